@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Tests run side by side, and torch's thread pools would fight over the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--on-request", action="store_true", help="also run the tests marked on_request")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--on-request"):
+        for item in items:
+            if item.get_closest_marker("on_request"):
+                item.add_marker(pytest.mark.skip(reason="runs with --on-request"))
+
+
+@pytest.fixture(scope="session")
+def reference_material():
+    """A folder of real data and reference values, which cannot be kept in the repository."""
+    folder = Path(os.environ.get("ROLL_BENCH_REFERENCE", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip("needs real data: set ROLL_BENCH_REFERENCE")
+    return folder
