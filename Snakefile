@@ -1,0 +1,43 @@
+"""Which loss should I train with when positives are rare and labels are wrong? See README.md."""
+
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+ROOT = Path(workflow.basedir)
+sys.path[:0] = [str(ROOT), str(ROOT / "workflow")]
+
+
+configfile: ROOT / "config.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/fetch.smk"
+include: "workflow/rules/prepare.smk"
+include: "workflow/rules/noise.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/aggregate.smk"
+include: "workflow/rules/report.smk"
+
+
+# One data set alone is the target results/slices/<dataset>/report.html.
+rule all:
+    """What the config selects."""
+    default_target: True
+    input:
+        "results/report.html",
+
+
+rule quick:
+    """Three small KEEL sets, with the same jobs as in `all`."""
+    input:
+        "results/quick/report.html",
+
+
+rule everything:
+    """All three benchmarks, both protocols and every study."""
+    input:
+        "results/everything/report.html",

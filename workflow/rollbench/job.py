@@ -36,7 +36,9 @@ def main() -> int:
     options = parser.parse_args()
 
     options.log.parent.mkdir(parents=True, exist_ok=True)
-    logging.basicConfig(filename=options.log, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8")
+    logging.basicConfig(
+        filename=options.log, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8"
+    )
     logging.getLogger("rollbench").setLevel(logging.INFO)
     logging.captureWarnings(True)
     try:

@@ -1,0 +1,105 @@
+"""Planning the training jobs of one protocol, data set and loss, and the steps that they need."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rollbench.errors import UserError
+from rollbench.planning import images, tabular
+from rollbench.planning.catalogue import Catalogue
+from rollbench.planning.digest import code_digest
+from rollbench.planning.steps import Step, addressed
+
+SEEDS_IN_A_BLOCK = 10
+
+Condition = list[Any]
+
+_TRAINER = "rollbench.training.train"
+_TRAINING_KEYS = (
+    *(
+        "threads",
+        "standardise",
+        "class_weight",
+        "model",
+        "dropout_when_scoring",
+        "batch",
+        "optimiser",
+        "grid",
+    ),
+    *("epochs", "patience", "first_epoch", "validate_every", "record_every", "choose_by", "params", "import"),
+)
+_IMAGE_KEYS = ("benchmark", "positive", "finding", "backbone", "image_size")
+
+
+def conditions_of(catalogue: Catalogue, protocol: str, dataset: str, loss: str) -> list[Condition]:
+    """These follow from the config alone, never from the target, so that all targets share their jobs."""
+    config, benchmark = catalogue.config, catalogue.datasets[dataset]["benchmark"]
+    overrides = config["benchmarks"].get(benchmark, {})
+    noise = overrides.get("noise", config["noise"])
+    injected = [[kind, float(rate)] for kind in sorted(noise) for rate in sorted(set(noise[kind])) if rate]
+    is_compared = loss in config["losses"] and protocol in (
+        *config["protocols"],
+        *config["everything"]["protocols"],
+    )
+    if not is_compared:
+        injected = [condition for condition in injected if condition[0] == "symmetric"][-1:]
+    label_sets = sorted(set(overrides.get("label_sets", ())) - {"clean"})
+    as_given = "nlp" if benchmark == "chestxray14" else "clean"
+    return [[name, 0.0] for name in (as_given, *label_sets)] + injected
+
+
+def _blocks(
+    seeds: int, conditions: list[Condition], stacked: bool
+) -> Iterator[tuple[str, list[int], list[Condition]]]:
+    if stacked:
+        for number, first in enumerate(range(0, seeds, SEEDS_IN_A_BLOCK)):
+            yield f"block-{number}", list(range(first, min(first + SEEDS_IN_A_BLOCK, seeds))), conditions
+        return
+    for seed in range(seeds):
+        for kind, rate in conditions:
+            yield f"seed-{seed}-{kind}" + (f"-{rate}" if rate else ""), [seed], [[kind, rate]]
+
+
+def _prepare_step(dataset: str, settings: Mapping[str, Any], catalogue: Catalogue) -> Step:
+    is_tabular = settings["benchmark"] in ("keel", "table")
+    kind = settings["model"]["kind"]
+    if (kind == "mlp") != (is_tabular or bool(settings.get("backbone"))):
+        takes = "features: give it a `backbone`" if kind == "mlp" else "CIFAR images, without a `backbone`"
+        raise UserError(f"The model of the data set {dataset!r} is {kind!r}, which takes {takes}.")
+    if is_tabular:
+        return tabular.prepare_step(dataset, settings, catalogue.config)
+    return images.prepare_step(dataset, {key: settings.get(key) for key in _IMAGE_KEYS}, catalogue.config)
+
+
+def training_steps(catalogue: Catalogue, protocol: str, dataset: str, loss: str) -> list[Step]:
+    config, settings = catalogue.config, catalogue.settings(protocol, dataset, loss)
+    prepare = _prepare_step(dataset, settings, catalogue)
+    stacked = settings["model"]["kind"] == "mlp"
+    method = f"rollbench.methods.{catalogue.losses[loss]['method']}"
+    # What the trainer imports by name counts as its code too.
+    modules = [_TRAINER, method, *([] if stacked else ["rollbench.training.image_models"])]
+    paths: dict[str, Any] = {"checkpoint_seconds": config["checkpoint_seconds"]}
+    if "import" in settings:
+        modules.append(catalogue.check_importable(loss))
+        paths["loss_path"] = catalogue.loss_folders
+    code = code_digest(*modules, folders=paths.get("loss_path", ()))
+
+    steps = []
+    seed_count = config["benchmarks"].get(settings["benchmark"], {}).get("seeds", config["seeds"])
+    for block, seeds, conditions in _blocks(
+        seed_count, conditions_of(catalogue, protocol, dataset, loss), stacked
+    ):
+        shared = {"prepared": prepare.output, "seeds": seeds, "conditions": conditions}
+        cutting = {key: settings[key] for key in ("split", "test_labels")}
+        splits = addressed(
+            f"results/splits/{dataset}/{block}", "rollbench.data.noise", shared | cutting, [prepare]
+        )
+        job = {
+            **{"protocol": protocol, "dataset": dataset, "loss": loss, "method": method},
+            **shared,
+            "splits": splits.output,
+            "device": config["device"],
+            "training": {key: settings[key] for key in _TRAINING_KEYS if key in settings},
+        }
+        output = f"results/runs/{protocol}/{dataset}/{loss}/{block}/runs.parquet"
+        steps.append(Step(_TRAINER, job, output, code, (prepare, splits), paths))
+    return steps

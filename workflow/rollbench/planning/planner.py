@@ -1,0 +1,145 @@
+"""What the Snakefile asks: for an output, the step that makes it."""
+
+import atexit
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import product
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from rollbench.errors import UserError
+from rollbench.files import canonical_json
+from rollbench.planning.catalogue import Catalogue, require
+from rollbench.planning.config import checked
+from rollbench.planning.digest import find_module
+from rollbench.planning.downloads import announce
+from rollbench.planning.jobs import training_steps
+from rollbench.planning.steps import Step
+from rollbench.planning.targets import GRADIENTS, REPORT_FOLDER, gradients_step, report_step
+
+#: Without these, glibc hands each large tensor back to the kernel, and training spends a third of its time there.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
+_NAMED_AFTER_CONTENT = ("downloads", "embeddings", "prepared", "splits")
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Snakemake would add a traceback to any other exception."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+class Planner:
+    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
+        with _plain_errors():
+            self.catalogue = Catalogue(checked(config))
+        self.workflow = workflow
+        self._steps: dict[str, Step] = {}
+        methods = {method.name for method in workflow.deployment_settings.deployment_method}
+        self.python = "python" if "CONDA" in methods else sys.executable
+        _export_environment(isolated="CONDA" in methods)
+        atexit.register(self._say_last_words)
+
+    def job(self, pattern: str) -> "RuleJob":
+        return RuleJob(pattern, self.step)
+
+    def step(self, output: str) -> Step:
+        if output not in self._steps:
+            with _plain_errors():
+                for step in self._candidates(output):
+                    self._register(step)
+                    if output in self._steps:
+                        break
+                else:
+                    raise UserError(f"No job of this config makes {output}.")
+        return self._steps[output]
+
+    def _register(self, step: Step) -> None:
+        if step.output not in self._steps:
+            self._steps[step.output] = step
+            for need in step.needs:
+                self._register(need)
+
+    def _candidates(self, output: str) -> Iterator[Step]:
+        """Steps that may lead to `output`. A cluster's job asks for its own alone, with no target planned."""
+        catalogue, path = self.catalogue, PurePosixPath(output)
+        if output == GRADIENTS:
+            yield gradients_step()
+        elif path.parts[1] == "runs":
+            protocol, dataset, loss = path.parts[2:5]
+            require("protocol", protocol, catalogue.protocols)
+            require("data set", dataset, catalogue.datasets)
+            require("loss", loss, catalogue.losses)
+            yield from training_steps(catalogue, protocol, dataset, loss)
+        elif path.parts[1] in _NAMED_AFTER_CONTENT:
+            named = [name for name in (path.parts[2], path.stem) if name in catalogue.datasets]
+            datasets = [*named, *catalogue.config["dataset_settings"], *catalogue.config["datasets"]]
+            for dataset, protocol, loss in product(datasets, catalogue.protocols, catalogue.losses):
+                with suppress(UserError):
+                    yield from training_steps(catalogue, protocol, dataset, loss)
+        elif folder := re.match(f"({REPORT_FOLDER})/", output):
+            yield report_step(catalogue, folder[1])
+
+    def announce_downloads(self) -> None:
+        outputs = [str(file) for job in self.workflow.dag.needrun_jobs() for file in job.output]
+        if sentence := announce([output for output in outputs if output.startswith("results/downloads/")]):
+            print(sentence, file=sys.stderr)
+
+    def _say_last_words(self) -> None:
+        """Called at exit, since `onsuccess` is skipped when there is nothing to do, and is not last."""
+        dag = getattr(self.workflow, "_dag", None)
+        if dag is None or self.workflow.execution_settings is None or self.workflow.remote_exec:
+            return
+        if self.workflow.dryrun:
+            self.announce_downloads()
+        elif not any(dag.needrun_jobs()):
+            reports = [Path(file) for job in dag.jobs for file in job.output if file.endswith("/report.html")]
+            for report in sorted(self.workflow.workdir_init / report for report in reports):
+                if report.exists():
+                    print(report)
+
+
+class RuleJob:
+    """The input and params functions of a rule whose main output follows `pattern`."""
+
+    def __init__(self, pattern: str, find: Callable[[str], Step]) -> None:
+        self.output = pattern
+        self._step = lambda wildcards: find(pattern.format(**wildcards))
+
+    def needs(self, wildcards: Any) -> list[str]:
+        return [need.output for need in self._step(wildcards).needs]
+
+    def threads(self, wildcards: Any) -> int:
+        return int(self._step(wildcards).settings["training"]["threads"])
+
+    def decided_by(self, wildcards: Any) -> list[str]:
+        """The arguments whose change reruns the job."""
+        step = self._step(wildcards)
+        return [step.module, "--settings", canonical_json(step.settings), f"--code={step.code}"]
+
+    def paths(self, wildcards: Any, output: Any) -> list[str]:
+        """Snakemake does not watch a param that takes `output`, so moving a source reruns nothing."""
+        step = self._step(wildcards)
+        return ["--paths", canonical_json(step.paths), "--output", step.output]
+
+
+def _export_environment(isolated: bool) -> None:
+    """Make jobs import the very code that was digested, whichever copy is installed."""
+    packages = [module.parent for name in ("roll", "rollbench") if (module := find_module(name))]
+    folders = [package.parent for package in packages if package.parent.name != "site-packages"]
+    if isolated and not folders:
+        # All of site-packages would hide the conda environment's own.
+        folders = [Path(".snakemake/code").resolve()]
+        folders[0].mkdir(parents=True, exist_ok=True)
+        for package in packages:
+            with suppress(FileExistsError):
+                (folders[0] / package.name).symlink_to(package)
+    inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [*map(str, folders), *inherited])))
+    for name, value in _ALLOCATOR.items():
+        os.environ.setdefault(name, value)

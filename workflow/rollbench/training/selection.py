@@ -1,0 +1,51 @@
+"""Model selection: the choice of an epoch, from validation rows alone."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def stack_auc(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The AUC of each row of (runs, rows) arrays, with ties counting a half."""
+    order = scores.argsort(axis=1)
+    ordered, positive = np.take_along_axis(scores, order, 1), np.take_along_axis(labels, order, 1) == 1
+    size = scores.shape[1]
+    place = np.arange(size)
+    edges = np.ones((len(scores), size + 1), dtype=bool)
+    edges[:, 1:-1] = ordered[:, 1:] != ordered[:, :-1]
+    first_tied = np.maximum.accumulate(np.where(edges[:, :-1], place, 0), axis=1)
+    last_tied = np.minimum.accumulate(np.where(edges[:, 1:], place, size)[:, ::-1], axis=1)[:, ::-1]
+    positives = positive.sum(1)
+    wins = ((first_tied + last_tied) * positive).sum(1) - positives * (positives - 1)
+    return np.asarray(wins / (2 * positives * (size - positives)))
+
+
+class BestEpoch:
+    """For each run, the epoch with the highest merit so far, and the model as it then stood."""
+
+    def __init__(self, snapshot: list[Tensor], later_on_ties: bool) -> None:
+        runs = len(snapshot[0])
+        self.later_on_ties = later_on_ties
+        self.merit = np.full(runs, -np.inf)
+        self.epoch = np.zeros(runs, dtype=np.int64)
+        self.snapshot = [tensor.clone() for tensor in snapshot]
+
+    def offer(self, runs: np.ndarray, merit: np.ndarray, epoch: int, snapshot: list[Tensor]) -> None:
+        """`merit` and `snapshot` hold only `runs`, those still in training. A NaN never wins."""
+        better = merit >= self.merit[runs] if self.later_on_ties else merit > self.merit[runs]
+        if better.any():
+            self.merit[runs[better]], self.epoch[runs[better]] = merit[better], epoch
+            source, target = (
+                torch.from_numpy(i).to(snapshot[0].device) for i in (np.flatnonzero(better), runs[better])
+            )
+            for kept, current in zip(self.snapshot, snapshot, strict=True):
+                kept.index_copy_(0, target, current.index_select(0, source))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"merit": self.merit.tolist(), "epoch": self.epoch.tolist(), "snapshot": self.snapshot}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.merit, self.epoch = np.array(state["merit"]), np.array(state["epoch"])
+        self.snapshot = state["snapshot"]

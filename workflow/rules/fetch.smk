@@ -1,0 +1,20 @@
+download = planner.job("results/downloads/{name}")
+
+
+rule fetch_file:
+    """Download a file from the first mirror that serves it whole."""
+    input:
+        needs=ancient(download.needs),
+    output:
+        download.output,
+    log:
+        "results/logs/fetch/{name}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        decided_by=download.decided_by,
+        paths=download.paths,
+    message:
+        "Fetching {wildcards.name}"
+    shell:
+        JOB
