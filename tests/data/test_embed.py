@@ -1,0 +1,171 @@
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+import torchvision
+from image_fixtures import build, radiographs, write_archive
+from torchvision.transforms.v2 import functional
+
+from rollbench.data import embed
+from rollbench.data.backbones import Embedder
+from rollbench.errors import UserError
+from rollbench.planning.downloads import fetch_step
+from rollbench.storage import read_arrays
+
+PNGS = {name: content for name, (_, _, content) in radiographs(patients=15).items()}
+
+
+def random_images(channels, size):
+    generator = torch.Generator().manual_seed(0)
+    return torch.randint(256, (3, channels, size, size), dtype=torch.uint8, generator=generator)
+
+
+def as_if_trained(network):
+    """Fresh batch norms do nothing, and would hide a mistake in folding them."""
+    generator = torch.Generator().manual_seed(0)
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            for tensor in (module.weight.data, module.running_var):
+                tensor.uniform_(0.5, 1.5, generator=generator)
+            for tensor in (module.bias.data, module.running_mean):
+                tensor.normal_(0, 0.1, generator=generator)
+    return network.eval().requires_grad_(False)
+
+
+def assert_close(features, expected):
+    torch.testing.assert_close(features, expected, rtol=1e-3, atol=1e-4 * expected.abs().max().item())
+
+
+@pytest.fixture(scope="module")
+def embedder():
+    return Embedder("resnet18", None, 32)
+
+
+@pytest.fixture
+def part(tmp_path, monkeypatch):
+    monkeypatch.setattr(embed, "SHARD_IMAGES", 8)
+    monkeypatch.setattr(embed, "_LARGEST_BATCH", 3)
+    write_archive(tmp_path / "images.tar.gz", {"README": b"", **PNGS})
+    return {"archive": str(tmp_path / "images.tar.gz")}
+
+
+def embedded(embedder, part, output, threads=1):
+    embed.embed_part(embedder, part, output, threads)
+    return read_arrays(output)[0]
+
+
+@pytest.mark.parametrize("architecture", ["resnet18", "resnet50", "densenet121"])
+def test_features_equal_those_of_torchvisions_plain_network(architecture, tmp_path):
+    network, path = as_if_trained(torchvision.models.get_model(architecture)), tmp_path / "weights"
+    if architecture == "densenet121":
+        old_names = {
+            re.sub(r"(layer\d+\.[a-z]+)(\d)", r"\1.\2", k): v for k, v in network.state_dict().items()
+        }
+        torch.save(old_names, path, _use_new_zipfile_serialization=False)
+    else:
+        safetensors.torch.save_file(network.state_dict(), path)
+    network.fc = network.classifier = torch.nn.Identity()
+    images, preset = random_images(3, 32), torchvision.models.ResNet18_Weights.DEFAULT.transforms()
+    expected = network(functional.normalize(functional.resize(images / 255, [48]), preset.mean, preset.std))
+    embedder = Embedder(architecture, path, 48)
+    assert_close(embedder(images), expected)
+    assert torch.equal(embedder(images[:, :1]), embedder(images[:, :1].repeat(1, 3, 1, 1)))
+
+
+def test_a_whole_pickled_network_gives_its_weights(tmp_path):
+    network = torchvision.models.densenet121()
+    network.features.conv0 = torch.nn.Conv2d(1, 64, 7, 2, 3, bias=False)
+    torch.save(as_if_trained(network), tmp_path / "weights", _use_new_zipfile_serialization=False)
+    network.classifier, images = torch.nn.Identity(), random_images(1, 32)
+    expected = network(images / 255 * 2048 - 1024)
+    assert_close(Embedder("densenet121-xray", tmp_path / "weights", 32)(images), expected)
+
+
+@pytest.mark.on_request
+def test_features_equal_those_of_torchxrayvision(tmp_path):
+    xrv = pytest.importorskip("torchxrayvision")
+    network, images = as_if_trained(xrv.models.DenseNet()), random_images(1, 224)
+    torch.save(network, tmp_path / "weights", _use_new_zipfile_serialization=False)
+    expected = network.features2(torch.from_numpy(xrv.utils.normalize(images.numpy(), 255)))
+    assert_close(Embedder("densenet121-xray", tmp_path / "weights", 224)(images), expected)
+
+
+@pytest.mark.on_request
+@pytest.mark.parametrize(("name", "width"), [("resnet18", 512), ("resnet50", 2048)])
+def test_the_hubs_weights_download_and_load(name, width, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    weights = build(fetch_step(f"backbones/{name}", {}))
+    assert Embedder(name, weights, 32)(random_images(3, 32)).shape == (3, width)
+
+
+class MakesAFolder:
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+@pytest.mark.parametrize("stored", [MakesAFolder(), {"conv1.weight": torch.zeros(2)}, None])
+def test_a_wrong_file_of_weights_is_named_and_runs_no_code(stored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "weights.pt"
+    torch.save(stored, path) if stored else path.write_text("<html>")
+    with pytest.raises(UserError, match=r"weights\.pt (is damaged|holds no weights)"):
+        Embedder("resnet18", path, 32)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_untrained_backbone_is_seeded(embedder):
+    torch.rand(1)
+    assert torch.equal(Embedder("resnet18", None, 32)(random_images(3, 32)), embedder(random_images(3, 32)))
+
+
+def test_threads_change_no_bit_and_no_order(embedder, part, tmp_path):
+    one, three = (embedded(embedder, part, tmp_path / f"{n}.npz", threads=n) for n in (1, 3))
+    assert one["names"].tolist() == three["names"].tolist() == list(PNGS)
+    assert np.array_equal(one["features"], three["features"])
+    last = embed.radiographs.Radiograph("", PNGS[one["names"][-1]], "").decode(32)
+    assert_close(torch.from_numpy(one["features"][-1:]), embedder(functional.pil_to_tensor(last)[None]))
+
+
+def test_an_interrupted_job_resumes_from_its_shards(embedder, part, tmp_path):
+    whole, output, seen = embedded(embedder, part, tmp_path / "whole.npz"), tmp_path / "resumed.npz", []
+
+    def fail_in_the_third_shard(module, inputs):
+        seen.append(len(inputs[0]))
+        if sum(seen) > 20:
+            raise KeyboardInterrupt
+
+    with embedder.register_forward_pre_hook(fail_in_the_third_shard):
+        with pytest.raises(KeyboardInterrupt):
+            embedded(embedder, part, output)
+        assert not output.exists()
+        seen.clear()
+        resumed = embedded(embedder, part, output)
+    assert sum(seen) == len(PNGS) - 16
+    assert all(np.array_equal(resumed[name], whole[name]) for name in whole)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_only_a_few_batches_are_read_ahead():
+    items = iter(range(1000))
+    with ThreadPoolExecutor(2) as pool:
+        assert next(embed._map_ahead(str, items, pool, ahead=3)) == "0"
+    assert next(items) == 4
+
+
+def test_an_archive_without_images_is_named(embedder, tmp_path):
+    write_archive(tmp_path / "empty.tar.gz", {"README": b"text"})
+    with pytest.raises(UserError, match=r"empty\.tar\.gz holds no PNG images"):
+        embedded(embedder, {"archive": str(tmp_path / "empty.tar.gz")}, tmp_path / "out.npz")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_gpu_agrees_with_the_cpu(embedder, part, tmp_path):
+    on_cpu = embedded(embedder, part, tmp_path / "cpu.npz")["features"]
+    on_gpu = embedded(Embedder("resnet18", None, 32).cuda(), part, tmp_path / "gpu.npz", threads=2)[
+        "features"
+    ]
+    assert np.abs(on_gpu - on_cpu).max() < 0.02 * np.abs(on_cpu).max()
