@@ -3,7 +3,7 @@
     python benchmarks/embedding_speed.py --cifar10 FOLDER_OR_ARCHIVE --radiographs PNG [PNG ...]
 
 Speeds are images a second of CPU time on one thread: the best of a few rounds, taken in turn. "Bare" is
-torchvision's network on tensors that are ready in memory. "Tuned" is that pass with the batch norms folded and
+torchvision's network on tensors ready in memory. "Tuned" is that pass with the batch norms folded and
 channels last, as embedding runs it. Weights do not change the speed, so the networks are untrained.
 """
 

@@ -15,7 +15,7 @@ _BLOCK_BYTES = 1 << 20
 
 
 def members(path: Path) -> Iterator[tuple[str, bytes]]:
-    """The base name and content of each file in a tar, tar.gz or zip, less the hidden ones that macOS adds."""
+    """The base name and content of each file in a tar, tar.gz or zip, less the hidden ones."""
     try:
         with path.open("rb") as file:
             for name, content in _zip_members(file) if path.suffix == ".zip" else _tar_members(file):

@@ -40,7 +40,7 @@ class Embedder(nn.Module):
             ("deviation", _XRAY_DEVIATION if xray else _IMAGENET_DEVIATION),
         ):
             self.register_buffer(name, 255 * torch.tensor(values).view(1, -1, 1, 1))
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def forward(self, images: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ class Radiograph(NamedTuple):
     origin: str
 
     def decode(self, size: int) -> Image.Image:
-        """The image in 8-bit grey, `size` pixels square. A few of NIH's files are RGBA with equal channels."""
+        """The image in 8-bit grey, `size` pixels square. Some of NIH's files are RGBA with equal channels."""
         try:
             with Image.open(io.BytesIO(self.png), formats=["PNG"]) as image:
                 # Pillow would clip 16-bit grey to white.

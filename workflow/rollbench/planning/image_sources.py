@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ class Found:
 
     identity: str
     where: Any
-    needs: tuple[Step, ...] = field(default=())
+    needs: tuple[Step, ...] = ()
 
 
 def _local(path: Path) -> Found:
