@@ -110,7 +110,7 @@ def _find_layout(lines: list[str], origin: str, target: str) -> _Layout:
     )
     if len(best.names) < 2:
         raise UserError(
-            f"{origin} has only one column. Columns must be separated by commas, semicolons, tabs, bars or spaces."
+            f"{origin} has only one column. Separate columns by commas, semicolons, tabs, bars or spaces."
         )
     return best
 

@@ -25,7 +25,8 @@ def read_labels(sheet: Sheet, column: Column, positive: str | None) -> tuple[np.
         ranked = np.argsort(-counts, kind="stable")
         raise UserError(
             f"{subject} has {len(levels):,} values, and needs exactly two: "
-            f"{listed((levels[code] for code in ranked), limit=5)}. The rarest is {listed([levels[ranked[-1]]])} "
+            f"{listed((levels[code] for code in ranked), limit=5)}. "
+            f"The rarest is {listed([levels[ranked[-1]]])} "
             f"({sheet.where((codes == ranked[-1]).argmax())}). Correct the labels, or merge them into two."
         )
 
@@ -33,8 +34,8 @@ def read_labels(sheet: Sheet, column: Column, positive: str | None) -> tuple[np.
     for code, role in ((chosen, "positive"), (1 - chosen, "negative")):
         if counts[code] < _SPLITS:
             raise UserError(
-                f"{subject} has too few {role}s to split: {counted(counts[code], 'row')} of {levels[code]!r}. "
-                f"Training, validation and test need at least {_SPLITS} between them."
+                f"{subject} has too few {role}s to split: {counted(counts[code], 'row')} of "
+                f"{levels[code]!r}. Training, validation and test need at least {_SPLITS} between them."
             )
     notes = [
         f"The positive value of {column.name!r} is {levels[chosen]!r}{reason}: "

@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets write them. Each function takes folded cells, and gives NaN for others."""
+"""Numbers as people and spreadsheets write them. Cells come folded, and NaN stands for any other."""
 
 from dataclasses import dataclass
 

@@ -1,0 +1,72 @@
+"""The folder of one comparison, which holds results from one table only."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from rollbench.data.prepared import Prepared
+from rollbench.errors import UserError
+from rollbench.files import atomic, write_text
+from rollbench.storage import FORMAT_VERSION
+
+CONFIG, LOG = "compare.json", "compare.log"
+
+_WORKFLOW = "results"
+_SOURCE = "results/source.json"
+#: What most users want from among the workflow's many files.
+_COPIES = {name: f"results/{name}" for name in ("report.html", "metrics.parquet")} | {
+    "summary.txt": "results/tables/summary.txt"
+}
+
+
+def _checksum(prepared: Prepared) -> str:
+    digest = hashlib.sha256()
+    for array in (prepared.features, prepared.labels, prepared.groups):
+        digest.update(b"" if array is None else array.data)
+    return digest.hexdigest()
+
+
+def _objection(folder: Path, checksum: str) -> str | None:
+    try:
+        source = json.loads((folder / _SOURCE).read_bytes())
+        if source["checksum"] == checksum:
+            return None
+        return f"holds results from other data: {source['title']}, with other contents or options"
+    except (OSError, ValueError, KeyError, TypeError):
+        in_the_way = [name for name in (*_COPIES, _WORKFLOW, CONFIG, LOG) if (folder / name).exists()]
+        return f"already holds {in_the_way[0]!r}, of unknown origin" if in_the_way else None
+
+
+@contextmanager
+def claimed(folder: Path, prepared: Prepared, overwrite: bool) -> Iterator[None]:
+    """Make the folder this table's, and keep other comparisons out of it meanwhile."""
+    checksum = _checksum(prepared)
+    if (objection := _objection(folder, checksum)) and not overwrite:
+        raise UserError(f"{folder} {objection}. Name another folder with --out, or add --overwrite.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".compare.lock").acquire(blocking=False)
+    except Timeout:
+        raise UserError(
+            f"Another comparison is running in {folder}. Wait, or name another with --out."
+        ) from None
+    with lock:
+        if objection:
+            for name in _COPIES:
+                (folder / name).unlink(missing_ok=True)
+        source = {"format_version": FORMAT_VERSION, "title": prepared.about["title"], "checksum": checksum}
+        write_text(folder / _SOURCE, json.dumps(source))
+        # A generator's locals live on, and a large table's memory is better spent on training.
+        del prepared
+        yield
+
+
+def copy_to_top(folder: Path) -> None:
+    for name, original in _COPIES.items():
+        with atomic(folder / name) as scratch:
+            shutil.copyfile(folder / original, scratch)
