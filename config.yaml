@@ -126,7 +126,7 @@ protocol_settings:
     patience: 100
     first_epoch: 1
     validate_every: 5
-    record_every: 10
+    record_every: 5
     choose_by: auc
     threads: 1
     methods:
@@ -176,7 +176,7 @@ protocol_settings:
     patience: 500
     first_epoch: 50
     validate_every: 1
-    record_every: 25
+    record_every: 10
     choose_by: loss
     threads: 1
     methods:
@@ -276,3 +276,4 @@ analysis:
   resamples: 2000
   noise_rate: 0.2
   margin: 0.01
+  tracking_gap: 0.05

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +13,8 @@ def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` only if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    # Always the same name, so that the next attempt replaces what a killed one left.
+    scratch = path.with_name(f".partial-{path.name}")
     try:
         yield scratch
         scratch.replace(path)

@@ -52,6 +52,8 @@ def main() -> int:
         logging.error("%s", error)
         print(f"Error: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 130
     except Exception as error:
         logging.exception("The job crashed.")
         print(f"Error: the job crashed ({type(error).__name__}: {error}). See {options.log}", file=sys.stderr)

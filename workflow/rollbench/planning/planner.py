@@ -20,7 +20,7 @@ from rollbench.planning.jobs import training_steps
 from rollbench.planning.steps import Step
 from rollbench.planning.targets import GRADIENTS, REPORT_FOLDER, gradients_step, report_step
 
-#: Without these, glibc hands each large tensor back to the kernel, and training spends a third of its time there.
+#: Without these, glibc hands each large tensor back to the kernel, only to ask for it again.
 _ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
 _NAMED_AFTER_CONTENT = ("downloads", "embeddings", "prepared", "splits")
 

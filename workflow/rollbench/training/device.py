@@ -43,20 +43,20 @@ def claim_device(wanted: str) -> Iterator[torch.device]:
     """The device for `wanted`: auto, cpu, cuda or cuda:N."""
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     log.info("device=%s CUDA_VISIBLE_DEVICES=%s", wanted, visible)
-    count = 0 if wanted == "cpu" else torch.cuda.device_count()
+    allocation = os.environ.get("SLURM_JOB_ID", "")
+    # A Slurm job that was granted no card must not take one that it happens to see.
+    count = 0 if wanted == "cpu" or (allocation and not visible) else torch.cuda.device_count()
     if wanted in ("cpu", "auto") and count == 0:
         yield torch.device("cpu")
         return
     indices = [index for index in range(count) if wanted in ("auto", "cuda", f"cuda:{index}")]
     if not indices:
-        raise UserError(f"The config asks for device {wanted!r}, but torch finds {count} CUDA devices.")
-    if "SLURM_JOB_ID" in os.environ:
-        # Slurm has granted the card, and may call every job's card number 0.
-        yield torch.device("cuda", indices[0])
-        return
+        raise UserError(f"The config asks for device {wanted!r}, but this job has {count} CUDA devices.")
     names = visible.split(",") if visible else [str(index) for index in range(count)]
-    folder = Path(tempfile.gettempdir(), f"roll-bench-gpus-{getpass.getuser()}")
+    # Slurm may call every allocation's first card number 0, so each has locks of its own.
+    folder = Path(tempfile.gettempdir(), f"roll-bench-gpus-{getpass.getuser()}", allocation)
     with claim_slot([names[index] for index in indices], folder) as position:
+        torch.cuda.set_device(indices[position])
         yield torch.device("cuda", indices[position])
 
 
