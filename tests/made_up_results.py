@@ -132,7 +132,7 @@ def results_in_memory(jobs, effect=lambda run: {}, jitter=0.002, studies=(), abo
             row[name] = value if name == "status" else row[name] + value
         if row["status"] != "ok":
             row["test_auc"] = np.nan
-        rows.append(row)
+        rows.append(row | {"test_flip_rate": 0.0})
     abouts = {(job["protocol"], job["dataset"]): (about or {}).get(job["dataset"], {}) for job in jobs}
     return Results(make_plan(jobs, studies), pa.Table.from_pylist(rows), abouts)
 

@@ -1,7 +1,7 @@
 """The aggregation job: one row of metrics for each run. docs/statistics.md describes the columns."""
 
 import json
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +17,12 @@ from rollbench.job import Job
 from rollbench.storage import KEYS, Stamp, write_table
 
 _FROM_HISTORY = ("flipped_gradient_share", "loss_auc_gap", "loss_auc_correlation")
-_COMPUTED = (*METRICS, "expert_auc", *_FROM_HISTORY)
+_COMPUTED = (*METRICS, "expert_auc", "test_flip_rate", *_FROM_HISTORY)
 
 
-def _score_metrics(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _score_metrics(data: Prepared, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     metrics = RocCurves(columns["score"], columns["label"]).metrics()
+    metrics["test_flip_rate"] = (columns["label"] != data.labels[columns["row"]]).mean(1)
     if "expert_label" in columns:
         metrics["expert_auc"] = RocCurves(columns["score"], columns["expert_label"]).auc()
     return metrics
@@ -40,13 +41,13 @@ def _history_metrics(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return dict(zip(_FROM_HISTORY, values, strict=True))
 
 
-def _job_rows(folder: Path, stamp: Stamp, sample: bool) -> pa.Table:
+def _job_rows(folder: Path, stamp: Stamp, data: Prepared) -> pa.Table:
     with pq.ParquetFile(folder / "runs.parquet") as file:
         runs = file.read(use_threads=False)
     position = {key: index for index, key in enumerate(run_keys(runs))}
     computed = {name: np.full(len(runs), np.nan) for name in _COMPUTED}
     status = np.array(runs["status"].to_pylist(), dtype=object)
-    for name, measure in (("scores", _score_metrics), ("history", _history_metrics)):
+    for name, measure in (("scores", partial(_score_metrics, data)), ("history", _history_metrics)):
         for keys, columns in stacked_runs(folder / f"{name}.parquet"):
             rows = np.array([position[key] for key in keys])
             for metric, values in measure(columns).items():
@@ -57,7 +58,7 @@ def _job_rows(folder: Path, stamp: Stamp, sample: bool) -> pa.Table:
     status[(status == "ok") & np.isnan(computed["test_auc"])] = "lost-class"
 
     provenance = {
-        "sample": sample,
+        "sample": bool(data.about.get("sample")),
         "folder": folder.as_posix(),
         "format_version": stamp["format_version"],
         "job_settings": canonical_json(stamp["settings"]),
@@ -80,17 +81,10 @@ def run(job: Job) -> None:
     stamps = fresh_stamps(plan, job.output.with_name("stale.txt"))
     prepared = {dataset["name"]: dataset["prepared"] for dataset in plan["datasets"]}
 
-    @cache
-    def is_sample(dataset: str, protocol: str) -> bool:
-        return bool(Prepared.load(prepared[dataset][protocol], with_features=False).about.get("sample"))
-
-    tables = [
-        _job_rows(
-            Path(planned["folder"]),
-            stamp,
-            is_sample(stamp["settings"]["dataset"], stamp["settings"]["protocol"]),
-        )
-        for planned, stamp in zip(plan["jobs"], stamps, strict=True)
-    ]
+    load = cache(partial(Prepared.load, with_features=False))
+    tables = []
+    for planned, stamp in zip(plan["jobs"], stamps, strict=True):
+        data = load(prepared[stamp["settings"]["dataset"]][stamp["settings"]["protocol"]])
+        tables.append(_job_rows(Path(planned["folder"]), stamp, data))
     table = pa.concat_tables(tables).combine_chunks().sort_by([(key, "ascending") for key in KEYS])
     write_table(job.output, table, {"code_digest": job.code})

@@ -16,7 +16,7 @@ Selection = Callable[[Panel], list[Condition]]
 
 
 def _stated(panel: Panel) -> list[Condition]:
-    return [Condition("symmetric", panel.results.settings["noise_rate"])]
+    return [panel.results.stated]
 
 
 def _baseline(panel: Panel) -> list[Condition]:
@@ -175,7 +175,7 @@ CLAIMS = [
 
 
 def stated_rule(claim: Claim, results: Results) -> str:
-    return claim.rule.format(noise=Condition("symmetric", results.settings["noise_rate"]), **results.settings)
+    return claim.rule.format(noise=results.stated, **results.settings)
 
 
 def all_verdicts(results: Results) -> dict[str, dict[str, Verdict]]:

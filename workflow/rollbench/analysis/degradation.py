@@ -50,6 +50,11 @@ def degradation(panel: Panel, loss: str, condition: Condition) -> Degradation:
     )
 
 
+def step_cost(panel: Panel, loss: str) -> float:
+    """Microseconds for one step of one run, on the labels as they come."""
+    return panel.mean(panel.values(loss, panel.baseline, "step_microseconds"))
+
+
 def _row(panel: Panel, loss: str, condition: Condition) -> dict[str, Any]:
     found = degradation(panel, loss, condition)
     return {

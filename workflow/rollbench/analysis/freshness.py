@@ -44,5 +44,12 @@ def fresh_stamps(plan: Mapping[str, Any], listing: Path) -> list[Stamp]:
         targets = f"$(cat {shlex.quote(listing.as_posix())})"
     heading = "1 result is stale:" if len(stale) == 1 else f"{len(stale)} results are stale:"
     raise UserError(
-        "\n".join([heading, *lines, "To train again, run:", f"  {plan['command']} --forcerun {targets}"])
+        "\n".join(
+            [
+                heading,
+                *lines,
+                "To mend this, add --forcerun to your command, keeping any other options:",
+                f"  {plan['command']} --forcerun {targets}",
+            ]
+        )
     )

@@ -42,7 +42,7 @@ def climb(results: Results) -> Ladder | None:
     study = next((study for study in results.plan["studies"] if study["name"] == "ladder"), None)
     if study is None or _SUBJECT not in study["losses"] or len(study["losses"]) < 2:
         return None
-    losses, condition = study["losses"], Condition("symmetric", results.settings["noise_rate"])
+    losses, condition = study["losses"], results.stated
     panels = [
         panel for protocol in study["protocols"] if (panel := results.panel(protocol, study["datasets"]))
     ]

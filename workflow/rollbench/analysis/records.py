@@ -22,9 +22,7 @@ def run_keys(table: pa.Table) -> list[RunKey]:
 def stacked_runs(path: Path) -> Iterator[tuple[list[RunKey], dict[str, np.ndarray]]]:
     """Yield runs of equal length: their keys, and each other column as a (runs, length) matrix."""
     with pq.ParquetFile(path, read_dictionary=["noise"]) as file:
-        names = [
-            name for name in file.schema_arrow.names if name not in ("protocol", "dataset", "loss", "row")
-        ]
+        names = [name for name in file.schema_arrow.names if name not in ("protocol", "dataset", "loss")]
         table = file.read(names, use_threads=False)
     if not len(table):
         return

@@ -16,7 +16,7 @@ from rollbench.data.prepared import Prepared
 from rollbench.job import Job
 from rollbench.storage import KEYS, read_table
 
-_INJECTED = ("symmetric", "asymmetric", "false-positive")
+_INJECTED = {"symmetric": "sym.", "asymmetric": "asym.", "false-positive": "false pos."}
 _BASELINES = ("clean", "nlp")
 
 
@@ -32,6 +32,10 @@ class Condition(NamedTuple):
     def is_injected(self) -> bool:
         return self.noise in _INJECTED
 
+    @property
+    def short_kind(self) -> str:
+        return _INJECTED.get(self.noise, self.noise)
+
     def __str__(self) -> str:
         if self.is_injected:
             return f"{100 * self.rate:g}% {self.noise} noise"
@@ -39,7 +43,7 @@ class Condition(NamedTuple):
 
 
 def _reading_order(condition: Condition) -> tuple[int, float, str]:
-    kind = _INJECTED.index(condition.noise) + 1 if condition.is_injected else 0
+    kind = list(_INJECTED).index(condition.noise) + 1 if condition.is_injected else 0
     return -1 if condition.is_baseline else kind, condition.rate, condition.noise
 
 
@@ -50,6 +54,8 @@ class Results:
         """`about` holds what the prepared data says of itself, by protocol and data set."""
         self.plan, self.metrics, self.about = plan, metrics, about
         self.settings = plan["analysis"]
+        #: The noise at which the claims are judged.
+        self.stated = Condition("symmetric", self.settings["noise_rate"])
         self.benchmarks = {dataset["name"]: dataset["benchmark"] for dataset in plan["datasets"]}
         self._columns: dict[str, np.ndarray] = {}
         #: Row numbers by protocol and data set, then by loss and condition.
@@ -128,17 +134,17 @@ class Panel:
         return [self.results.about[self.protocol, dataset] for dataset in self.datasets]
 
     @property
+    def shared_notes(self) -> list[str]:
+        first, *others = (about.get("notes", []) for about in self.abouts)
+        return [note for note in first if all(note in notes for notes in others)]
+
+    @property
     def is_sample(self) -> bool:
         return any(about.get("sample") for about in self.abouts)
 
     @property
     def is_scored_on_noisy_labels(self) -> bool:
-        has_label_sets = any(not (c.is_baseline or c.is_injected) for c in self.conditions)
-        jobs = (job["settings"] for job in self.results.plan["jobs"])
-        own = (job for job in jobs if job["protocol"] == self.protocol and job["dataset"] in self.datasets)
-        return has_label_sets and any(
-            job.get("training", {}).get("test_labels") == "label-set" for job in own
-        )
+        return bool((self.results.column("test_flip_rate")[self._all_rows] > 0).any())
 
     @property
     def subject(self) -> str:
@@ -184,9 +190,10 @@ class Panel:
     @cached_property
     def headline(self) -> Condition:
         """The condition under which losses are ranked."""
-        stated = Condition("symmetric", self.results.settings["noise_rate"])
+        shared = [c for c in self.conditions if all((loss, c) in self.cells for loss in self.main_losses)]
         return max(
-            self.conditions, key=lambda c: (c.noise == "worst", c == stated, c.rate, c.noise == "symmetric")
+            shared,
+            key=lambda c: (c.noise == "worst", c == self.results.stated, c.rate, c.noise == "symmetric"),
         )
 
     @cached_property

@@ -33,7 +33,7 @@ def _told_apart(ranking: Ranking) -> str:
     return "The losses cannot be told apart: every difference is within what chance explains."
 
 
-def answer(ranking: Ranking) -> str:
+def answer(ranking: Ranking, brief: bool = False) -> str:
     """Which loss is best under noise, whether that means anything, and what the noise cost."""
     panel, best = ranking.panel, ranking.rows[0]
     opening = f"With {panel.headline},"
@@ -50,7 +50,7 @@ def answer(ranking: Ranking) -> str:
         ]
         sentences.append(_told_apart(ranking))
     changed = sorted((row for row in rows if row.pairs), key=lambda row: -row.change.mean)
-    if changed and not panel.headline.is_baseline:
+    if changed and not (brief or panel.headline.is_baseline):
         ends = [changed[0], *changed[1:][-1:]]
         parts = [
             f"{number(row.change.mean, True)} for {row.loss} (ending at {number(row.auc.mean)})"
@@ -103,11 +103,7 @@ def ranking_table(ranking: Ranking) -> list[Row]:
         if ranking.against_leader:
             finding = ranking.against_leader.get(found.loss)
             row["Behind the first by"] = text.estimate_cell(finding.sample.estimate) if finding else ""
-            row["Told apart"] = (
-                Cell("yes" if finding.side else "no", finding.p_value, text.p_equals(finding.p_value))
-                if finding
-                else ""
-            )
+            row["Told apart"] = text.finding_cell("yes" if finding.side else "no", finding) if finding else ""
         row["Failed"] = text.failed_cell(found.failed, found.runs)
         table.append(row)
     return table

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rollbench.analysis.statistics import Estimate
+from rollbench.analysis.statistics import Estimate, Finding
 
 MISSING = "n/a"
 
@@ -72,6 +72,10 @@ def number_cell(value: float, signed: bool = False, places: int = 3) -> Cell:
 
 def estimate_cell(estimate: Estimate, signed: bool = False) -> Cell:
     return Cell(number(estimate.mean, signed), estimate.mean, interval(estimate, signed))
+
+
+def finding_cell(word: str, finding: Finding) -> Cell:
+    return Cell(word, finding.p_value, f"({p_equals(finding.p_value)})")
 
 
 def failed_cell(failed: int, runs: int) -> Cell:

@@ -1,0 +1,29 @@
+// A click on a heading sorts its table. Cells without a value stay last either way.
+for (const table of document.querySelectorAll("table.sortable")) {
+  const headings = [...table.tHead.rows[0].cells];
+  const body = table.tBodies[0];
+  headings.forEach((heading, column) => {
+    heading.addEventListener("click", () => {
+      const direction = heading.ariaSort === "ascending" ? -1 : 1;
+      for (const other of headings) other.ariaSort = null;
+      heading.ariaSort = direction > 0 ? "ascending" : "descending";
+      const rows = [...body.rows];
+      const numeric = rows.some((row) => "value" in row.cells[column].dataset);
+      rows.sort((first, second) => {
+        const [a, b] = [first, second].map((row) => row.cells[column]);
+        if (!numeric) return direction * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
+        const [x, y] = [a, b].map((cell) => Number(cell.dataset.value));
+        return Number.isNaN(x) - Number.isNaN(y) || direction * (x - y) || 0;
+      });
+      body.append(...rows);
+    });
+  });
+}
+
+// A link to a folded part unfolds it.
+function unfoldTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (target instanceof HTMLDetailsElement) target.open = true;
+}
+addEventListener("hashchange", unfoldTarget);
+unfoldTarget();
