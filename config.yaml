@@ -74,7 +74,7 @@ dataset_settings:
     benchmark: chestxray14
     finding: Effusion
     backbone: resnet18
-    image_size: 224
+    image_size: 128
     model: { kind: mlp, hidden: [32, 32] }
     epochs: 20
 

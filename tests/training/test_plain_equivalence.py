@@ -115,7 +115,8 @@ def test_a_stacked_run_equals_the_run_alone(name, protocol):
         settings["optimiser"]["halve_every"] = 8
         settings["params"] |= {"schedule_epochs": 10, "schedule_every": 2}
     settings = at_point(settings, grid_points(settings["grid"])[-1])
-    prepared = problem()
+    # A narrower network collapses to equal scores, where LibAUC's v2 counts zeros that rounding decides.
+    prepared = problem(features=16)
     runs = runs_of(prepared, settings)
     fit = Fit(Data(prepared, settings, torch.device("cpu"), torch.float64), runs, method, settings)
     start = fit.model.weights.detach().clone()

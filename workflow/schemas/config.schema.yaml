@@ -209,3 +209,4 @@ properties:
       resamples: { type: integer, minimum: 100 }
       noise_rate: *share
       margin: *share
+      tracking_gap: *share

@@ -13,6 +13,7 @@ from rollbench.errors import UserError, suggest
 from rollbench.planning import images, tabular
 from rollbench.planning.config import Config, merged
 from rollbench.planning.digest import find_module
+from rollbench.planning.downloads import check_mirrors
 
 Entry = dict[str, Any]
 
@@ -54,6 +55,7 @@ class Catalogue:
         self.config = config
         for key in config["sources"]:
             require("key in `sources`", key, (*tabular.SOURCE_KEYS, *images.SOURCE_KEYS))
+        check_mirrors(config)
         self.loss_folders = tuple(str(Path(folder).expanduser()) for folder in (*config["loss_path"], "."))
         self.losses = {name: self._loss(name) for name in config["loss_settings"]}
         self.protocols = {name: self._protocol(name) for name in config["protocol_settings"]}

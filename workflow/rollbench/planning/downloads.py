@@ -113,7 +113,6 @@ def check_mirrors(config: Mapping[str, Any]) -> None:
 
 def fetch_step(name: str, config: Mapping[str, Any]) -> Step:
     """Neither the URLs nor the downloader's code decide the result, so changing them fetches nothing."""
-    check_mirrors(config)
     download = _describe(name)
     urls = (config.get("mirrors") or {}).get(name) or download.urls
     return Step(
