@@ -1,4 +1,4 @@
-"""Results that no training made, in the files that training leaves, for tests of the analysis and the report."""
+"""Results that no training made, for tests of the analysis and the report."""
 
 import importlib
 import json
@@ -43,7 +43,11 @@ def grid(
 
 def _benchmark(dataset):
     return (
-        dataset if dataset in ("cifar10n", "chestxray14") else "table" if dataset.startswith("my") else "keel"
+        dataset
+        if dataset in ("cifar10n", "chestxray14")
+        else "table"
+        if dataset.startswith(("my", "mine"))
+        else "keel"
     )
 
 
@@ -118,7 +122,7 @@ def _recorded(run):
 
 
 def results_in_memory(jobs, effect=lambda run: {}, jitter=0.002, studies=(), about=None):
-    """Results whose metrics are chosen outright: `effect(run)` is added to the numbers, or sets the status."""
+    """Results with chosen metrics: `effect(run)` is added to the numbers, or sets the status."""
     rows = []
     for run in (run for job in jobs for run in _runs(job)):
         shared = _generator(run["dataset"]).uniform(0.75, 0.9) - 0.2 * run["noise_rate"]

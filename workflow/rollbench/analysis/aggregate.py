@@ -58,7 +58,7 @@ def _job_rows(folder: Path, stamp: Stamp, data: Prepared) -> pa.Table:
     status[(status == "ok") & np.isnan(computed["test_auc"])] = "lost-class"
 
     provenance = {
-        "sample": bool(data.about.get("sample")),
+        "is_sample": bool(data.about.get("sample")),
         "folder": folder.as_posix(),
         "format_version": stamp["format_version"],
         "job_settings": canonical_json(stamp["settings"]),

@@ -62,8 +62,10 @@ def _together(*parts: Contrasts) -> Contrasts:
 
 
 _FEWER = ("roll-aoc-10", "roll-aoc-25")
-_DIVERGES = _expect(measures.DIVERGED, "libauc", ABOVE, margins=1, sparing=(_TPR,))
-_DIVERGES_RULE = "The share of libauc's runs that diverge exceeds each other loss's by more than {margin}."
+_DIVERGES = (
+    "The share of libauc's runs that diverge exceeds each other loss's, roll-tpr aside, by over {margin}.",
+    _expect(measures.DIVERGED, "libauc", ABOVE, margins=1, sparing=(_TPR,)),
+)
 
 #: In a rule, {noise}, {margin} and {tracking_gap} stand for the settings under `analysis`.
 CLAIMS = [
@@ -87,16 +89,16 @@ CLAIMS = [
         "libauc's test AUC strays further from its mean over seeds than each other loss's, roll-tpr aside.",
         _expect(measures.SPREAD, "libauc", ABOVE, sparing=(_TPR,)),
     ),
-    Claim("libauc-diverges-keel", "keel", "LibAUC diverges most on KEEL", _DIVERGES_RULE, _DIVERGES),
-    Claim("libauc-diverges-xray", "chestxray14", "LibAUC diverges most on ChestX-ray14", _DIVERGES_RULE, _DIVERGES),
+    Claim("diverges-keel", "keel", "LibAUC diverges most on KEEL", *_DIVERGES),
+    Claim("diverges-xray", "chestxray14", "LibAUC diverges most on ChestX-ray14", *_DIVERGES),
     Claim(
         "tracks-auc", "keel", "ROLL's value tracks 1 - AUC",
-        "Over the recorded epochs, roll-aoc's validation loss is on average within {tracking_gap} of 1 - AUC.",
+        "Over training, roll-aoc's validation loss is on average within {tracking_gap} of 1 - AUC.",
         _small(measures.LOSS_GAP, "tracking_gap"),
     ),
     Claim(
         "picks-epochs", "keel", "ROLL's value picks good epochs",
-        "Choosing the epoch by roll-aoc's validation loss, not by validation AUC, costs under {margin} of test AUC.",
+        "Choosing roll-aoc's epoch by validation loss, not validation AUC, costs under {margin} of test AUC.",
         _small(measures.AUC_LOST, "margin"),
     ),
     Claim(
@@ -179,7 +181,7 @@ def stated_rule(claim: Claim, results: Results) -> str:
 
 
 def all_verdicts(results: Results) -> dict[str, dict[str, Verdict]]:
-    """By protocol, then by claim: under `controlled`, `thesis`, and any other main protocol that tests one."""
+    """By protocol, then by claim: `controlled`, `thesis`, and any other main protocol that tests one."""
     always = ("controlled", "thesis")
     protocols = dict.fromkeys([*always, *results.main_protocols])
     found = {

@@ -36,7 +36,7 @@ def mean_roc(panel: Panel, loss: str, condition: Condition) -> np.ndarray:
 
 
 def mean_history(panel: Panel, loss: str, condition: Condition, names: tuple[str, ...]) -> np.ndarray:
-    """Columns of the history as (names, PROGRESS_GRID). Runs stop at different epochs, so each has its own clock."""
+    """History as (names, PROGRESS_GRID). Runs stop at different epochs, so each has its own clock."""
     if panel.is_pooled:
         return mean_of(
             np.array([mean_history(single, loss, condition, names) for single in panel.singles]), 0

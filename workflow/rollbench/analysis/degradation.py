@@ -63,7 +63,7 @@ def _row(panel: Panel, loss: str, condition: Condition) -> dict[str, Any]:
         "loss": loss,
         "noise": condition.noise,
         "noise_rate": condition.rate,
-        "sample": panel.is_sample,
+        "is_sample": panel.is_sample,
         **{name: getattr(found, name) for name in ("datasets", "runs", "failed", "pairs", "baseline_auc")},
         **{
             "auc": found.auc.mean,

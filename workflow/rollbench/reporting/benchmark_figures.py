@@ -83,7 +83,7 @@ def answer(rankings: Sequence[Ranking]) -> Canvas:
             str(panel.baseline): canvas.mark(None, **_HOLLOW),
         }
         if published_changes(panel, panel.headline):
-            keys["published in the thesis"] = _PUBLISHED
+            keys["published, under the thesis's protocol"] = _PUBLISHED
         canvas.legend(others=keys)
     return canvas
 
@@ -113,10 +113,11 @@ def _by_condition(canvas: Canvas, axes: Axes, panel: Panel, change: bool) -> Non
 def _roc(canvas: Canvas, axes: Axes, panel: Panel, condition: Condition) -> None:
     axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8, linestyle=":")
     for position, loss in enumerate(panel.main_losses):
-        style = canvas.mark(loss, markevery=(12 + position % 14 * 2, 28), markersize=5, linewidth=1.1)
+        style = canvas.mark(loss, markevery=[14 + position % 12 * 2], markersize=5, linewidth=1.1)
         axes.plot(FPR_GRID, mean_roc(panel, loss, condition), **style)
     axes.set(xlim=(-0.01, 1), ylim=(0, 1.02), xlabel="False-positive rate", ylabel="True-positive rate")
     axes.set_title(f"Mean ROC, {condition}")
+    axes.set_box_aspect(0.8)
 
 
 def _with_legend(panel: Panel, columns: int = 2) -> Canvas:
@@ -162,11 +163,12 @@ def ranks(ranking: Ranking) -> Canvas:
     canvas = Canvas(panel.results, panel.title, 1.7 + 0.15 * len(losses), columns=1)
     axes = canvas.axes[0, 0]
     axes.grid(False)
+    axes.locator_params(axis="x", nbins=10)
     critical_difference_diagram(
         *(ranking.mean_ranks, joined),
         ax=axes,
         color_palette={loss: canvas.looks[loss][0] for loss in losses},
-        **{"label_fmt_left": "{label} ({rank:.1f})", "label_fmt_right": "({rank:.1f}) {label}"},
+        **{"label_fmt_left": "{label} ({rank:.1f})\u00a0", "label_fmt_right": "\u00a0({rank:.1f}) {label}"},
     )
     for label in axes.texts:
         label.set_color(INK)
@@ -179,22 +181,24 @@ def heat_map(ranking: Ranking) -> Canvas:
     panel, losses = ranking.panel, ranking.scored
     names = [single.subject for single in panel.singles]
     auc = pd.DataFrame({loss: panel.units(panel.values(loss, panel.headline)) for loss in losses}, names)
-    # Data sets differ far more than losses do, so colour compares within a row.
-    maps = {
-        f"Test AUC with {panel.headline}": (auc, auc.sub(auc.mean(axis=1), axis=0), "less the row's mean")
-    }
+    maps = {f"Test AUC with {panel.headline}": auc}
     if not panel.headline.is_baseline:
-        change = pd.DataFrame(
-            {loss: panel.units(panel.change(loss, panel.headline)) for loss in losses}, names
-        )
-        maps[f"Change from {panel.baseline}"] = (change, change, "change")
+        changes = {loss: panel.units(panel.change(loss, panel.headline)) for loss in losses}
+        maps[f"Change from {panel.baseline}"] = pd.DataFrame(changes, names)
     canvas = Canvas(panel.results, panel.title, 0.4 + len(maps) * (1.1 + 0.24 * len(names)), len(maps), 1)
-    for axes, (title, (shown, shade, meaning)) in zip(canvas.axes[:, 0], maps.items(), strict=True):
+    for axes, (title, shown) in zip(canvas.axes[:, 0], maps.items(), strict=True):
+        # Data sets differ far more than losses do, so colour compares within a row.
+        shade = shown.sub(shown.mean(axis=1), axis=0)
         reach = max(np.nan_to_num(shade.abs().to_numpy()).max(), 0.01)
         sns.heatmap(
             shade,
             **{"annot": shown.map(number), "fmt": "", "annot_kws": {"fontsize": 8.5}, "linewidths": 0.5},
-            **{"cmap": "RdBu", "vmin": -reach, "vmax": reach, "cbar_kws": {"label": meaning, "pad": 0.01}},
+            **{
+                "cmap": "RdBu",
+                "vmin": -reach,
+                "vmax": reach,
+                "cbar_kws": {"label": "less the row's mean", "pad": 0.01},
+            },
             **{"xticklabels": False, "yticklabels": False, "ax": axes},
         )
         axes.set_xticks(

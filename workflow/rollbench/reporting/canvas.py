@@ -27,6 +27,7 @@ STYLE: Any = {
     },
     **{"axes.titlelocation": "left", "axes.spines.top": False, "axes.spines.right": False},
     "axes.formatter.useoffset": False,
+    **{"figure.constrained_layout.w_pad": 0.08, "figure.constrained_layout.h_pad": 0.06},
     # Names are the user's, so a $ in one is no formula.
     "text.parse_math": False,
     # Text stays text, and equal figures are equal files.
@@ -41,7 +42,7 @@ class Canvas:
         self.looks = looks(results)
         self.figure = Figure(figsize=(_WIDTH, height), layout="constrained")
         self.axes: np.ndarray = self.figure.subplots(rows, columns, squeeze=False, **grid)
-        self.figure.suptitle(title, x=0.005, ha="left", fontweight="bold")
+        self.figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
         for axes in self.axes.flat:
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))

@@ -56,7 +56,8 @@ def central_claim(verdicts: Verdicts) -> str:
             ahead, behind = (
                 [e.contrast.sides[1].loss for e in verdict.evidence if e.agreement == s] for s in (1, -1)
             )
-            detail = f"it is shown to lose less than {len(ahead) or 'none'} of {count(len(verdict.evidence), 'other')}"
+            rivals = count(len(verdict.evidence), "other loss")
+            detail = f"it is shown to lose less AUC than {len(ahead) or 'none'} of {rivals}"
             detail += f", and more than {listed(behind)}" if behind else ""
             parts.append(f"{verdict.word} under {protocol} ({detail})")
     return f"The thesis's claim that {CLAIMS[0].text} is {listed(parts)}." if parts else ""
@@ -110,9 +111,10 @@ def ladder_sentence(ladder: Ladder) -> str:
     if not ladder.shifts:
         return "Too many runs failed for the ladder to show anything."
     rung, largest = ladder.shifts[0]
+    others = listed([loss for loss in ladder.losses if loss != "roll-aoc"])
     clear = [rung.panel.protocol for rung, shift in ladder.shifts if shift.side]
     return (
-        f"Against the mean of {listed([loss for loss in ladder.losses if loss != 'roll-aoc'])}, ROLL-AOC's change is "
+        f"ROLL-AOC's change in AUC, less the mean change of {others}, is "
         f"{text.with_interval(first.change_advantage, True)} under {first.panel.protocol} and "
         f"{text.with_interval(last.change_advantage, True)} under {last.panel.protocol}. "
         f"The choice that moves this most, by {text.with_interval(largest.sample.estimate, True)}, is "

@@ -13,10 +13,11 @@ _WIDTH = 100
 
 
 def _told_apart(ranking: Ranking) -> str:
-    panel, leader, beaten = ranking.panel, ranking.scored[0], ranking.beaten
+    panel, beaten = ranking.panel, ranking.beaten
     level = [loss for loss in ranking.scored[1:] if loss not in beaten]
     if not level:
-        return f"It is ahead of {'every other loss' if len(beaten) > 1 else beaten[0]} by more than chance explains."
+        others = "every other loss" if len(beaten) > 1 else beaten[0]
+        return f"It is ahead of {others} by more than chance explains."
     if beaten:
         return f"It is ahead of {listed(beaten)}, but cannot be told apart from {listed(level)}."
     units, noun = (len(panel.datasets), "data set") if panel.is_pooled else (len(panel.seeds), "seed")
@@ -121,14 +122,15 @@ def method_note(panel: Panel) -> str:
             f" The {glass} glass sets share their rows, so they are not independent." if glass > 1 else ""
         )
         return (
-            f"{opening} the {len(panel.datasets)} data sets, each a mean of {count(len(panel.seeds), 'seed')}. "
+            f"{opening} the {len(panel.datasets)} data sets, "
+            f"each a mean of {count(len(panel.seeds), 'seed')}. "
             f"Pairs of losses get Wilcoxon's test, with Holm's correction.{shared}"
         )
     if len(panel.seeds) < 2:
         return "One seed gives no interval and no test."
     return (
-        f"{opening} {len(panel.seeds)} seeds. Splits overlap, so intervals and t-tests carry Nadeau and Bengio's "
-        "correction, and the tests Holm's too."
+        f"{opening} {len(panel.seeds)} seeds. Splits overlap, so intervals and t-tests carry "
+        "Nadeau and Bengio's correction, and the tests Holm's too."
     )
 
 

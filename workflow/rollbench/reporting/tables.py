@@ -59,9 +59,10 @@ def _latex_row(row: dict[str, Any]) -> str:
 def as_latex(rows: list[dict[str, Any]], level: str) -> str:
     lines = [r"% One table for each protocol and data set. Needs \usepackage{booktabs,longtable}."]
     for (protocol, dataset, sample), group in groupby(
-        rows, lambda r: (r["protocol"], r["dataset"], r["sample"])
+        rows, lambda r: (r["protocol"], r["dataset"], r["is_sample"])
     ):
-        caption = f"{dataset}{' (sample)' * sample}, {protocol} protocol: test AUC and its change, with {level} intervals."
+        caption = f"{dataset}{' (sample)' * sample}, {protocol} protocol: "
+        caption += f"test AUC and its change, with {level} intervals."
         lines += [r"\begin{longtable}{llllr}", rf"\caption{{{_escaped(caption)}}} \\", r"\toprule"]
         lines += [
             r"Loss & Labels & AUC & Change & Failed \\",

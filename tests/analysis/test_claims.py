@@ -1,0 +1,149 @@
+"""Each rule, on made-up results in which the truth is known."""
+
+import pytest
+from made_up_results import CLEAN, NOISY, grid, results_in_memory
+
+from rollbench.analysis.claims import CLAIMS, all_verdicts, stated_rule
+from rollbench.analysis.verdicts import judge
+from rollbench.locations import ROOT
+
+BY_KEY = {claim.key: claim for claim in CLAIMS}
+DATA = {
+    "keel": {"datasets": [f"set{number}" for number in range(12)], "conditions": [CLEAN, NOISY], "seeds": 4},
+    "cifar10n": {"datasets": ["cifar10n"], "conditions": [CLEAN, ("worst", 0.09)], "seeds": 3},
+    "chestxray14": {"datasets": ["chestxray14"], "conditions": [("nlp", 0.0)], "seeds": 10},
+}
+
+
+def adds(**changes):
+    return lambda run: changes
+
+
+def under_noise(run):
+    return {"test_auc": 0.05 * (run["noise_rate"] > 0)}
+
+
+def scatters(run):
+    return {"test_auc": 0.05 * (-1) ** run["seed"]}
+
+
+def diverges(run):
+    return {"status": "diverged"}
+
+
+better = adds(test_auc=0.05)
+
+# For each claim: an effect, the losses that must have it for the claim to hold, those that must for it to
+# fail, and what the first loss must have to sit exactly on the claim's threshold.
+CASES = {
+    "degrades-keel": (under_noise, ["roll-aoc"], ["gce", "bce"], {}),
+    "degrades-cifar": (under_noise, ["roll-aoc"], ["gce", "bce"], {}),
+    "competitive-xray": (better, ["roll-aoc"], ["gce", "bce"], {"test_auc": -0.01}),
+    "libauc-spread": (scatters, ["libauc", "roll-tpr"], ["roll-aoc", "bce"], {}),
+    "diverges-keel": (diverges, ["libauc"], ["roll-aoc"], None),
+    "diverges-xray": (diverges, ["libauc"], ["roll-aoc"], None),
+    "brittle": (scatters, ["roll-tpr"], ["roll-aoc"], {}),
+    "no-transfer": (adds(train_fpr_at_tpr90=-0.1), ["roll-tpr"], ["roll-aoc"], {}),
+    "diluted": (adds(flipped_gradient_share=-0.1), ["roll-aoc", "libauc"], ["mae", "bce"], {}),
+    "schedule": (better, ["roll-aoc"], ["roll-aoc-unscheduled"], {"test_auc": 0.01}),
+    "isj": (better, ["roll-aoc"], ["roll-aoc-silverman"], {}),
+    "cheaper": (adds(step_microseconds=50), ["roll-aoc"], ["roll-aoc-10", "roll-aoc-25"], {}),
+    "coarser": (better, ["roll-aoc"], ["roll-aoc-10", "roll-aoc-25"], {}),
+    "growing": (adds(step_microseconds=-30), ["roll-aoc-growing"], ["roll-aoc"], {}),
+    "soft": (better, ["roll-tpr-soft"], ["roll-tpr"], {}),
+    "annealed": (better, ["roll-tpr-annealed"], ["roll-tpr"], {}),
+    "adaptive": (better, ["roll-aoc-adaptive"], ["roll-aoc"], {}),
+    "partial": (adds(partial_auc_fpr20=0.05), ["roll-aoc-partial"], ["roll-aoc"], {}),
+    "kde": (better, ["roll-aoc"], ["roll-aoc-gaussian", "roll-aoc-beta"], {}),
+}
+# Claims about roll-aoc alone: a column, and what to add to it to sit exactly on the threshold.
+LONE_CASES = {"tracks-auc": ("loss_auc_gap", 0), "picks-epochs": ("test_auc_by_auc", 0.01)}
+
+
+def verdict(key, losses, affected=(), effect=None, protocol="controlled", jitter=0.002, **changes):
+    jobs = grid(losses=losses, **DATA[BY_KEY[key].benchmark] | changes)
+    results = results_in_memory(jobs, lambda run: effect(run) if run["loss"] in affected else {}, jitter)
+    return judge(BY_KEY[key], results, protocol)
+
+
+def test_every_claim_is_tested_and_documented():
+    assert {*CASES, *LONE_CASES} == set(BY_KEY)
+    manual, results = (ROOT / "docs/statistics.md").read_text(), results_in_memory(grid())
+    for claim in CLAIMS:
+        assert f"| {claim.text} | {stated_rule(claim, results)} |" in manual
+
+
+@pytest.mark.parametrize("key", CASES)
+def test_each_rule_gives_every_verdict(key):
+    effect, holders, rivals, on_threshold = CASES[key]
+    losses = holders + rivals
+    assert verdict(key, losses, holders, effect).word == "supported"
+    assert verdict(key, losses, rivals[:1], effect).word == "contradicted"
+    if on_threshold is None:
+        assert (
+            verdict(
+                key, losses, holders, effect, datasets=DATA[BY_KEY[key].benchmark]["datasets"][:1], seeds=3
+            ).word
+            == "inconclusive"
+        )
+    else:
+        assert verdict(key, losses, holders[:1], adds(**on_threshold)).word == "inconclusive"
+    assert verdict(key, rivals).word == "not run"
+    assert verdict(key, holders[:1]).word == "not run"
+    assert verdict(key, losses, holders, effect, protocol="thesis").word == "not run"
+    assert verdict(key, losses, holders, effect, datasets=["mine"]).word == "not run"
+
+
+@pytest.mark.parametrize("key", LONE_CASES)
+def test_each_rule_about_one_loss_gives_every_verdict(key):
+    column, on_threshold = LONE_CASES[key]
+    for shift, word in ((-0.03, "supported"), (0, "inconclusive"), (0.03, "contradicted")):
+        assert verdict(key, ["roll-aoc"], ["roll-aoc"], adds(**{column: on_threshold + shift})).word == word
+    assert verdict(key, ["bce"]).word == "not run"
+
+
+@pytest.mark.parametrize("jitter", [0, 0.01])
+@pytest.mark.parametrize("key", CASES)
+def test_identical_losses_are_not_called_different(key, jitter):
+    _, holders, rivals, _ = CASES[key]
+    for item in verdict(key, holders + rivals, jitter=jitter).evidence:
+        # A finding may say that a difference is within the margin, but never that it is beyond.
+        assert item.finding.side == 0 or item.finding.side * item.finding.null < 0
+
+
+def test_one_rival_that_is_not_beaten_withholds_support():
+    found = verdict("degrades-keel", ["roll-aoc", "gce", "bce"], ["roll-aoc", "gce"], under_noise)
+    assert (found.word, found.weakest.contrast.sides[1].loss) == ("inconclusive", "gce")
+
+
+def test_a_gain_that_transfers_contradicts_the_claim_that_it_does_not():
+    gains = adds(train_fpr_at_tpr90=-0.1, fpr_at_tpr90=-0.1)
+    assert verdict("no-transfer", ["roll-tpr", "roll-aoc"], ["roll-tpr"], gains).word == "contradicted"
+
+
+def test_a_rival_that_always_fails_is_counted_and_not_beaten():
+    found = verdict("degrades-keel", ["roll-aoc", "libauc"], ["libauc"], diverges)
+    assert (found.word, found.weakest.contrast.sides[1].failed) == ("inconclusive", 48)
+
+
+def test_a_claim_about_noise_needs_that_noise():
+    assert (
+        verdict("degrades-keel", ["roll-aoc", "bce"], conditions=[CLEAN, ("symmetric", 0.1)]).word
+        == "not run"
+    )
+
+
+def test_verdicts_are_given_under_each_protocol():
+    def effect(run):
+        return (
+            under_noise(run)
+            if (run["protocol"], run["loss"]) in (("thesis", "roll-aoc"), ("mine", "bce"))
+            else {}
+        )
+
+    jobs = grid(protocols=["controlled", "thesis", "mine"], **DATA["keel"])
+    words = {
+        name: found["degrades-keel"].word
+        for name, found in all_verdicts(results_in_memory(jobs, effect)).items()
+    }
+    assert words == {"controlled": "inconclusive", "thesis": "supported", "mine": "contradicted"}
