@@ -9,6 +9,7 @@ rule fetch_file:
         download.output,
     log:
         "results/logs/fetch/{name}.log",
+    localrule: True  # a cluster's nodes often have no network
     conda:
         ENVIRONMENT
     params:

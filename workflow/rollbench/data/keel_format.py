@@ -70,7 +70,9 @@ def _read_header(line: str, table: KeelTable) -> bool:
         if others:
             raise ValueError("there must be one output attribute.")
     elif keyword not in ("@relation", "@data"):
-        raise ValueError(f"expected @relation, @attribute, @inputs, @outputs or @data, but found {keyword!r}.")
+        raise ValueError(
+            f"expected @relation, @attribute, @inputs, @outputs or @data, but found {keyword!r}."
+        )
     return keyword == "@data"
 
 

@@ -1,7 +1,7 @@
 """What the trainer asks of a method.
 
-A method is a module of this package with a subclass of `Objective` named `Method`, and two constants that
-are read without importing it: `CITATION`, and `PARAMS`, the names that its `params` may hold.
+A method is a module of this package with a subclass of `Objective` named `Method`, and constants that are
+read without importing it: `CITATION`, and the names of its `params` in `PARAMS` and any `OPTIONAL_PARAMS`.
 """
 
 from collections.abc import Mapping

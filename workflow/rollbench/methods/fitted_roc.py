@@ -9,23 +9,18 @@ from rollbench.errors import UserError, suggest
 from rollbench.methods.base import Context, Objective
 
 CITATION = "ROLL; the thesis's experiments are in anerisgreat/roll_impl on GitHub"
-PARAMS = (
-    "objective",
-    "density",
-    "bandwidth",
+PARAMS = ("objective", "density", "bandwidth", "bandwidth_scale", "start_multiplier", "schedule_every")
+OPTIONAL_PARAMS = (
     "adaptive",
     "thresholds",
     "fpr_range",
     "fpr",
     "tpr",
     "spread",
-    "start_multiplier",
     "start_thresholds",
     "start_spread",
-    "bandwidth_scale",
     "schedule_share",
     "schedule_epochs",
-    "schedule_every",
 )
 
 _OBJECTIVES: dict[str, tuple[Any, tuple[str, ...]]] = {
@@ -41,14 +36,14 @@ class Method(Objective):
         super().__init__(context)
         params = self.params
         for key, valid in (("objective", _OBJECTIVES), ("density", _DENSITIES)):
-            if params.get(key) not in valid:
-                raise UserError(f"Unknown ROLL {key} {params.get(key)!r}. {suggest(params.get(key), valid)}")
+            if params[key] not in valid:
+                raise UserError(f"Unknown ROLL {key} {params[key]!r}. {suggest(params[key], valid)}")
         moves: dict[str, Any] = {}
         if params["density"] == "kde":
             moves["bandwidth"] = (params["start_multiplier"], 1)
         for name in ("thresholds", "spread"):
             if f"start_{name}" in params:
-                moves[name] = (params[f"start_{name}"], params[name])
+                moves[name] = (params[f"start_{name}"], params.get(name))
         steps = params.get("schedule_epochs") or round(params["schedule_share"] * self.settings["epochs"])
         try:
             # Validation uses the loss as the schedule leaves it, so that epochs can be compared.

@@ -32,7 +32,9 @@ class Method(Objective):
             raise UserError(f"{module_name} has no {attribute!r}. {suggest(attribute, names)}") from None
         with self._blamed("could not be built"):
             self.functions = [self._build(target, seed) for seed in context.seeds]
-        trainable = [[p for p in module.parameters() if p.requires_grad] for module in self._modules()]
+        trainable: list[list[Tensor]] = [
+            [p for p in m.parameters() if p.requires_grad] for m in self._modules()
+        ]
         self.optimisers = [standard_optimiser(own, self.settings) for own in trainable if own]
 
     def _build(self, target: Any, seed: int) -> Any:

@@ -36,7 +36,7 @@ def _extended(kind: str, entries: Mapping[str, Entry], name: str, seen: tuple[st
 
 @cache
 def _method_constants() -> dict[str, dict[str, Any]]:
-    """`CITATION` and `PARAMS` of each method, read without the cost of importing torch."""
+    """The constants that `methods.base` asks of each method, read without the cost of importing torch."""
     found = {}
     for module in pkgutil.iter_modules(methods.__path__):
         tree = ast.parse(Path(methods.__path__[0], f"{module.name}.py").read_bytes())
@@ -44,7 +44,8 @@ def _method_constants() -> dict[str, dict[str, Any]]:
             ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)
         }
         if "PARAMS" in values:
-            found[module.name] = {name: ast.literal_eval(values[name]) for name in ("CITATION", "PARAMS")}
+            names = values.keys() & {"CITATION", "PARAMS", "OPTIONAL_PARAMS"}
+            found[module.name] = {name: ast.literal_eval(values[name]) for name in names}
     return found
 
 
@@ -111,8 +112,12 @@ class Catalogue:
         for layer in (general, general["benchmarks"].get(data["benchmark"], {})):
             layers += [layer, layer.get("methods", {}).get(own["method"], {})]
         joint = merged(*layers, data, data.get("protocols", {}).get(protocol, {}))
-        chosen = {key: own[key] for key in ("params", "import") if key in own}
-        return merged(joint, chosen, {"grid": own["grid"] if joint["tune"] else {}})
+        chosen: Entry = {key: own[key] for key in ("params", "import") if key in own}
+        joint = merged(joint, chosen, {"grid": own["grid"] if joint["tune"] else {}})
+        for name in _method_constants().get(own["method"], {}).get("PARAMS", ()):
+            if name not in joint["params"] and name not in joint["grid"]:
+                raise UserError(f"Under {protocol!r}, the loss {loss!r} needs the parameter {name!r}.")
+        return joint
 
     def check_equal_budgets(self, protocol: str, dataset: str, losses: list[str]) -> None:
         grids = {loss: self.settings(protocol, dataset, loss)["grid"] for loss in losses}
@@ -144,7 +149,8 @@ def _is_installed(module: str) -> bool:
 
 def _check_method(method: str, settings: Entry, owner: str) -> None:
     require(f"method of {owner}:", method, _method_constants())
-    valid = _method_constants()[method]["PARAMS"]
+    constants = _method_constants()[method]
+    valid = (*constants["PARAMS"], *constants.get("OPTIONAL_PARAMS", ()))
     for name in settings.get("params", {}):
         require(f"parameter of {owner}:", name, valid)
     for name in settings.get("grid", {}):

@@ -1,5 +1,6 @@
 """Checking a config against its schema, and saying plainly what is wrong with it."""
 
+import math
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -71,6 +72,8 @@ def _coerce(value: Any, schema: Mapping[str, Any]) -> Any:
         if value == "null" and "null" in types:
             return None
         return value if value is None else str(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # which the schema refuses, while NaN would pass any bound
     if isinstance(value, str):
         value = float(value) if _NUMBER.fullmatch(value) else _WORDS.get(value.lower(), value)
     # 2 and 2.0 are one setting, and must not differ in a job's fingerprint.

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -43,7 +43,7 @@ class Planner:
         methods = {method.name for method in workflow.deployment_settings.deployment_method}
         self.python = "python" if "CONDA" in methods else sys.executable
         _export_environment(isolated="CONDA" in methods)
-        atexit.register(self._say_last_words)
+        atexit.register(self._say_last_words, Path.cwd())
 
     def job(self, pattern: str) -> "RuleJob":
         return RuleJob(pattern, self.step)
@@ -86,21 +86,24 @@ class Planner:
             yield report_step(catalogue, folder[1])
 
     def announce_downloads(self) -> None:
-        outputs = [str(file) for job in self.workflow.dag.needrun_jobs() for file in job.output]
+        jobs = self.workflow.dag.needrun_jobs(exclude_finished=False)
+        outputs = [str(file) for job in jobs for file in job.output]
         if sentence := announce([output for output in outputs if output.startswith("results/downloads/")]):
             print(sentence, file=sys.stderr)
 
-    def _say_last_words(self) -> None:
+    def _say_last_words(self, folder: Path) -> None:
         """Called at exit, since `onsuccess` is skipped when there is nothing to do, and is not last."""
-        dag = getattr(self.workflow, "_dag", None)
-        if dag is None or self.workflow.execution_settings is None or self.workflow.remote_exec:
+        workflow = self.workflow
+        if workflow.dag is None or workflow.execution_settings is None or workflow.remote_exec:
             return
-        if self.workflow.dryrun:
-            self.announce_downloads()
-        elif not any(dag.needrun_jobs()):
-            reports = [Path(file) for job in dag.jobs for file in job.output if file.endswith("/report.html")]
-            for report in sorted(self.workflow.workdir_init / report for report in reports):
-                if report.exists():
+        with chdir(folder):
+            if workflow.dryrun:
+                self.announce_downloads()
+            elif not any(workflow.dag.needrun_jobs()):
+                outputs = [folder / file for job in workflow.dag.jobs for file in job.output]
+                for report in sorted(
+                    file for file in outputs if file.name == "report.html" and file.exists()
+                ):
                     print(report)
 
 

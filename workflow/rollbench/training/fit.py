@@ -145,7 +145,8 @@ class Fit:
         self.active = self.active[positions]
         if unchanged or self.finished:
             return
-        for holder in (self.train, self.validation, *self.draws.values()):
+        holders: list[Part | Draws] = [self.train, self.validation, *self.draws.values()]
+        for holder in holders:
             holder.keep(positions)
         index = torch.from_numpy(positions).to(self.loss_sums.device)
         self.loss_sums = self.loss_sums[index]

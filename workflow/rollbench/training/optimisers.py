@@ -71,6 +71,7 @@ class _Standard(Optimiser):
             "eps": 1e-8,
             "maximize": False,
         }
+        state: tuple[list[Tensor], list[Tensor], list[Tensor], list[Tensor]]
         if self._is_adam:
             state = (self.means, self.squares, [], self.steps)
             adam(

@@ -1,0 +1,49 @@
+# snakemake --profile profiles/slurm. It needs the `slurm` extra; see docs/clusters.md.
+executor: slurm
+jobs: 100
+latency-wait: 60
+keep-going: true
+
+# Each new attempt asks for more memory and time, and takes up the last one's checkpoint.
+retries: 2
+
+# Add your slurm_account and slurm_partition here. Run times are in minutes.
+default-resources:
+  mem_mb: 2000 * attempt
+  runtime: 20 * attempt
+
+set-resources:
+  embed_images:
+    mem_mb: 6000 * attempt
+    runtime: 60 * attempt
+    gpu: 1
+  prepare_dataset:
+    mem_mb: 4000 * attempt
+    runtime: 20 * attempt
+  split_and_inject_noise:
+    mem_mb: 1000 * attempt
+    runtime: 5 * attempt
+  # Heads on embeddings and large tables get a GPU. KEEL's sets are too small to need one.
+  train_stack:
+    mem_mb: int(2000 + 6 * input.size_mb) * attempt
+    runtime: int(20 + input.size_mb / 2) * attempt
+    gpu: int(input.size_mb > 50)
+  train_network:
+    mem_mb: 6000 * attempt
+    runtime: 120 * attempt
+    gpu: 1
+  aggregate_metrics:
+    mem_mb: 4000 * attempt
+    runtime: 20 * attempt
+  profile_gradients:
+    mem_mb: 2000 * attempt
+    runtime: 5 * attempt
+  write_tables:
+    mem_mb: 2000 * attempt
+    runtime: 10 * attempt
+  draw_figures:
+    mem_mb: 4000 * attempt
+    runtime: 20 * attempt
+  render_report:
+    mem_mb: 4000 * attempt
+    runtime: 10 * attempt

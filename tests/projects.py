@@ -1,0 +1,75 @@
+"""Running the real workflow in a scratch folder."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+
+from rollbench.locations import ROOT
+from rollbench.planning.config import merged
+
+METRICS = "results/metrics.parquet"
+TIMINGS = ["seconds", "step_microseconds"]
+TINY = {
+    "datasets": ["haberman"],
+    "losses": ["bce"],
+    "seeds": 2,
+    "device": "cpu",
+    "noise": {"symmetric": [0.2], "asymmetric": []},
+    "protocol_settings": {"controlled": {"epochs": 10}},
+}
+
+
+class Project:
+    """A working folder, with a config. With `own_code`, it also holds a copy of the workflow to edit."""
+
+    def __init__(self, folder, own_code=False, **config):
+        self.folder, self.config = folder, merged(TINY, config)
+        folder.mkdir(exist_ok=True)
+        if own_code:
+            for name in ("Snakefile", "config.yaml"):
+                shutil.copy2(ROOT / name, folder)
+            for name in ("envs", "profiles", "report", "roll", "workflow"):
+                shutil.copytree(ROOT / name, folder / name)
+
+    def copy_to(self, folder):
+        shutil.copytree(self.folder, folder)
+        return Project(folder, **self.config)
+
+    def command(self, *arguments):
+        (self.folder / "test.json").write_text(json.dumps(self.config))
+        snakefile = "Snakefile" if (self.folder / "Snakefile").exists() else str(ROOT / "Snakefile")
+        return [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "--configfile",
+            "test.json",
+            "-s",
+            snakefile,
+            "-c1",
+            *arguments,
+        ]
+
+    def run(self, *arguments, fails=False):
+        """All that it printed."""
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "check": False}
+        process = subprocess.run(self.command(*arguments), cwd=self.folder, **options)
+        assert bool(process.returncode) == fails, process.stdout
+        return process.stdout
+
+    def would_train(self):
+        """The (loss, data set, block) of each training job in a dry run."""
+        printed = self.run(METRICS, "--dry-run")
+        return set(re.findall(r"Training (\S+) on (\S+) \(\S+, (\S+)\)", printed))
+
+    def edit(self, name, old, new):
+        path = self.folder / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new, 1))
+
+    def metrics(self, name=METRICS):
+        return pd.read_parquet(self.folder / name).drop(columns=TIMINGS)

@@ -1,0 +1,106 @@
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from image_fixtures import make_sources
+from projects import METRICS, Project
+from sklearn.metrics import roc_auc_score
+
+from rollbench.locations import ROOT
+from rollbench.storage import FORMAT_VERSION, KEYS, read_stamp
+
+CONFIG = {"datasets": ["haberman", "ecoli-0-1_vs_5"], "losses": ["roll-aoc", "bce"]}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("a folder's $name"), **CONFIG)
+    project.printed = project.run()
+    return project
+
+
+def test_progress_shows_and_the_last_line_is_the_report(finished):
+    report = finished.folder / "results/report.html"
+    assert "(100%) done" in finished.printed
+    assert finished.printed.splitlines()[-1] == finished.run().splitlines()[-1] == str(report)
+    assert "ecoli-0-1_vs_5" in report.read_text()
+    assert {path.suffix for path in finished.folder.glob("results/tables/degradation.*")} == {
+        ".parquet",
+        ".csv",
+        ".tex",
+    }
+
+
+def test_the_stored_aucs_are_scikit_learns_on_the_stored_scores(finished):
+    scores = pd.concat(map(pd.read_parquet, finished.folder.glob("results/runs/**/scores.parquet")))
+    stored = finished.metrics().set_index(KEYS)["test_auc"]
+    assert len(stored) == 2 * 2 * 2 * 2
+    for keys, run in scores.groupby(KEYS):
+        assert stored[keys] == pytest.approx(roc_auc_score(run["label"], run["score"]), abs=1e-12)
+    # Every loss and condition is scored on the same rows, with the same labels.
+    per_row = scores.groupby(["dataset", "seed", "row"])["label"]
+    assert (per_row.size() == 4).all() and (per_row.nunique() == 1).all()
+
+
+def test_every_result_carries_its_provenance(finished):
+    for file in finished.folder.glob("results/runs/**/*.parquet"):
+        stamp = read_stamp(file)
+        assert stamp["format_version"] == FORMAT_VERSION and stamp["device"] == "cpu"
+        assert stamp["settings"]["training"]["epochs"] == 10
+        assert stamp["code_digest"] and stamp["data_checksum"] and stamp["versions"]["torch"]
+        assert "libauc" not in stamp["versions"]
+
+
+def test_a_slice_runs_its_data_set_alone_and_leaves_the_full_tables(finished):
+    full = [*finished.folder.glob("results/tables/*"), finished.folder / METRICS]
+    before = [path.stat().st_mtime_ns for path in full]
+    printed = finished.run("results/slices/iris0/report.html")
+    assert set(re.findall(r"Training \S+ on (\S+)", printed)) == {"iris0"}
+    assert set(finished.metrics("results/slices/iris0/metrics.parquet")["dataset"]) == {"iris0"}
+    assert [path.stat().st_mtime_ns for path in full] == before
+
+
+def test_the_number_of_cores_changes_no_metric(finished, tmp_path):
+    other = Project(tmp_path, **CONFIG)
+    other.run(METRICS, "--cores", "2")
+    pd.testing.assert_frame_equal(other.metrics(), finished.metrics(), check_exact=True)
+
+
+@pytest.mark.on_request  # Snakemake's own report fetches its scripts from the network
+def test_snakemakes_own_report(finished):
+    finished.run("--report", "provenance.html")
+    assert "train_stack" in (finished.folder / "provenance.html").read_text()
+
+
+def test_both_image_benchmarks_reach_the_report(tmp_path):
+    embedded = {"backbone": "resnet18-untrained", "image_size": 32, "epochs": 3}
+    project = Project(
+        tmp_path,
+        datasets=["cifar10n", "chestxray14-resnet18"],
+        sources={key: str(path) for key, path in make_sources(tmp_path / "sources").items()},
+        benchmarks={"cifar10n": {"seeds": 1, "label_sets": ["worst"]}, "chestxray14": {"seeds": 2}},
+        dataset_settings={"cifar10n": {"epochs": 1}, "chestxray14-resnet18": embedded},
+    )
+    project.run()
+    metrics = project.metrics()
+    assert sorted(metrics["noise"]) == ["clean", "nlp", "nlp", "worst"]
+    assert (metrics["status"] == "ok").all()
+    assert metrics.set_index("noise")["noise_rate"]["worst"] > 0
+    assert "data:image/png" in (tmp_path / "results/report.html").read_text()
+
+
+def test_a_dry_run_of_everything_at_full_size(tmp_path):
+    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-n", "everything"]
+    options = ["--config", "device=cuda", "--quiet", "rules"]
+    process = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True, check=True)
+    counts = {
+        rule: int(count)
+        for rule, count in re.findall(r"^(\w+) +(\d+)$", process.stdout + process.stderr, re.M)
+    }
+    assert counts["train_network"] == 2 * 9 * 4 * 3  # protocols, losses, label sets, seeds
+    assert counts["embed_images"] == 2 * 12  # backbones, archives
+    assert f"{counts['total']:,} jobs" in (ROOT / "docs/clusters.md").read_text()
+    assert "About 45" in process.stderr
+    assert not (tmp_path / "results").exists()
