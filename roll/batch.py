@@ -1,0 +1,99 @@
+"""The one form in which densities see a batch, and the checks on the way to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+class Batch(NamedTuple):
+    """Tensors of shape (columns, rows). Each column is a binary problem of its own."""
+
+    scores: Tensor
+    positive: Tensor
+    weight: Tensor | None
+
+    def class_weights(self, dtype: torch.dtype) -> Tensor:
+        """(2, columns, rows): each row's weight as a negative, then as a positive."""
+        members = torch.stack([~self.positive, self.positive]).to(dtype)
+        return members if self.weight is None else members * self.weight.to(dtype)
+
+    def has_both_classes(self) -> Tensor:
+        members = torch.stack([~self.positive, self.positive])
+        return (members if self.weight is None else members & (self.weight > 0)).any(-1).all(0)
+
+
+def widest_float(device: torch.device) -> torch.dtype:
+    return torch.float32 if device.type == "mps" else torch.float64
+
+
+def as_columns(scores: Tensor, labels: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
+    """Check types and shapes, and turn each input into (columns, rows), with scores in float32 or better."""
+    _require_tensor("scores", scores, scores)
+    _require_tensor("labels", labels, scores)
+    if not scores.is_floating_point():
+        raise ValueError(f"`scores` must be floating point; found {scores.dtype}. Scores come before labels.")
+    shapes: tuple[tuple[int, ...], ...] = ()
+    if scores.ndim in (1, 2):
+        rows = scores.shape[0]
+        single = scores.ndim == 1 or scores.shape[1] == 1
+        shapes = ((rows,), (rows, 1)) if single else (tuple(scores.shape),)
+    if tuple(labels.shape) not in shapes:
+        raise ValueError(
+            "`scores` and `labels` must each have shape (n,) or (n, 1), or both (n, C); "
+            f"found {tuple(scores.shape)} and {tuple(labels.shape)}."
+        )
+    if weight is not None:
+        _require_tensor("sample_weight", weight, scores)
+        if tuple(weight.shape) not in ((rows,), *shapes):
+            raise ValueError(
+                f"`sample_weight` must have shape ({rows},) or that of the scores, {tuple(scores.shape)}; "
+                f"found {tuple(weight.shape)}."
+            )
+    if scores.dtype not in (torch.float32, torch.float64):
+        scores = scores.float()
+    scores = _transposed(scores)
+    if weight is not None:
+        weight = _transposed(weight.detach()).to(widest_float(scores.device)).expand_as(scores)
+    return scores, _transposed(labels), weight
+
+
+def checked(scores: Tensor, labels: Tensor, weight: Tensor | None) -> Batch:
+    """Read the labels and weights, which waits for the device, and refuse invalid ones."""
+    values = labels.detach().cpu()
+    found = (values.float() if values.dtype == torch.bfloat16 else values).numpy()
+    positive = found == 1
+    valid = positive | (found == 0)
+    if weight is not None:
+        weights = weight.cpu().numpy()
+        usable = np.isfinite(weights) & (weights >= 0)
+        if not usable.all():
+            raise ValueError(f"`sample_weight` must be finite and 0 or more; found {weights[~usable][0]:g}.")
+        valid |= weights == 0
+    if not valid.all():
+        distinct = np.unique(found)
+        listed = ", ".join(f"{value:g}" for value in distinct[:6]) + (", ..." if len(distinct) > 6 else "")
+        raise ValueError(f"`labels` must be 0 or 1; found {listed}.")
+    return Batch(scores, torch.from_numpy(positive) if scores.is_cpu else labels == 1, weight)
+
+
+def unchecked(scores: Tensor, labels: Tensor, weight: Tensor | None) -> Batch:
+    """Without reading any value, make the score NaN wherever `checked` would have refused the row."""
+    positive = labels == 1
+    valid = positive | (labels == 0)
+    if weight is not None:
+        usable = weight.isfinite() & (weight >= 0)
+        valid, weight = valid & usable, torch.where(usable, weight, 1.0)
+    return Batch(scores + torch.where(valid, 0.0, torch.nan).to(scores.dtype), positive, weight)
+
+
+def _require_tensor(name: str, value: Tensor, scores: Tensor) -> None:
+    if not isinstance(value, Tensor):
+        raise ValueError(f"`{name}` must be a tensor; found {type(value).__name__}.")
+    if value.device != scores.device:
+        raise ValueError(f"`{name}` is on {value.device}, but the scores are on {scores.device}.")
+
+
+def _transposed(values: Tensor) -> Tensor:
+    return values.unsqueeze(0) if values.ndim == 1 else values.t()

@@ -1,0 +1,255 @@
+"""The KDE loss and its gradient, for a whole stack of columns in one call."""
+
+import math
+
+import numpy as np
+
+from roll.compiled import mixture
+from roll.compiled.bandwidth import estimate
+from roll.compiled.jit import Array, as_argument, entry_point, seek, strict
+from roll.constants import (
+    ADAPTIVE_TRIM,
+    LEVEL_MARGIN,
+    LOGISTIC_SCALE,
+    RESOLUTION,
+    SMALLEST_LEVEL,
+    WIDTH_PER_GAP,
+)
+
+# The solver's last step is of fourth order, so one of this size leaves an error near 1e-9 kernel scales.
+_LAST_STEP = 1e-2
+_MOST_STEPS = 100
+_FLAT_DENSITY = 1e3 * LEVEL_MARGIN
+_UNWEIGHTED = np.empty((0, 0))
+
+
+def miss_rates(
+    scores: Array,
+    positive: Array,
+    weight: Array | None,
+    rates: Array,
+    shares: Array,
+    factor: float,
+    bandwidth: float,
+    use_isj: bool,
+    adaptive: bool,
+    may_bin: bool,
+) -> tuple[Array, Array]:
+    """Losses (columns,) and gradients (columns, rows). A `bandwidth` of 0 is estimated."""
+    scores = as_argument(scores)
+    losses, gradients = np.zeros(len(scores)), np.zeros(scores.shape)
+    # NumPy's vectorised sort is several times faster than Numba's.
+    order = scores.argsort()
+    weight = _UNWEIGHTED if weight is None else as_argument(weight)
+    batch = (scores, as_argument(positive, np.bool_), weight, order)
+    _stack(batch, rates, shares, (factor, bandwidth, use_isj, adaptive, may_bin), losses, gradients)
+    return losses, gradients
+
+
+@entry_point
+def _stack(
+    batch: tuple, rates: Array, shares: Array, settings: tuple, losses: Array, gradients: Array
+) -> None:
+    scores, positive, weight, order = batch
+    factor, bandwidth, use_isj, adaptive, may_bin = settings
+    values, masses = np.empty((2, scores.shape[1])), np.empty((2, scores.shape[1]))
+    rows = np.empty((2, scores.shape[1]), np.uint32)
+    for column in range(len(scores)):
+        gradient = gradients[column]
+        weights = weight[column] if len(weight) else np.empty(0)
+        n0, n1, finite = _split(
+            scores[column], positive[column], weights, order[column], values, masses, rows
+        )
+        if finite and (n0 == 0 or n1 == 0):
+            continue
+        if finite:
+            negatives, positives, mass0, mass1 = (
+                values[0, :n0],
+                values[1, :n1],
+                masses[0, :n0],
+                masses[1, :n1],
+            )
+            centre = negatives[n0 // 2]
+            cumulative0, cumulative1 = (
+                _normalise(negatives, mass0, centre),
+                _normalise(positives, mass1, centre),
+            )
+            h0 = h1 = bandwidth
+            if bandwidth == 0:
+                h0 = estimate(negatives, mass0, cumulative0, use_isj)
+                h1 = estimate(positives, mass1, cumulative1, use_isj)
+            scale0, scale1 = _kernel_scales(negatives, positives, h0, h1, factor)
+            finite = math.isfinite(scale0 + scale1 + 1 / scale0 + 1 / scale1)
+        if not finite:
+            losses[column] = math.nan
+            gradient[:] = math.nan
+            continue
+        # From here on, lengths are in units of the negatives' kernel scale.
+        unit = 1 / scale0
+        _rescale(negatives, unit)
+        _rescale(positives, unit)
+        table0, places0, reach0 = mixture.build(negatives, mass0, 1.0, adaptive, may_bin)
+        table1, places1, reach1 = mixture.build(positives, mass1, scale1 * unit, adaptive, may_bin)
+        last_step = _LAST_STEP / ADAPTIVE_TRIM if adaptive else _LAST_STEP
+        loss = _sweep(negatives, cumulative0, table0, reach0, table1, reach1, rates, shares, last_step)
+        losses[column] = min(max(loss, 0.0), 1.0)
+        mixture.write_gradient(table0, places0, mass0, rows[0], unit, gradient)
+        mixture.write_gradient(table1, places1, mass1, rows[1], unit, gradient)
+
+
+@strict
+def _split(
+    scores: Array, positive: Array, weight: Array, order: Array, values: Array, masses: Array, rows: Array
+) -> tuple[int, int, bool]:
+    """Deal the rows that have weight to their classes, in ascending order of score."""
+    n0 = n1 = 0
+    finite = True
+    for i in range(len(order)):
+        row = np.uint32(order[i])
+        mass = weight[row] if len(weight) else 1.0
+        if mass > 0:
+            label = np.int64(positive[row])
+            slot = np.uint64(n0 + label * (n1 - n0))
+            values[label, slot], masses[label, slot], rows[label, slot] = scores[row], mass, row
+            n0 += 1 - label
+            n1 += label
+            finite &= math.isfinite(scores[row])
+    return n0, n1, finite
+
+
+@strict
+def _normalise(scores: Array, mass: Array, centre: float) -> Array:
+    """Centre the scores and make the masses sum to 1, in place. Returns their running sum."""
+    cumulative = np.empty(len(mass))
+    total = 0.0
+    for i in range(len(mass)):
+        total += mass[i]
+        cumulative[i] = total
+        scores[i] -= centre
+    _rescale(mass, 1 / total)
+    _rescale(cumulative, 1 / total)
+    return cumulative
+
+
+@strict
+def _rescale(values: Array, factor: float) -> None:
+    for i in range(len(values)):
+        values[i] *= factor
+
+
+@strict
+def _kernel_scales(
+    negatives: Array, positives: Array, h0: float, h1: float, factor: float
+) -> tuple[float, float]:
+    """A constant class borrows the other's bandwidth."""
+    extent = max(negatives[-1], positives[-1]) - min(negatives[0], positives[0])
+    stand_in = h0 + h1
+    if stand_in == 0:
+        stand_in = WIDTH_PER_GAP * extent if extent > 0 else 1.0
+    h0 = max((stand_in if h0 == 0 else h0) * factor, RESOLUTION * extent)
+    h1 = max((stand_in if h1 == 0 else h1) * factor, RESOLUTION * extent)
+    return h0 * LOGISTIC_SCALE, h1 * LOGISTIC_SCALE
+
+
+@strict
+def _householder_step(shortfall: float, density: float, slope: float, curvature: float) -> float:
+    """Halley's step, taken one order further."""
+    newton = shortfall / density
+    bend, twist = newton * slope / (2 * density), newton * newton * curvature / (6 * density)
+    return newton * (1 + bend) / (1 + 2 * bend + twist)
+
+
+@strict
+def _solve(
+    table: Array, reach: float, window: tuple, level: float, quantile: float, point: float, last_step: float
+) -> tuple:
+    """Find where the CDF meets `level`, which is within reach of the scores' own `quantile`.
+
+    Returns the last point evaluated, the step from it to the root, its window, and the CDF's terms there.
+    """
+    low, high = quantile - reach, quantile + reach
+    if not low < point < high:
+        point = quantile
+    for steps_left in range(_MOST_STEPS, -1, -1):
+        window = mixture.find_window(table, point, reach, window)
+        terms = mixture.evaluate(table, window, point)
+        shortfall = level - terms[0]
+        step = _householder_step(shortfall, terms[1], terms[2], terms[3])
+        if abs(shortfall) < last_step * terms[1]:
+            return point, step, window, terms
+        if steps_left == 0 or abs(shortfall) < 1e-4 * LEVEL_MARGIN:
+            break
+        if shortfall > 0:
+            low = point
+        else:
+            high = point
+        point = point + step if low < point + step < high else (low + high) / 2
+    return point, 0.0, window, terms
+
+
+@strict
+def _sweep(
+    negatives: Array,
+    cumulative: Array,
+    table0: Array,
+    reach0: float,
+    table1: Array,
+    reach1: float,
+    rates: Array,
+    shares: Array,
+    last_step: float,
+) -> float:
+    """Sum the miss rates, and leave their gradient in the tables. Each threshold starts the next search."""
+    loss = point = 0.0
+    terms = (0.0, 0.0, 0.0, 0.0)
+    window0 = window1 = (np.int64(0), np.int64(0))
+    rank = len(negatives) - 1
+    for k in range(len(rates)):
+        level = min(max(1 - rates[k], SMALLEST_LEVEL), 1 - SMALLEST_LEVEL)
+        rank = seek(cumulative, level, rank)
+        if abs(level - terms[0]) < 2 * terms[1]:
+            point += _householder_step(level - terms[0], terms[1], terms[2], terms[3])
+        else:
+            point = negatives[rank]
+        point, step, window0, terms = _solve(
+            table0, reach0, window0, level, negatives[rank], point, last_step
+        )
+        density0 = terms[1] + step * (terms[2] + step * terms[3] / 2)
+        flat = density0 < _FLAT_DENSITY
+        edges = (point + step, point + step)
+        if flat:
+            edges = (
+                _edge(negatives, cumulative, table0, reach0, window0, rank, level - LEVEL_MARGIN, last_step),
+                _edge(negatives, cumulative, table0, reach0, window0, rank, level + LEVEL_MARGIN, last_step),
+            )
+        threshold = (edges[0] + edges[1]) / 2
+
+        window1 = mixture.find_window(table1, threshold, reach1, window1)
+        miss_rate, density1, _, _ = mixture.evaluate(table1, window1, threshold)
+        loss += shares[k] * miss_rate
+        mixture.add_pull(table1, window1, 0.0, -shares[k])
+        if flat:
+            for edge in edges:
+                window0 = mixture.find_window(table0, edge, reach0, window0)
+                density0 = max(mixture.evaluate(table0, window0, edge)[1], 1e-300)
+                mixture.add_pull(table0, window0, 0.0, shares[k] * density1 / density0 / 2)
+        else:
+            mixture.add_pull(table0, window0, step, shares[k] * density1 / density0)
+    return loss
+
+
+@strict
+def _edge(
+    scores: Array,
+    cumulative: Array,
+    table: Array,
+    reach: float,
+    window: tuple,
+    rank: int,
+    level: float,
+    last_step: float,
+) -> float:
+    """One end of a flat stretch of the CDF."""
+    quantile = scores[seek(cumulative, level, rank)]
+    point, step, _, _ = _solve(table, reach, window, level, quantile, quantile, last_step)
+    return point + step

@@ -1,0 +1,47 @@
+"""Numbers that define the estimators, shared by the compiled and the portable back end."""
+
+import math
+
+# A logistic kernel's scale for each unit of its standard deviation.
+LOGISTIC_SCALE = math.sqrt(3) / math.pi
+# Beyond this many scales the kernel's tail is lost in float64.
+KERNEL_REACH = 36.0
+# Between far clusters a CDF is flat to rounding. The threshold there is midway between the points where the
+# CDF is this much below and above its level.
+LEVEL_MARGIN = 1e-9
+SMALLEST_LEVEL = 1e-7
+# Abramson's factors stay within [1 / ADAPTIVE_TRIM, ADAPTIVE_TRIM].
+ADAPTIVE_TRIM = 3.0
+
+# A bandwidth below this share of the scores' range could not be resolved.
+RESOLUTION = 1e-12
+# When both classes are constant, their width is this share of the distance between them.
+WIDTH_PER_GAP = 0.125
+
+NORMAL_IQR = 1.349
+# The core of a sample leaves out this share at each end.
+TAIL = 0.05
+# The quartiles count as tied when they are this close, as a share of the core or of the standard deviation.
+TIED_IN_CORE = 1e-3
+TIED_IN_DEVIATION = 1e-9
+
+# Sixteen points, with room for rounding in an effective count.
+ISJ_FEWEST_POINTS = 15.5
+# Scores further than this many core lengths from the core stay off the grid, which they would coarsen.
+ISJ_OUTLIER_DISTANCE = 1.5
+# Empty grid on each side, as a share of the range.
+ISJ_PADDING = 0.25
+ISJ_BINS = 2048
+ISJ_TERMS = 1024
+# Roots are bracketed on a ladder of times (squared bandwidths on the unit interval), each half the last.
+ISJ_TOP_LOG_TIME = math.log(1 / 16)
+ISJ_RUNG = math.log(2)
+ISJ_RUNGS = 15
+ISJ_REFINEMENTS = 3
+ISJ_ORDER = 7
+# Botev, Grotowski and Kroese (2010): the best time for the norm of derivative s is
+# (ISJ_STAGE_FACTORS[s] / (n * norm of derivative s + 1)) ** (2 / (3 + 2 s)).
+ISJ_STAGE_FACTORS = tuple(
+    (1 + 0.5 ** (s + 0.5)) / 3 * math.prod(range(1, 2 * s, 2)) / math.sqrt(math.pi / 2)
+    for s in range(ISJ_ORDER)
+)

@@ -1,0 +1,1 @@
+"""What is fitted to the scores of each class."""

@@ -1,0 +1,18 @@
+from abc import ABC, abstractmethod
+
+from torch import Tensor
+
+from roll.batch import Batch
+from roll.points import OperatingPoints
+
+
+class Density(ABC):
+    """A family of distributions, fitted to each class of each column."""
+
+    def to_real_line(self, scores: Tensor, weight: Tensor | None, may_read: bool) -> Tensor:
+        """The scores on a scale where negating them gives the mirror image."""
+        return scores
+
+    @abstractmethod
+    def miss_rate(self, batch: Batch, points: OperatingPoints) -> Tensor:
+        """The weighted mean miss rate of each column: 0 if it lacks a class, NaN if a score is not finite."""

@@ -1,0 +1,1 @@
+"""Plain torch operations that run on any device and never read a value on the host."""
