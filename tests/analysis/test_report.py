@@ -92,7 +92,7 @@ def test_the_page_says_what_the_tables_hold(full):
     )
     best = pooled.loc[pooled.auc.idxmax()]
     assert f"{best.loss} ranks first, with a test AUC of {best.auc:.3f} [{best.auc_low:.3f}," in shown
-    assert "ROLL-AOC degrades least on KEEL is inconclusive under controlled" in shown
+    assert "ROLL-AOC degrades least on KEEL. Under controlled this is inconclusive" in shown
     assert "The bandwidth schedule is needed not run not run" in shown
     assert "controlled chestxray14 (sample) libauc NLP labels diverged 1 of 3 1" in shown
     assert "worst labels 9% 41% n/a" in shown

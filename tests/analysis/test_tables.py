@@ -25,7 +25,7 @@ def test_the_summary_ranks_with_intervals_and_says_whose_labels_test():
 @pytest.mark.parametrize(
     ("jobs", "words"),
     [
-        (grid(["mine"], LOSSES, seeds=10), "The losses cannot be told apart: every difference is within"),
+        (grid(["mine"], LOSSES, seeds=10), "The losses cannot be told apart: every gap is within"),
         (grid(["mine"], seeds=1), "The losses cannot be told apart: the test needs more than 1 seed."),
         (grid(["glass0", "glass1", "pima"]), "the test needs more than 3 data sets."),
         (grid(["glass0", "glass1", "pima"]), "The 2 glass sets share their rows"),

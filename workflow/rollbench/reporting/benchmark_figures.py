@@ -64,14 +64,16 @@ def answer(rankings: Sequence[Ranking]) -> Canvas:
     """The same data and noise under each protocol."""
     panel, sizes = rankings[0].panel, [len(ranking.rows) + 1 for ranking in rankings]
     noisy = not panel.headline.is_baseline
+    title, height = f"{panel.subject}, with {panel.headline}", 0.9 + sum(0.35 + 0.24 * n for n in sizes)
     canvas = Canvas(
-        *(
-            panel.results,
-            f"{panel.subject}, with {panel.headline}",
-            0.9 + sum(0.35 + 0.24 * n for n in sizes),
-        ),
-        *(len(rankings), 1 + noisy),
-        **{"sharex": "col", "sharey": "row", "height_ratios": sizes, "gridspec_kw": {"wspace": 0.05}},
+        panel.results,
+        title,
+        height,
+        len(rankings),
+        1 + noisy,
+        sharex="col",
+        sharey="row",
+        height_ratios=sizes,
     )
     for row_of_axes, ranking in zip(canvas.axes, rankings, strict=True):
         _answer_row(canvas, row_of_axes, ranking)
@@ -83,7 +85,7 @@ def answer(rankings: Sequence[Ranking]) -> Canvas:
             str(panel.baseline): canvas.mark(None, **_HOLLOW),
         }
         if published_changes(panel, panel.headline):
-            keys["published, under the thesis's protocol"] = _PUBLISHED
+            keys["the thesis's figure"] = _PUBLISHED
         canvas.legend(others=keys)
     return canvas
 

@@ -31,36 +31,41 @@ def _expected(item: Evidence) -> str:
     return f"{'above' if item.contrast.direction > 0 else 'below'} {item.contrast.threshold:g}"
 
 
-def grounds(verdict: Verdict) -> list[str]:
-    """What stands under a verdict: the contrast that decides it, with its interval."""
-    if not verdict.evidence:
-        return []
-    item, total = verdict.weakest, len(verdict.evidence)
-    lines = [
-        f"{text.with_interval(item.finding.sample.estimate, signed=True)}, claimed {_expected(item)}",
-        f"{_compared(item)}, in {item.contrast.measure}; AUC {_aucs(item)}",
-    ]
-    if total > 1:
-        lines.append(f"{sum(e.agreement > 0 for e in verdict.evidence)} of {total} contrasts are as claimed")
-    if any(side.failed for e in verdict.evidence for side in e.contrast.sides):
-        lines.append("some runs failed")
-    return [*lines, "from a sample"] if any(e.panel.is_sample for e in verdict.evidence) else lines
+def grounds(verdict: Verdict) -> str:
+    """What stands under a verdict: the contrast that decides it, in words."""
+    item, evidence = verdict.weakest, verdict.evidence
+    claimed = f"claimed {_expected(item)}, {text.p_equals(item.finding.p_value)}"
+    parts = [f"{_compared(item)}, {item.contrast.measure}: {claimed}.", f"AUC {_aucs(item)}."]
+    if len(evidence) > 1:
+        parts.append(f"{sum(own.agreement > 0 for own in evidence)} of {len(evidence)} contrasts shown.")
+    if any(side.failed for own in evidence for side in own.contrast.sides):
+        parts.append("Some runs failed.")
+    if any(own.panel.is_sample for own in evidence):
+        parts.append("From a sample.")
+    return " ".join(parts)
+
+
+def _central_verdict(protocol: str, verdict: Verdict) -> str:
+    def rivals(agreement: int) -> str:
+        return listed(
+            [item.contrast.sides[1].loss for item in verdict.evidence if item.agreement == agreement]
+        )
+
+    smaller = sum(item.finding.sample.estimate.mean > 0 for item in verdict.evidence)
+    shown = [f"{way} than {names}" for way, names in (("less", rivals(1)), ("more", rivals(-1))) if names]
+    certainty = f"beyond chance, it loses {', and '.join(shown)}" if shown else "no gap is beyond chance"
+    return (
+        f"Under {protocol} this is {verdict.word}: on average it loses less AUC than {smaller} of "
+        f"{count(len(verdict.evidence), 'other loss')}; {certainty}."
+    )
 
 
 def central_claim(verdicts: Verdicts) -> str:
-    """The first claim under each protocol that tests it. Empty if none does."""
-    parts = []
-    for protocol, by_claim in verdicts.items():
-        verdict = by_claim[CLAIMS[0].key]
-        if verdict.evidence:
-            ahead, behind = (
-                [e.contrast.sides[1].loss for e in verdict.evidence if e.agreement == s] for s in (1, -1)
-            )
-            rivals = count(len(verdict.evidence), "other loss")
-            detail = f"it is shown to lose less AUC than {len(ahead) or 'none'} of {rivals}"
-            detail += f", and more than {listed(behind)}" if behind else ""
-            parts.append(f"{verdict.word} under {protocol} ({detail})")
-    return f"The thesis's claim that {CLAIMS[0].text} is {listed(parts)}." if parts else ""
+    """The first claim, under each protocol that tests it. Empty if none does."""
+    found = {protocol: by_claim[CLAIMS[0].key] for protocol, by_claim in verdicts.items()}
+    return " ".join(
+        _central_verdict(protocol, verdict) for protocol, verdict in found.items() if verdict.evidence
+    )
 
 
 def evidence_table(key: str, verdicts: Verdicts) -> list[Row]:

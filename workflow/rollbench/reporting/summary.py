@@ -1,6 +1,5 @@
 """The ranking of a panel in words and as a table: the report's opening, and tables/summary.txt."""
 
-import math
 import textwrap
 
 from rollbench.analysis.published import published_changes
@@ -31,7 +30,7 @@ def _told_apart(ranking: Ranking) -> str:
         return f"The losses cannot be told apart: the test needs more than {count(units, noun)}."
     if any(finding.side for finding in ranking.pairs.values()):
         return "It cannot be told apart from any other loss."
-    return "The losses cannot be told apart: every difference is within what chance explains."
+    return "The losses cannot be told apart: every gap is within what chance explains."
 
 
 def answer(ranking: Ranking, brief: bool = False) -> str:
@@ -61,7 +60,7 @@ def answer(ranking: Ranking, brief: bool = False) -> str:
         sentences.append(f"The change from {panel.baseline} {verb} {' to '.join(parts)}.")
     if failed := sum(row.failed for row in ranking.rows):
         runs = count(sum(row.runs for row in ranking.rows), "run")
-        sentences.append(f"Of these {runs}, {failed} failed: they are counted, and no mean includes them.")
+        sentences.append(f"Of these {runs}, {failed} failed, and no mean includes a failed run.")
     return " ".join(sentences)
 
 
@@ -100,7 +99,9 @@ def ranking_table(ranking: Ranking) -> list[Row]:
             row["AUC before"] = text.number_cell(found.baseline_auc)
             row["Change"] = text.estimate_cell(found.change, signed=True)
         if published:
-            row["Published change"] = text.number_cell(published.get(found.loss, math.nan), signed=True)
+            row["Published change"] = (
+                text.number_cell(published[found.loss], True) if found.loss in published else ""
+            )
         if ranking.against_leader:
             finding = ranking.against_leader.get(found.loss)
             row["Behind the first by"] = text.estimate_cell(finding.sample.estimate) if finding else ""
