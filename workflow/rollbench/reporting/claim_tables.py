@@ -71,8 +71,7 @@ def central_claim(verdicts: Verdicts) -> str:
 def evidence_table(key: str, verdicts: Verdicts) -> list[Row]:
     return [
         {
-            "Protocol": protocol,
-            "Data": item.panel.subject,
+            "Protocol": Cell(protocol, note=item.panel.subject),
             "Contrast": Cell(_compared(item), note=item.contrast.measure),
             "Values": " vs ".join(number(item.panel.mean(side.values)) for side in item.contrast.sides),
             "Estimate": text.estimate_cell(item.finding.sample.estimate, signed=True),
