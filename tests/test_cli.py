@@ -211,6 +211,7 @@ def test_a_table_gets_a_valid_name_of_its_own(file, name):
         (500, 50, "10 seeds, protocol controlled, injected noise: symmetric 5%, 10%, 20%; asymmetric 20%."),
         (10_000, 20, "5 seeds, protocol controlled, injected noise: symmetric 20%."),
         (500, 2_000, "5 seeds, protocol controlled, injected noise: symmetric 20%."),
+        (20_000, 2_500, "3 seeds, protocol controlled-wide, injected noise: symmetric 20%."),
         (200_000, 50, "3 seeds, protocol controlled-short, injected noise: symmetric 20%."),
     ],
 )
@@ -224,9 +225,9 @@ def test_a_smaller_study_is_announced_and_options_beat_it(call, tmp_path, capsys
     monkeypatch.setattr(study, "_BUDGET", 0)
     monkeypatch.setattr("rollbench.cli.comparison._run_workflow", lambda *_: sys.exit(3))
     assert call("compare", "t.csv", "--target", "y", "--seeds", "4") == 3
-    assert "made smaller: 9 losses, 4 seeds, protocol controlled-short" in capsys.readouterr().err
+    assert "made smaller: 9 losses, 4 seeds, protocol controlled-wide" in capsys.readouterr().err
     config = json.loads((tmp_path / "roll-bench-results/compare.json").read_text())
-    assert (config["seeds"], config["protocols"]) == (4, ["controlled-short"])
+    assert (config["seeds"], config["protocols"]) == (4, ["controlled-wide"])
 
 
 def test_the_default_config_is_written_but_never_over_a_file(call, tmp_path):

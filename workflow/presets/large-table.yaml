@@ -1,4 +1,4 @@
-# The smallest study, which `roll-bench compare` chooses for a large table.
+# The study that `roll-bench compare` chooses for a large table.
 protocols: [controlled-short]
 seeds: 3
 noise: { symmetric: [0.2], asymmetric: [] }

@@ -18,11 +18,11 @@ from rollbench.planning.config import Config, checked, merged
 from rollbench.planning.jobs import conditions_of
 
 #: From the largest study to the smallest. The first that fits the budget is run.
-_PRESETS = (None, "medium-table", "large-table")
+_PRESETS = (None, "medium-table", "large-table", "wide-table")
 #: What a row costs in one epoch, whatever its width, as a number of columns that would cost as much.
-_ROW_OVERHEAD = 60
-#: Cells that one loss may pass through its models, overhead included.
-_BUDGET = 10e9
+_ROW_OVERHEAD = 90
+#: Cells that one loss may pass through its models, overhead included: about a minute on one core.
+_BUDGET = 15e9
 
 
 @cache
@@ -70,8 +70,11 @@ def _work(catalogue: Catalogue, name: str, rows: int, features: int) -> float:
     protocol, loss = config["protocols"][0], config["losses"][0]
     settings = catalogue.settings(protocol, name, loss)
     runs = config["seeds"] * len(conditions_of(catalogue, protocol, name, loss))
-    passes = runs * math.prod(map(len, settings["grid"].values())) * settings["epochs"]
-    return passes * rows * settings["split"]["shares"][0] * (features + _ROW_OVERHEAD)
+    epochs = runs * math.prod(map(len, settings["grid"].values())) * settings["epochs"]
+    rows_an_epoch, batch = rows * settings["split"]["shares"][0], settings["batch"]
+    if batch["per_epoch"]:
+        rows_an_epoch = batch["per_epoch"] * min(rows_an_epoch, batch["size"])
+    return epochs * rows_an_epoch * (features + _ROW_OVERHEAD)
 
 
 def preset_for(name: str, settings: Config, rows: int, features: int) -> Config:
