@@ -1,6 +1,6 @@
 """The regularised incomplete beta function and its inverse, differentiable once in every argument.
 
-The arguments are in SciPy's order and broadcast. They are evaluated in float64 on the CPU, wherever they live.
+The arguments are in SciPy's order, and broadcast. The work is always done in float64 on the CPU.
 """
 
 import torch

@@ -146,12 +146,15 @@ def _isj_time(bins: Array, count: float) -> float:
     spectrum = np.empty(ISJ_TERMS)
     known = np.int64(0)
     high = high_excess = 0.0
-    for rung in range(ISJ_RUNGS):
+    rung = 0
+    while rung < ISJ_RUNGS:
         low = ISJ_TOP_LOG_TIME - rung * ISJ_RUNG
         low_excess, known = _excess(bins, spectrum, known, count, low)
         if high_excess < 0 <= low_excess:
             break
         high, high_excess = low, low_excess
+        # The proposed time rises with the given one, so no rung between the two can hold a root.
+        rung += int(-low_excess / ISJ_RUNG) if low_excess < -ISJ_RUNG else 1
     else:
         return 0.0
     for _ in range(ISJ_REFINEMENTS):

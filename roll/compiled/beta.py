@@ -11,6 +11,8 @@ from roll.compiled.jit import Array, as_argument, entry_point, strict
 
 _MOST_TERMS = 100_000
 _MOST_STEPS = 200
+# Halley's step cubes the error, so one of this size leaves only rounding.
+_LAST_STEP = 3e-5
 _STIRLING_FROM = 16.0
 
 
@@ -33,7 +35,7 @@ def _elementwise(a: Array, b: Array, argument: Array, inverse: bool, out: Array)
         if inverse and 0 <= argument[i] <= 1:
             out[0, i], out[1, i], out[2, i], out[3, i] = _quantile(a[i], b[i], normaliser, argument[i])
         elif not inverse and not math.isnan(argument[i]):
-            out[0, i], _, out[1, i], out[2, i], out[3, i], _ = _tails(a[i], b[i], normaliser, argument[i])
+            out[0, i], out[1, i], out[2, i], out[3, i], _ = _cdf(a[i], b[i], normaliser, argument[i])
 
 
 @strict
@@ -103,33 +105,31 @@ def _continued_fraction(a: float, b: float, x: float, y: float) -> tuple[float, 
         change_b = change_b * shrink - change * (carried_b * ratio + carried * ratio_b)
         change *= shrink
         total, total_a, total_b = total + change, total_a + change_a, total_b + change_b
-        if not abs(change) + abs(a * change_a) + abs(b * change_b) > 1e-15 * total:
+        if not abs(change) + abs(a * change_a) + abs(b * change_b) > 1e-14 * total:
             return total, total_a / total, total_b / total
     return math.nan, math.nan, math.nan
 
 
 @strict
-def _tails(a: float, b: float, normaliser: tuple, z: float) -> tuple:
-    """The lower and upper tail; the lower's derivatives in a, b and z; and the slope of the log density."""
+def _cdf(a: float, b: float, normaliser: tuple, z: float) -> tuple:
+    """The CDF, its derivatives in a, b and z (the density), and those of the log density."""
     odds = math.exp(-abs(z))
     log_near, near = -math.log1p(odds), 1 / (1 + odds)
     x, y = (near, odds * near) if z > 0 else (odds * near, near)
     log_x, log_y = log_near + min(z, 0.0), log_near - max(z, 0.0)
     density = math.exp(a * log_x + b * log_y - normaliser[0])
-    slope = a * y - b * x
-    # The fraction converges on the near side of the mean.
+    slopes = (log_x - normaliser[1], log_y - normaliser[2], a * y - b * x)
+    # The fraction converges for the tail that lies away from the mean.
     left = (a + 1) * y > (b + 1) * x
     if density == 0:
-        return (0.0, 1.0, 0.0, 0.0, 0.0, slope) if left else (1.0, 0.0, 0.0, 0.0, 0.0, slope)
+        return (0.0 if left else 1.0), 0.0, 0.0, 0.0, slopes
     if left:
         fraction, by_a, by_b = _continued_fraction(a, b, x, y)
     else:
         fraction, by_b, by_a = _continued_fraction(b, a, y, x)
     tail = min(density / fraction, 1.0)
-    by_a, by_b = tail * (log_x - normaliser[1] - by_a), tail * (log_y - normaliser[2] - by_b)
-    if left:
-        return tail, 1 - tail, by_a, by_b, density, slope
-    return 1 - tail, tail, -by_a, -by_b, density, slope
+    by_a, by_b = tail * (slopes[0] - by_a), tail * (slopes[1] - by_b)
+    return (tail, by_a, by_b, density, slopes) if left else (1 - tail, -by_a, -by_b, density, slopes)
 
 
 @strict
@@ -158,17 +158,24 @@ def _lower_quantile(a: float, b: float, normaliser: tuple, level: float) -> tupl
     z = _first_guess(a, b, normaliser[0], level)
     low, high = -math.inf, math.inf
     for _ in range(_MOST_STEPS):
-        tail, _, by_a, by_b, density, slope = _tails(a, b, normaliser, z)
+        tail, by_a, by_b, density, slopes = _cdf(a, b, normaliser, z)
         shortfall, hazard = math.log(level / tail), density / tail
         if shortfall > 0:
             low = z
         else:
             high = z
         newton = shortfall / hazard
-        bend = newton * (slope - hazard) / 2
+        bend = newton * (slopes[2] - hazard) / 2
         step = newton / (1 + min(max(bend, -0.5), 0.5))
-        if abs(shortfall) + abs(bend) < 1e-7 or abs(step) <= 1e-15 * abs(z):
-            return z + step, -by_a / density, -by_b / density, 1 / density
+        if abs(shortfall) + abs(bend) < _LAST_STEP or abs(step) <= 1e-15 * abs(z):
+            # Carry the derivatives along that last step, to first order.
+            by_level = (1 - step * slopes[2]) / density
+            return (
+                z + step,
+                -by_a * by_level - step * slopes[0],
+                -by_b * by_level - step * slopes[1],
+                by_level,
+            )
         if low < z + step < high:
             z += step
         else:

@@ -18,6 +18,8 @@ Array = NDArray[Any]
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 vectorised = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 strict = numba.njit(error_model="numpy")
+# For the calls made at every threshold, where passing and reference-counting arrays would cost the most.
+inlined = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"}, forceinline=True)
 
 
 def _build_name() -> str:
@@ -58,7 +60,7 @@ def bounded_exp(x: float) -> float:
     return power
 
 
-@numba.njit(forceinline=True)
+@inlined
 def seek(ascending: Array, value: float, index: int) -> int:
     """The first index whose entry reaches `value`, or else the last, walking from a nearby `index`."""
     while index > 0 and ascending[index - 1] >= value:

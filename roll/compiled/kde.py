@@ -6,7 +6,7 @@ import numpy as np
 
 from roll.compiled import mixture
 from roll.compiled.bandwidth import estimate
-from roll.compiled.jit import Array, as_argument, entry_point, seek, strict
+from roll.compiled.jit import Array, as_argument, entry_point, inlined, seek, strict
 from roll.constants import (
     ADAPTIVE_TRIM,
     LEVEL_MARGIN,
@@ -36,14 +36,14 @@ def miss_rates(
     may_bin: bool,
 ) -> tuple[Array, Array]:
     """Losses (columns,) and gradients (columns, rows). A `bandwidth` of 0 is estimated."""
-    scores = as_argument(scores)
+    dtype, scores = scores.dtype, as_argument(scores)
     losses, gradients = np.zeros(len(scores)), np.zeros(scores.shape)
     # NumPy's vectorised sort is several times faster than Numba's.
     order = scores.argsort()
     weight = _UNWEIGHTED if weight is None else as_argument(weight)
     batch = (scores, as_argument(positive, np.bool_), weight, order)
     _stack(batch, rates, shares, (factor, bandwidth, use_isj, adaptive, may_bin), losses, gradients)
-    return losses, gradients
+    return losses.astype(dtype, copy=False), gradients.astype(dtype, copy=False)
 
 
 @entry_point
@@ -151,15 +151,14 @@ def _kernel_scales(
     return h0 * LOGISTIC_SCALE, h1 * LOGISTIC_SCALE
 
 
-@strict
+@inlined
 def _householder_step(shortfall: float, density: float, slope: float, curvature: float) -> float:
     """Halley's step, taken one order further."""
-    newton = shortfall / density
-    bend, twist = newton * slope / (2 * density), newton * newton * curvature / (6 * density)
-    return newton * (1 + bend) / (1 + 2 * bend + twist)
+    square, bend = density * density, shortfall * slope
+    return shortfall * (square + bend / 2) / (density * (square + bend) + shortfall**2 * curvature * (1 / 6))
 
 
-@strict
+@inlined
 def _solve(
     table: Array, reach: float, window: tuple, level: float, quantile: float, point: float, last_step: float
 ) -> tuple:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roll.compiled.jit import Array, bounded_exp, seek, strict, vectorised
+from roll.compiled.jit import Array, bounded_exp, inlined, strict, vectorised
 from roll.constants import ADAPTIVE_TRIM, KERNEL_REACH
 
 # Rows of the table. BELOW is the mass of the earlier kernels, SHARPNESS is 1 / scale, SIGMOID is each
@@ -24,8 +24,7 @@ def build(
     """The table for ascending scores, each score's place in it (empty unless binned), and its reach."""
     size = 0
     if may_bin and len(scores) >= _FEWEST_SCORES_TO_BIN:
-        bin_width = scale / _BINS_PER_SCALE / (2 if adaptive else 1)
-        positions, masses, places = _bin(scores, mass, bin_width)
+        positions, masses, places = _bin(scores, mass, scale / _BINS_PER_SCALE)
         size = len(positions)
     if size == 0:
         positions, masses, places = scores, mass, np.empty(0)
@@ -44,7 +43,7 @@ def build(
     return table, places, reach
 
 
-@vectorised
+@inlined
 def _cubic_shares(x: float) -> tuple[float, float, float, float]:
     """Lagrange's weights on the grid points -1, 0, 1 and 2, for x in [0, 1)."""
     inner, outer = x * (x - 1) * (1 / 6), (x + 1) * (x - 2) * (1 / 2)
@@ -98,14 +97,22 @@ def _adapt(table: Array, reach: float) -> float:
     return largest
 
 
-@strict
+@inlined
 def find_window(table: Array, point: float, reach: float, near: tuple[int, int]) -> tuple[int, int]:
     """The first and last block with a kernel that reaches `point`, given those of a nearby point."""
-    first = seek(table[POSITION, _BLOCK - 1 :: _BLOCK], point - reach, near[0])
-    return first, seek(table[POSITION, _BLOCK - 1 :: _BLOCK], point + reach, near[1])
+    return _find_block(table, point - reach, near[0]), _find_block(table, point + reach, near[1])
 
 
-@vectorised
+@inlined
+def _find_block(table: Array, point: float, block: int) -> int:
+    while block > 0 and table[POSITION, np.uint64(block * _BLOCK - 1)] >= point:
+        block -= 1
+    while (block + 1) * _BLOCK < table.shape[1] and table[POSITION, np.uint64((block + 1) * _BLOCK)] < point:
+        block += 1
+    return block
+
+
+@inlined
 def evaluate(table: Array, window: tuple[int, int], point: float) -> tuple[float, float, float, float]:
     """The CDF and its first three derivatives."""
     cdf = density = slope = curvature = 0.0
@@ -122,7 +129,7 @@ def evaluate(table: Array, window: tuple[int, int], point: float) -> tuple[float
     return table[BELOW, window[0] * _BLOCK] + cdf, density, slope, curvature
 
 
-@vectorised
+@inlined
 def add_pull(table: Array, window: tuple[int, int], shift: float, weight: float) -> None:
     """Add each kernel's density a small `shift` from the last point evaluated, times `weight`."""
     for j in range(np.uint64(window[0] * _BLOCK), np.uint64((window[1] + 1) * _BLOCK)):

@@ -69,7 +69,8 @@ class KDE(Density):
         )
 
     def __repr__(self) -> str:
-        return f"KDE({self.bandwidth!r}, adaptive={self.adaptive}, scale={self._scale:g}, backend={self.backend!r})"
+        options = f"adaptive={self.adaptive}, scale={self._scale:g}, backend={self.backend!r}"
+        return f"KDE({self.bandwidth!r}, {options})"
 
 
 def bandwidth(scores: Tensor, method: str = "isj") -> Tensor:
@@ -105,7 +106,7 @@ def _kernel(
     batch = (values, positive.numpy(), None if weight is None else weight.numpy())
     settings = (factor.item(), fixed_bandwidth, use_isj, adaptive, may_bin)
     losses, gradients = compiled.miss_rates(*batch, rates.numpy(), shares.numpy(), *settings)
-    return torch.from_numpy(losses).to(scores.dtype), torch.from_numpy(gradients).to(scores.dtype)
+    return torch.from_numpy(losses), torch.from_numpy(gradients)
 
 
 _kernel_operator = torch.library.custom_op("roll::kde_miss_rates", _kernel, mutates_args=())
