@@ -252,10 +252,16 @@ PRESET, PROFILE = ROOT / "workflow/presets/large-table.yaml", ROOT / "profiles/s
     ],
 )
 def test_run_passes_its_arguments_on(call, monkeypatch, given, passed):
+    monkeypatch.setattr(packaged, "find_spec", lambda _: True)
     monkeypatch.setattr(os, "execv", lambda _, command: sys.exit(command))
     command = call("run", *given.split())
     assert command[0] == sys.executable
     assert " ".join(command[command.index(str(ROOT / "Snakefile")) + 1 :]) == passed
+
+
+def test_the_slurm_profile_names_its_missing_plugin(call, monkeypatch):
+    monkeypatch.setattr(packaged, "find_spec", lambda _: None)
+    assert "pip install snakemake-executor-plugin-slurm" in call("run", "--profile", "slurm")
 
 
 def test_a_file_of_the_users_beats_a_preset(call, tmp_path):

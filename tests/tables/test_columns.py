@@ -137,6 +137,11 @@ def test_a_column_that_gives_the_label_away_is_warned_of(read_columns):
     assert "separate the classes: 'refund'" in warning
 
 
+def test_a_handful_of_positives_is_warned_of(read_columns):
+    (warning,) = read_columns({"x": X[:12]}).about["warnings"]
+    assert "only 3 rows" in warning
+
+
 def test_the_job_saves_the_table_and_announces_its_notes(read_columns, tmp_path, capsys):
     expected = read_columns({"x": X, "z": X}, ignore=["z"])
     settings = {"target": "y", "positive": None, "ignore": ["z"], "group": None}

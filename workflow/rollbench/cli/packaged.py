@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from rollbench.errors import UserError, suggest
@@ -32,7 +33,11 @@ def find_config(name: str | Path) -> Path:
 
 def _find_profile(name: str) -> str:
     packaged = ROOT / "profiles" / name.removeprefix("profiles/")
-    return str(packaged) if packaged.is_dir() and not Path(name).exists() else name
+    if Path(name).exists() or not packaged.is_dir():
+        return name
+    if packaged.name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+        raise UserError("The slurm profile needs a plugin: pip install snakemake-executor-plugin-slurm")
+    return str(packaged)
 
 
 def _with_packaged_paths(arguments: Sequence[str]) -> Iterator[str]:

@@ -45,7 +45,7 @@ def chosen_settings(configfile: Path | None, losses: list[str] | None, seeds: in
     if losses:
         options["losses"] = [name for given in losses for name in given.replace(",", " ").split()]
     # The workflow runs in the results folder, where relative paths would lead elsewhere.
-    folders = [*catalogue_of(settings).loss_folders, *([configfile.parent] if configfile else [])]
+    folders = [*catalogue_of(settings).loss_folders, *([str(configfile.parent)] if configfile else [])]
     options["loss_path"] = list(dict.fromkeys(str(Path(folder).absolute()) for folder in folders))
     return merged(settings, options)
 

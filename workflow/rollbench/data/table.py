@@ -16,8 +16,8 @@ from rollbench.data.tables.values import read_values
 from rollbench.errors import UserError
 from rollbench.job import Job
 
-#: With fewer rows of a class than this, a column may separate the classes by chance.
-_ROWS_TO_SUSPECT = 10
+#: With fewer rows of a class than this, the test part holds one or two, and chance may separate the classes.
+_FEW_ROWS = 10
 
 
 def prepare(
@@ -59,16 +59,16 @@ def prepare(
     about = {
         "title": path.name,
         "notes": notes + feature_notes,
-        "warnings": _leak_warnings(features, names, labels),
+        "warnings": _warnings(features, names, labels),
         "feature_names": names,
         "own_labels": True,
     }
     return Prepared(features, labels, groups=groups, about=about)
 
 
-def _leak_warnings(features: np.ndarray, names: list[str], labels: np.ndarray) -> list[str]:
-    if np.bincount(labels).min() < _ROWS_TO_SUSPECT:
-        return []
+def _warnings(features: np.ndarray, names: list[str], labels: np.ndarray) -> list[str]:
+    if (rarer := np.bincount(labels).min()) < _FEW_ROWS:
+        return [f"The rarer class has only {rarer} rows, so the AUCs and their intervals say little."]
     positives, negatives = features[labels == 1], features[labels == 0]
     apart = (positives.min(0) > negatives.max(0)) | (positives.max(0) < negatives.min(0))
     if not apart.any():
