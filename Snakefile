@@ -1,4 +1,4 @@
-"""Which loss should I train with when positives are rare and labels are wrong? See README.md."""
+# Which loss should I train with when positives are rare and labels are wrong? See README.md.
 
 import sys
 from pathlib import Path

@@ -69,7 +69,7 @@ def test_touching_an_intermediate_file_trains_nothing(project):
 @pytest.mark.parametrize(
     ("file", "old", "new", "expected"),
     [
-        (f"{CODE}/methods/gce.py", ") / k", ") / k / 2", jobs(["gce"])),
+        (f"{CODE}/methods/gce.py", "exp()) / k", "exp()) / k / 2", jobs(["gce"])),
         ("config.yaml", "k: 0.7", "k: 0.5", jobs(["gce"])),
         ("powers.py", "2", "4", jobs(["mine"])),
         (f"{CODE}/training/fit.py", "_BATCH = 1024", "_BATCH = 512", jobs()),

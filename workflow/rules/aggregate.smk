@@ -14,7 +14,7 @@ rule aggregate_metrics:
         ENVIRONMENT
     params:
         decided_by=metrics.decided_by,
-        paths=metrics.paths,
+        command=metrics.command,
     message:
         "Aggregating {output}"
     shell:
@@ -33,7 +33,7 @@ rule profile_gradients:
         ENVIRONMENT
     params:
         decided_by=gradients.decided_by,
-        paths=gradients.paths,
+        command=gradients.command,
     message:
         "Profiling gradients"
     shell:

@@ -2,11 +2,10 @@ from rollbench.planning.planner import Planner
 from rollbench.planning.targets import GRADIENTS, REPORT_FOLDER
 
 planner = Planner(config, workflow)
-PYTHON = planner.python
 ENVIRONMENT = str(ROOT / "envs/roll-bench.yaml")
 
 # Every rule runs this line. `decided_by` holds the job's settings and a digest of its code.
-JOB = "{PYTHON:q} -P -m rollbench.job {params.decided_by:q} {params.paths:q} --log {log:q} --threads {threads}"
+JOB = "{params.command:q} {params.decided_by:q} --log {log:q} --threads {threads}"
 
 
 wildcard_constraints:

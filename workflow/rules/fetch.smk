@@ -14,7 +14,7 @@ rule fetch_file:
         ENVIRONMENT
     params:
         decided_by=download.decided_by,
-        paths=download.paths,
+        command=download.command,
     message:
         "Fetching {wildcards.name}"
     shell:

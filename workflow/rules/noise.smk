@@ -13,7 +13,7 @@ rule split_and_inject_noise:
         ENVIRONMENT
     params:
         decided_by=splits.decided_by,
-        paths=splits.paths,
+        command=splits.command,
     message:
         "Splitting {wildcards.dataset} and injecting noise"
     shell:

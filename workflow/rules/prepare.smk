@@ -16,7 +16,7 @@ rule embed_images:
     threads: 4
     params:
         decided_by=embedding.decided_by,
-        paths=embedding.paths,
+        command=embedding.command,
     message:
         "Embedding {wildcards.name}"
     shell:
@@ -35,7 +35,7 @@ rule prepare_dataset:
         ENVIRONMENT
     params:
         decided_by=prepared.decided_by,
-        paths=prepared.paths,
+        command=prepared.command,
     message:
         "Preparing {wildcards.dataset}"
     shell:

@@ -18,7 +18,7 @@ rule write_tables:
         ENVIRONMENT
     params:
         decided_by=tables.decided_by,
-        paths=tables.paths,
+        command=tables.command,
     message:
         "Writing {wildcards.folder}/tables"
     shell:
@@ -37,7 +37,7 @@ rule draw_figures:
         ENVIRONMENT
     params:
         decided_by=figures.decided_by,
-        paths=figures.paths,
+        command=figures.command,
     message:
         "Drawing {output}"
     shell:
@@ -56,7 +56,7 @@ rule render_report:
         ENVIRONMENT
     params:
         decided_by=page.decided_by,
-        paths=page.paths,
+        command=page.command,
     message:
         "Rendering {output}"
     shell:

@@ -18,7 +18,7 @@ rule train_stack:
     threads: training.threads
     params:
         decided_by=training.decided_by,
-        paths=training.paths,
+        command=training.command,
     message:
         "Training {wildcards.loss} on {wildcards.dataset} ({wildcards.protocol}, {wildcards.block})"
     shell:
@@ -42,7 +42,7 @@ rule train_network:
     threads: training.threads
     params:
         decided_by=training.decided_by,
-        paths=training.paths,
+        command=training.command,
     message:
         "Training {wildcards.loss} on {wildcards.dataset} ({wildcards.protocol}, {wildcards.block})"
     shell:

@@ -46,7 +46,7 @@ class Planner:
         atexit.register(self._say_last_words, Path.cwd())
 
     def job(self, pattern: str) -> "RuleJob":
-        return RuleJob(pattern, self.step)
+        return RuleJob(pattern, self.step, self.python)
 
     def step(self, output: str) -> Step:
         if output not in self._steps:
@@ -110,8 +110,8 @@ class Planner:
 class RuleJob:
     """The input and params functions of a rule whose main output follows `pattern`."""
 
-    def __init__(self, pattern: str, find: Callable[[str], Step]) -> None:
-        self.output = pattern
+    def __init__(self, pattern: str, find: Callable[[str], Step], python: str) -> None:
+        self.output, self._python = pattern, python
         self._step = lambda wildcards: find(pattern.format(**wildcards))
 
     def needs(self, wildcards: Any) -> list[str]:
@@ -125,10 +125,11 @@ class RuleJob:
         step = self._step(wildcards)
         return [step.module, "--settings", canonical_json(step.settings), f"--code={step.code}"]
 
-    def paths(self, wildcards: Any, output: Any) -> list[str]:
+    def command(self, wildcards: Any, output: Any) -> list[str]:
         """Snakemake does not watch a param that takes `output`, so moving a source reruns nothing."""
         step = self._step(wildcards)
-        return ["--paths", canonical_json(step.paths), "--output", step.output]
+        places = ["--paths", canonical_json(step.paths), "--output", step.output]
+        return [self._python, "-P", "-m", "rollbench.job", *places]
 
 
 def _export_environment(isolated: bool) -> None:
