@@ -61,7 +61,8 @@ class ROLLLoss(nn.Module):
             batch = self.memory(batch)
 
         losses = self.density.miss_rate(batch, self.points) if batch.scores.numel() else batch.scores.sum(-1)
-        losses = losses.to(dtype)
+        if losses.dtype != dtype:
+            losses = losses.to(dtype)
         if may_read and not self._warned and not any(losses.tolist()):
             self._warn_if_one_class(batch)
         if self.reduction == "none" and scores.ndim == 2:

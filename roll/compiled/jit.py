@@ -54,7 +54,9 @@ def bounded_exp(x: float) -> float:
     The relative error is 1e-11 at |x| = 5 and 1e-5 at the bounds, where it no longer counts in a sum.
     """
     y = min(max(x, -KERNEL_REACH), KERNEL_REACH) * (1 / 128)
-    power = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720))))))
+    square = y * y
+    # Taylor's series, grouped so that its terms do not wait on each other.
+    power = 1 + y + square * (1 / 2 + y * (1 / 6) + square * (1 / 24 + y * (1 / 120) + square * (1 / 720)))
     for _ in range(7):
         power *= power
     return power

@@ -13,7 +13,8 @@ POSITION, MASS, BELOW, SHARPNESS, SIGMOID, PULL = range(6)
 _ROWS = 6
 # Tables and windows are whole blocks, which leaves no scalar remainder to the vectorised loops.
 _BLOCK = 8
-_BINS_PER_SCALE = 4
+_BINS_PER_SCALE = 3
+_ADAPTIVE_BINS_PER_SCALE = 4
 _FEWEST_SCORES_TO_BIN = 65
 
 
@@ -24,7 +25,8 @@ def build(
     """The table for ascending scores, each score's place in it (empty unless binned), and its reach."""
     size = 0
     if may_bin and len(scores) >= _FEWEST_SCORES_TO_BIN:
-        positions, masses, places = _bin(scores, mass, scale / _BINS_PER_SCALE)
+        width = scale / (_ADAPTIVE_BINS_PER_SCALE if adaptive else _BINS_PER_SCALE)
+        positions, masses, places = _bin(scores, mass, width)
         size = len(positions)
     if size == 0:
         positions, masses, places = scores, mass, np.empty(0)

@@ -1,0 +1,82 @@
+"""Meta tensors, torch.compile and CUDA."""
+
+import pytest
+import torch
+from library.support import DENSITIES, aoc, assert_same, batch, densities, evaluate
+
+import roll
+
+CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+@densities("beta")
+@pytest.mark.parametrize("kind", [roll.AOCLoss, roll.FPRAtTPRLoss])
+def test_no_value_is_read_on_the_host(density, kind):
+    scores, labels = (values.float().to("meta") for values in batch(0, columns=3))
+    loss = kind(density=DENSITIES[density](), memory=4)
+    value, gradient = evaluate(loss, scores, labels, sample_weight=torch.ones_like(scores))
+    assert value.is_meta
+    assert (value.shape, gradient.shape) == ((), scores.shape)
+
+
+@pytest.mark.parametrize("density", ["gaussian", "beta", "kde", "kde-torch"])
+@pytest.mark.parametrize("backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.on_request)])
+def test_a_model_and_its_loss_compile_as_one_graph(density, backend):
+    torch.compiler.reset()
+    loss = aoc(density)
+    features, labels = batch(0, columns=2)
+
+    def model(features, labels):
+        return loss(features.tanh() @ torch.tensor([1.0, 0.5], dtype=torch.float64), labels[:, 0])
+
+    compiled = torch.compile(model, fullgraph=True, backend=backend)
+    assert_same(evaluate(compiled, features, labels), evaluate(model, features, labels))
+    # A compiled graph cannot raise on a value, so bad labels must show in the result.
+    assert evaluate(compiled, features, 2 * labels - 1)[0].isnan()
+
+
+def test_a_compiled_loss_follows_its_schedule_and_memory():
+    torch.compiler.reset()
+    eager, inner = roll.AOCLoss(memory=8), roll.AOCLoss(memory=8)
+    compiled = torch.compile(inner, fullgraph=True, backend="eager")
+    schedulers = [roll.Scheduler(loss, 12, bandwidth=(32, 1), thresholds=(5, 99)) for loss in (eager, inner)]
+    for step in range(12):
+        assert_same(evaluate(compiled, *batch(step, 20 + step)), evaluate(eager, *batch(step, 20 + step)))
+        for scheduler in schedulers:
+            scheduler.step()
+
+
+@pytest.mark.parametrize("density", ["gaussian", "kde-torch"])
+def test_float32_suffices_on_devices_without_float64(density, monkeypatch):
+    scores, labels = (values.float() for values in batch(0, 200))
+    expected = evaluate(aoc(density), scores, labels)
+    monkeypatch.setattr("roll.portable.classes.widest_float", lambda device: torch.float32)
+    assert_same(evaluate(aoc(density), scores, labels), expected, 1e-4)
+
+
+@CUDA
+@densities()
+def test_cuda_agrees_with_the_cpu(density):
+    scores, labels = batch(0, columns=3)
+    on_gpu = evaluate(aoc(density), scores.cuda(), labels.cuda())
+    assert_same([part.cpu() for part in on_gpu], evaluate(aoc(density), scores, labels), 1e-6)
+
+
+@CUDA
+@densities("beta")
+def test_cuda_never_waits_for_the_host(density):
+    scores, labels = (values.half().cuda() for values in batch(0))
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        value, _ = evaluate(aoc(density, memory=4), scores, labels)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert 0 < value < 1
+
+
+@CUDA
+def test_cuda_checks_labels_on_request():
+    scores, labels = (values.cuda() for values in batch(0))
+    assert roll.AOCLoss()(scores, labels - 1).isnan()
+    with pytest.raises(ValueError, match="found -1, 0"):
+        roll.AOCLoss(validate=True)(scores, labels - 1)

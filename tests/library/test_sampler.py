@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+import torch
+from torch.utils.data import DataLoader
+
+from roll import StratifiedBatchSampler
+
+
+def test_every_row_is_visited_and_every_batch_has_both_classes():
+    generator = np.random.default_rng(0)
+    for _ in range(200):
+        rows, size = int(generator.integers(2, 200)), int(generator.integers(2, 40))
+        labels = generator.permutation(rows) < generator.integers(1, rows)
+        fewest, processes = int(generator.integers(1, size)), int(generator.integers(1, 4))
+        samplers = [
+            StratifiedBatchSampler(labels, size, fewest, rank=r, world_size=processes)
+            for r in range(processes)
+        ]
+        epochs = [list(sampler) for sampler in samplers]
+        assert {len(epoch) for epoch in epochs} == {len(samplers[0])}
+        batches = [batch for epoch in epochs for batch in epoch]
+        assert set(np.concatenate(batches)) == set(range(rows))
+        assert all(fewest <= labels[batch].sum() < len(batch) <= size for batch in batches)
+
+
+def test_a_loader_gets_each_row_once_when_positives_suffice():
+    labels = torch.arange(103) % 7 == 0
+    batches = list(DataLoader(range(103), batch_sampler=StratifiedBatchSampler(labels, 16)))
+    assert sorted(torch.cat(batches).tolist()) == list(range(103))
+    assert {labels[batch].sum().item() for batch in batches} == {2, 3}
+
+
+def test_the_order_depends_on_seed_and_epoch_alone():
+    labels, before = [0, 0, 0, 1] * 10, torch.get_rng_state()
+    sampler, resumed = StratifiedBatchSampler(labels, 8), StratifiedBatchSampler(labels, 8)
+    first, second = list(sampler), list(sampler)
+    resumed.set_epoch(1)
+    assert first != second == list(resumed)
+    assert first != list(StratifiedBatchSampler(labels, 8, seed=1))
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ([0, 0], {}, "both classes"),
+        ([-1, 1], {}, "found -1, 1"),
+        (["no", "yes"], {}, "must be 0 or 1"),
+        ([[0, 1], [1, 0]], {}, "shape"),
+        ([0, 1], {"min_positives": 4}, "`batch_size`"),
+        ([0, 1], {"rank": 1}, "`rank`"),
+    ],
+)
+def test_bad_arguments_are_named(labels, options, message):
+    with pytest.raises(ValueError, match=message):
+        StratifiedBatchSampler(labels, 4, **options)
