@@ -48,16 +48,17 @@ def training(panel: Panel) -> Canvas:
     names = ("flipped_gradient_share", "validation_loss", "validation_auc")
     for loss in losses:
         share, value, auc = mean_history(panel, loss, condition, names)
-        style = canvas.mark(loss, markersize=5, linewidth=1.1)
-        shares.plot(PROGRESS_GRID, share, markevery=4, **style)
-        tracking.plot(1 - auc, value, markevery=[-1], **style)
+        style = canvas.mark(loss, markersize=5, linewidth=1.1, markevery=4)
+        shares.plot(PROGRESS_GRID, share, **style)
+        tracking.plot(PROGRESS_GRID, value - (1 - auc), **style)
     shares.axhline(panel.mean(panel.values(losses[0], condition, "train_flip_rate")), **_DASHED)
-    shares.set(title="Share of the gradient on flipped rows", xlabel="Share of the run's epochs")
-    for axis in (shares.xaxis, shares.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
-    span = tracking.get_xlim()
-    tracking.plot(span, span, **_DASHED)
-    tracking.set(title="Validation loss, as training goes on", xlabel="1 - validation AUC", xlim=span)
+    tracking.axhline(0, **_DASHED)
+    shares.set_title("Share of the gradient on flipped rows")
+    shares.yaxis.set_major_formatter(PercentFormatter(1))
+    tracking.set_title("Validation loss less (1 - validation AUC)")
+    for axes in (shares, tracking):
+        axes.set_xlabel("Share of the run's epochs")
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
     canvas.legend(losses)
     return canvas
 
@@ -74,7 +75,7 @@ def gradients(results: Results) -> Canvas:
             pull = own["gradient"].abs() * len(own)
             axes.plot(own["score"], pull, **canvas.mark(loss, marker="", linestyle="-" if label else "--"))
         axes.set(title=f"{loss}: {thresholds} threshold{'s' * (thresholds > 1)}", xlabel="Score")
-    canvas.axes[0, 0].set_ylabel("|gradient| times the class's size")
+    canvas.axes[0, 0].set_ylabel("|gradient| \u00d7 class size")
     canvas.legend(others={"positives": {"color": INK}, "negatives": _DASHED})
     return canvas
 
