@@ -37,16 +37,13 @@ def logit_quantile(a: Tensor, b: Tensor, level: Tensor) -> Tensor:
 
 def _on_host(*values: Tensor | float) -> tuple[Tensor, list[Tensor]]:
     """An empty tensor with the result's type and device, and the values in float64 on the CPU."""
-    like = torch.empty(0)
+    like = torch.empty(0, device="cpu")
     for value in values:
         if isinstance(value, Tensor):
             like = like.to(
                 like.device if value.is_cpu else value.device, torch.promote_types(like.dtype, value.dtype)
             )
-    return like, [
-        value.cpu().double() if isinstance(value, Tensor) else torch.tensor(value, dtype=torch.float64)
-        for value in values
-    ]
+    return like, [torch.as_tensor(value, dtype=torch.float64, device="cpu") for value in values]
 
 
 def _differentiable(a: Tensor, b: Tensor, argument: Tensor, inverse: bool) -> Tensor:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roll.compiled.jit import Array, bounded_exp, seek, strict, vectorised
+from roll.compiled.jit import ZERO, Array, bounded_exp, seek, strict, vectorised
 from roll.constants import (
     ISJ_BINS,
     ISJ_FEWEST_POINTS,
@@ -144,7 +144,7 @@ def _excess(bins: Array, spectrum: Array, known: int, count: float, log_time: fl
 def _isj_time(bins: Array, count: float) -> float:
     """The largest stable fixed point, or 0. Ties add spurious ones, but only at smaller times."""
     spectrum = np.empty(ISJ_TERMS)
-    known = np.int64(0)
+    known = ZERO
     high = high_excess = 0.0
     rung = 0
     while rung < ISJ_RUNGS:

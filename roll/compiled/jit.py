@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import llvmlite.binding
 import numba
@@ -14,6 +14,8 @@ from roll import constants
 from roll.constants import KERNEL_REACH
 
 Array = NDArray[Any]
+# Numba would compile a second copy of each function that is passed a literal 0.
+ZERO = cast(int, np.int64(0))
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 vectorised = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})

@@ -6,7 +6,7 @@ import numpy as np
 
 from roll.compiled import mixture
 from roll.compiled.bandwidth import estimate
-from roll.compiled.jit import Array, as_argument, entry_point, inlined, seek, strict
+from roll.compiled.jit import ZERO, Array, as_argument, entry_point, inlined, seek, strict
 from roll.constants import (
     ADAPTIVE_TRIM,
     LEVEL_MARGIN,
@@ -108,7 +108,7 @@ def _split(
         row = np.uint32(order[i])
         mass = weight[row] if len(weight) else 1.0
         if mass > 0:
-            label = np.int64(positive[row])
+            label = 1 if positive[row] else 0
             slot = np.uint64(n0 + label * (n1 - n0))
             values[label, slot], masses[label, slot], rows[label, slot] = scores[row], mass, row
             n0 += 1 - label
@@ -201,7 +201,7 @@ def _sweep(
     """Sum the miss rates, and leave their gradient in the tables. Each threshold starts the next search."""
     loss = point = 0.0
     terms = (0.0, 0.0, 0.0, 0.0)
-    window0 = window1 = (np.int64(0), np.int64(0))
+    window0 = window1 = (ZERO, ZERO)
     rank = len(negatives) - 1
     for k in range(len(rates)):
         level = min(max(1 - rates[k], SMALLEST_LEVEL), 1 - SMALLEST_LEVEL)

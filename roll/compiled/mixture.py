@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roll.compiled.jit import Array, bounded_exp, inlined, strict, vectorised
+from roll.compiled.jit import ZERO, Array, bounded_exp, inlined, strict, vectorised
 from roll.constants import ADAPTIVE_TRIM, KERNEL_REACH
 
 # Rows of the table. BELOW is the mass of the earlier kernels, SHARPNESS is 1 / scale, SIGMOID is each
@@ -86,7 +86,7 @@ def _adapt(table: Array, reach: float) -> float:
     """Apply Abramson's factors, from a pilot with the common scale. Returns the largest."""
     log_pilot = np.empty(table.shape[1])
     mean = 0.0
-    window = (np.int64(0), np.int64(0))
+    window = (ZERO, ZERO)
     for j in range(len(log_pilot)):
         window = find_window(table, table[POSITION, j], reach, window)
         log_pilot[j] = math.log(max(evaluate(table, window, table[POSITION, j])[1], 1e-300))

@@ -59,10 +59,17 @@ class KDE(Density):
         settings = (self._factor, fixed, self.bandwidth == "isj", self.adaptive)
         if self.backend == "torch" or not batch.scores.is_cpu:
             return portable.miss_rates(batch, points, *settings)
+        may_bin = self.backend == "auto"
         # The operator keeps the kernel inside a compiled graph, but is slow to call outside one.
         kernel = _kernel_operator if torch.compiler.is_compiling() else _kernel
         losses, gradients = kernel(
-            batch.scores.detach(), batch.positive, batch.weight, *points, *settings, self.backend == "auto"
+            batch.scores.detach(),
+            batch.positive,
+            batch.weight,
+            points.rates,
+            points.shares,
+            *settings,
+            may_bin,
         )
         return (
             KnownDerivatives.apply(losses, gradients, batch.scores) if batch.scores.requires_grad else losses
@@ -102,10 +109,11 @@ def _kernel(
     adaptive: bool,
     may_bin: bool,
 ) -> tuple[Tensor, Tensor]:
-    values = scores.numpy()
-    batch = (values, positive.numpy(), None if weight is None else weight.numpy())
-    settings = (factor.item(), fixed_bandwidth, use_isj, adaptive, may_bin)
-    losses, gradients = compiled.miss_rates(*batch, rates.numpy(), shares.numpy(), *settings)
+    weights = None if weight is None else weight.numpy()
+    settings = (float(factor), fixed_bandwidth, use_isj, adaptive, may_bin)
+    losses, gradients = compiled.miss_rates(
+        scores.numpy(), positive.numpy(), weights, rates.numpy(), shares.numpy(), *settings
+    )
     return torch.from_numpy(losses), torch.from_numpy(gradients)
 
 

@@ -38,14 +38,16 @@ dist.destroy_process_group()
 """
 
 FIRST_CALL = """
-import json, resource, sys
+import json, pathlib, sys
 import torch
 import roll
 from roll.compiled.kde import _stack
 
 def run(scores, labels):
     roll.AOCLoss()(scores.requires_grad_(), labels).backward()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    # getrusage would report the parent's peak, which a new process inherits.
+    status = pathlib.Path("/proc/self/status")
+    return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1000 if status.exists() else 0
 
 scores, labels = torch.randn(10**6), (torch.rand(10**6) < 0.2).float()
 before = run(scores[:99].clone(), labels[:99])
@@ -115,8 +117,9 @@ def test_a_new_process_finds_the_kernel_cached_and_imports_little(first_call):
     assert not heavy & set(first_call["modules"])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_million_scores_need_little_memory(first_call):
-    assert first_call["megabytes"] < 200
+    assert 0 < first_call["megabytes"] < 200
 
 
 def test_a_read_only_install_caches_in_the_users_folder_and_sees_edits(tmp_path):
