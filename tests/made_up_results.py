@@ -132,11 +132,12 @@ def results_in_memory(jobs, effect=lambda run: {}, jitter=0.002, studies=(), abo
         for name, value in row.items():
             if isinstance(value, float) and name not in KEYS:
                 row[name] += jitter * wobble.normal()
+        row["test_flip_rate"] = 0.0
         for name, value in effect(run).items():
             row[name] = value if name == "status" else row[name] + value
         if row["status"] != "ok":
             row["test_auc"] = np.nan
-        rows.append(row | {"test_flip_rate": 0.0})
+        rows.append(row)
     abouts = {(job["protocol"], job["dataset"]): (about or {}).get(job["dataset"], {}) for job in jobs}
     return Results(make_plan(jobs, studies), pa.Table.from_pylist(rows), abouts)
 

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from made_up_results import LOSSES, grid, results_in_memory, run_jobs, write_results
 
+from rollbench.reporting.claim_tables import published_table
 from rollbench.reporting.summary import plain_summary
 
 
@@ -46,6 +47,19 @@ def test_published_figures_stand_beside_ours_only_on_the_thesis_s_data():
     sets += ["vehicle2", "vowel0", "wisconsin", "yeast3"]
     assert "Published change" in summary(grid(sets))
     assert "Published" not in summary(grid(sets[1:]))
+
+
+@pytest.mark.parametrize("sample", [False, True])
+def test_other_work_stands_beside_the_whole_of_chestxray14_only(sample):
+    about = {"chestxray14": {"title": "ChestX-ray14: Effusion against the rest", "sample": sample}}
+    rows = published_table(results_in_memory(grid(["chestxray14"], conditions=[("nlp", 0.0)]), about=about))
+    assert [row["Published"][:12] for row in rows] == ([] if sample else ["0.76 to 0.83"])
+
+
+@pytest.mark.parametrize("rate", [0, 0.09])
+def test_the_summary_warns_where_the_test_labels_are_noisy(rate):
+    found = summary(grid(["cifar10n"]), effect=lambda run: {"test_flip_rate": rate})
+    assert ("is also the test's answer key" in found) == bool(rate)
 
 
 def test_names_stay_text_and_samples_are_marked_in_every_table(workdir):

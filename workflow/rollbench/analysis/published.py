@@ -1,4 +1,4 @@
-"""Figures from the ROLL thesis, shown beside ours. They decide no verdict."""
+"""Published figures, shown beside ours. They decide no verdict."""
 
 from rollbench.analysis.results import Condition, Panel
 
@@ -14,6 +14,18 @@ SPREADS = {
     ("roll-tpr", "wisconsin"): (None, 0.441),
     ("roll-tpr", "new-thyroid1"): (None, 0.241),
 }
+
+
+#: Test AUC for ChestX-ray14's Effusion in other work.
+EFFUSION = "0.76 to 0.83 on the official split, and about 0.88 on random splits"
+
+
+def is_whole_effusion(panel: Panel) -> bool:
+    return (
+        panel.benchmark == "chestxray14"
+        and not panel.is_sample
+        and "Effusion" in panel.abouts[0].get("title", "")
+    )
 
 
 def published_changes(panel: Panel, condition: Condition) -> dict[str, float]:

@@ -7,7 +7,8 @@ from rollbench.analysis import measures
 from rollbench.analysis.claims import CLAIMS
 from rollbench.analysis.degradation import degradation, step_cost
 from rollbench.analysis.ladder import Ladder
-from rollbench.analysis.published import SPREADS, published_changes
+from rollbench.analysis.published import EFFUSION, SPREADS, is_whole_effusion, published_changes
+from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.variants import Variant
 from rollbench.analysis.verdicts import Evidence, Verdict
@@ -86,7 +87,7 @@ def evidence_table(key: str, verdicts: Verdicts) -> list[Row]:
 
 
 def published_table(results: Results) -> list[Row]:
-    """Each figure that the thesis gives and these runs can be set beside."""
+    """Each published figure that these runs can be set beside."""
     rows: dict[tuple[str, str], Row] = {}
 
     def add(figure: str, loss: str, published: str, panel: Panel, ours: Cell) -> None:
@@ -107,6 +108,10 @@ def published_table(results: Results) -> list[Row]:
                 found = degradation(single, loss, single.baseline)
                 ours = Cell(f"{number(found.auc.mean)} ± {number(found.spread)}")
                 add(f"Clean AUC on {dataset}, ± SD", loss, f"{mean or ''} ± {spread}".strip(), panel, ours)
+    for panel in filter(is_whole_effusion, results.panels):
+        best = Ranking(panel).rows[0].loss
+        ours = text.estimate_cell(degradation(panel, best, panel.baseline).auc)
+        add(f"AUC on {panel.subject}, against other work", best, EFFUSION, panel, ours)
     return list(rows.values())
 
 

@@ -132,6 +132,11 @@ def method_note(panel: Panel) -> str:
     return (
         f"{opening} {len(panel.seeds)} seeds. Splits overlap, so intervals and t-tests carry "
         "Nadeau and Bengio's correction, and the tests Holm's too."
+        + (
+            ""
+            if panel.benchmark == "table"
+            else " Where seeds share their test rows, the luck of those is not covered."
+        )
     )
 
 
