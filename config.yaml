@@ -106,6 +106,8 @@ loss_settings:
   roll-fpr: { method: fitted_roc, params: { objective: tpr-at-fpr, fpr: 0.1 } }
   roll-fpr-gaussian: { extends: roll-fpr, params: { density: gaussian } }
   roll-fpr-beta: { extends: roll-fpr, params: { density: beta } }
+  libauc-faster: { extends: libauc, grid: { learning_rate: [0.1, 0.3, 0.9] } } # PESG's dual step is unstable from 1
+  libauc-adam: { extends: libauc, params: { mode: adam }, grid: { learning_rate: [0.003, 0.01, 0.03] } }
 
 # Switches on the one trainer. docs/protocols.md gives the reasons.
 protocol_settings:
@@ -269,6 +271,9 @@ study_settings:
   densities:
     description: How do Gaussian and Beta fits compare with the KDE?
     losses: [roll-aoc, roll-aoc-gaussian, roll-aoc-beta]
+  libauc-tuning:
+    description: Tuning often picks LibAUC's highest rate. Do other rates, or PESG's Adam mode, serve it better?
+    losses: [libauc, libauc-faster, libauc-adam]
 
 # docs/statistics.md says how these are used.
 analysis:
