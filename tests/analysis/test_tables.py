@@ -36,6 +36,17 @@ def test_the_summary_says_when_losses_cannot_be_told_apart(jobs, words):
     assert words in summary(jobs)
 
 
+def test_the_summary_admits_an_overall_difference_that_no_pair_shows():
+    def effect(run):
+        # In order on all data sets but one, and the last loss starts highest.
+        order = LOSSES.index(run["loss"]) * (-1 if run["dataset"] == "set0" or not run["noise_rate"] else 1)
+        return {"test_auc": -0.01 * order}
+
+    found = summary(grid([f"set{number}" for number in range(12)], LOSSES), effect=effect, jitter=0)
+    assert "cannot be told apart pair by pair, allowing for 36 comparisons, though Friedman's test" in found
+    assert "With clean labels, pairwise-sigmoid is highest" in found
+
+
 def test_the_summary_counts_failed_runs():
     found = summary(grid(), effect=lambda run: {"status": "diverged"} if run["loss"] == "bce" else {})
     assert "Of these 6 runs, 3 failed" in found

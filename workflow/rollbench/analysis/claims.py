@@ -116,7 +116,7 @@ CLAIMS = [
         ),
     ),
     Claim(
-        "diluted", "keel", "A flipped label's influence is diluted",
+        "diluted", "keel", "ROLL dilutes a flipped label more than any per-sample loss does",
         "At {noise}, less of roll-aoc's gradient falls on flipped rows than of each per-sample loss's.",
         _expect(measures.FLIPPED_SHARE, _AOC, BELOW, _PER_SAMPLE, _stated),
     ),

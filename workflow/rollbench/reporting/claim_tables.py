@@ -54,7 +54,11 @@ def _central_verdict(protocol: str, verdict: Verdict) -> str:
 
     smaller = sum(item.finding.sample.estimate.mean > 0 for item in verdict.evidence)
     shown = [f"{way} than {names}" for way, names in (("less", rivals(1)), ("more", rivals(-1))) if names]
-    certainty = f"beyond chance, it loses {', and '.join(shown)}" if shown else "no gap is beyond chance"
+    certainty = (
+        f"beyond chance, it loses {', and '.join(shown)}"
+        if shown
+        else "no gap is beyond chance, allowing for the number of comparisons"
+    )
     return (
         f"Under {protocol} this is {verdict.word}: on average it loses less AUC than {smaller} of "
         f"{count(len(verdict.evidence), 'other loss')}; {certainty}."

@@ -30,6 +30,11 @@ def _told_apart(ranking: Ranking) -> str:
         return f"The losses cannot be told apart: the test needs more than {count(units, noun)}."
     if any(finding.side for finding in ranking.pairs.values()):
         return "It cannot be told apart from any other loss."
+    if ranking.friedman < panel.results.settings["alpha"]:
+        return (
+            f"The losses cannot be told apart pair by pair, allowing for {count(len(ranking.pairs), 'comparison')}, "
+            f"though Friedman's test finds that their ranks differ ({text.p_equals(ranking.friedman)})."
+        )
     return "The losses cannot be told apart: every gap is within what chance explains."
 
 
@@ -58,6 +63,11 @@ def answer(ranking: Ranking, brief: bool = False) -> str:
         ]
         verb = "runs from" if len(ends) > 1 else "is"
         sentences.append(f"The change from {panel.baseline} {verb} {' to '.join(parts)}.")
+        if (start := max(changed, key=lambda row: row.baseline_auc)) is not best:
+            sentences.append(
+                f"With {panel.baseline}, {start.loss} is highest: {number(start.baseline_auc)}, "
+                f"against {best.loss}'s {number(best.baseline_auc)}."
+            )
     if failed := sum(row.failed for row in ranking.rows):
         runs = count(sum(row.runs for row in ranking.rows), "run")
         sentences.append(f"Of these {runs}, {failed} failed, and no mean includes a failed run.")
@@ -125,7 +135,8 @@ def method_note(panel: Panel) -> str:
         return (
             f"{opening} the {len(panel.datasets)} data sets, "
             f"each a mean of {count(len(panel.seeds), 'seed')}. "
-            f"Pairs of losses get Wilcoxon's test, with Holm's correction.{shared}"
+            f"Pairs of losses get Wilcoxon's test, with Holm's correction, which the intervals lack."
+            f"{shared}"
         )
     if len(panel.seeds) < 2:
         return "One seed gives no interval and no test."
