@@ -138,7 +138,12 @@ def test_one_threshold_concentrates_the_gradient(full):
         ),
         (grid(["mine"], ["bce"]), "ok", "The test labels are your own"),
         (grid(SETS, conditions=[CLEAN], seeds=1), "ok", "the test needs more than 2 data sets"),
-        (grid(SETS), "diverged", "every run failed, so there is nothing to rank"),
+        (
+            grid(SETS),
+            "diverged",
+            "nothing to rank. The thesis claims that ROLL-AOC degrades least on KEEL. "
+            "Under controlled this is inconclusive: too many runs failed.",
+        ),
     ],
 )
 def test_the_page_stays_sensible_with_little_to_show(workdir, jobs, status, expected):

@@ -53,6 +53,13 @@ def test_the_summary_counts_failed_runs():
     assert "bce n/a n/a n/a 3 of 3" in found
 
 
+def test_the_summary_says_why_a_loss_with_a_gap_ranks_lower():
+    def effect(run):
+        return {"status": "diverged"} if (run["loss"], run["dataset"]) == ("bce", "pima") else {}
+
+    assert "failing on a whole data set: bce." in summary(grid(["pima", "glass0"]), effect=effect)
+
+
 def test_published_figures_stand_beside_ours_only_on_the_thesis_s_data():
     sets = ["glass0", "glass1", "glass2", "glass6", "haberman", "iris0", "new-thyroid1", "pima"]
     sets += ["vehicle2", "vowel0", "wisconsin", "yeast3"]

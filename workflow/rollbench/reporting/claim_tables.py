@@ -52,7 +52,10 @@ def _central_verdict(protocol: str, verdict: Verdict) -> str:
             [item.contrast.sides[1].loss for item in verdict.evidence if item.agreement == agreement]
         )
 
-    smaller = sum(item.finding.sample.estimate.mean > 0 for item in verdict.evidence)
+    gaps = [item.finding.sample.estimate.mean for item in verdict.evidence if len(item.finding.sample.values)]
+    if not gaps:
+        return f"Under {protocol} this is {verdict.word}: too many runs failed."
+    smaller = sum(gap > 0 for gap in gaps)
     shown = [f"{way} than {names}" for way, names in (("less", rivals(1)), ("more", rivals(-1))) if names]
     certainty = (
         f"beyond chance, it loses {', and '.join(shown)}"
@@ -61,7 +64,7 @@ def _central_verdict(protocol: str, verdict: Verdict) -> str:
     )
     return (
         f"Under {protocol} this is {verdict.word}: on average it loses less AUC than {smaller} of "
-        f"{count(len(verdict.evidence), 'other loss')}; {certainty}."
+        f"{count(len(gaps), 'other loss')}; {certainty}."
     )
 
 

@@ -32,7 +32,7 @@ def _told_apart(ranking: Ranking) -> str:
         return "It cannot be told apart from any other loss."
     if ranking.friedman < panel.results.settings["alpha"]:
         return (
-            f"The losses cannot be told apart pair by pair, allowing for {count(len(ranking.pairs), 'comparison')}, "
+            f"The losses cannot be told apart pair by pair, allowing for {len(ranking.pairs)} comparisons, "
             f"though Friedman's test finds that their ranks differ ({text.p_equals(ranking.friedman)})."
         )
     return "The losses cannot be told apart: every gap is within what chance explains."
@@ -63,7 +63,8 @@ def answer(ranking: Ranking, brief: bool = False) -> str:
         ]
         verb = "runs from" if len(ends) > 1 else "is"
         sentences.append(f"The change from {panel.baseline} {verb} {' to '.join(parts)}.")
-        if (start := max(changed, key=lambda row: row.baseline_auc)) is not best:
+        start = max(changed, key=lambda row: (row.datasets, row.baseline_auc))
+        if start.baseline_auc > best.baseline_auc:
             sentences.append(
                 f"With {panel.baseline}, {start.loss} is highest: {number(start.baseline_auc)}, "
                 f"against {best.loss}'s {number(best.baseline_auc)}."
@@ -71,6 +72,8 @@ def answer(ranking: Ranking, brief: bool = False) -> str:
     if failed := sum(row.failed for row in ranking.rows):
         runs = count(sum(row.runs for row in ranking.rows), "run")
         sentences.append(f"Of these {runs}, {failed} failed, and no mean includes a failed run.")
+    if lacking := [row.loss for row in rows if row.datasets < best.datasets]:
+        sentences.append(f"Ranked lower for failing on a whole data set: {listed(lacking)}.")
     return " ".join(sentences)
 
 
