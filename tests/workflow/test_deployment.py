@@ -68,7 +68,9 @@ def slurm(tmp_path_factory):
     if SLURM_CONF.exists():
         pytest.skip(f"{SLURM_CONF} exists, and belongs to someone else")
     folder, namespace = tmp_path_factory.mktemp("slurm"), f"roll-bench-{os.getpid()}"
-    inside = ["ip", "netns", "exec", namespace]
+    inside = ["nsenter", f"--net=/run/netns/{namespace}"]  # `ip netns exec` would hide the cgroups
+    for name in ("state", "spool"):
+        (folder / name).mkdir()
     for number in range(2):
         os.mknod(folder / f"gpu{number}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
     (folder / "munge.key").write_bytes(os.urandom(128))
@@ -93,6 +95,8 @@ def slurm(tmp_path_factory):
             process = cleanup.enter_context(subprocess.Popen([*inside, *daemon], stdout=log, stderr=log))
             cleanup.callback(process.terminate)
             time.sleep(2)
+        state = subprocess.check_output([*inside, "sinfo", "--noheader", "--format=%t"], text=True)
+        assert state.strip() == "idle", (folder / "slurmd.log").read_text()
         yield inside
 
 

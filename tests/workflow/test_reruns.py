@@ -101,3 +101,6 @@ def test_aggregation_names_a_stale_result_without_snakemakes_records(project):
     message = printed[printed.index("Error: ") : printed.index("RuleException")]
     assert "stale" in message and "haberman/gce" in message and "iris0/gce" in message
     assert "/mine" not in message
+
+    project.run(METRICS, *message[message.rindex("--forcerun") :].splitlines()[0].split())
+    assert all('"k":0.5' in text for text in project.metrics().query("loss == 'gce'")["job_settings"])
