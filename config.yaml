@@ -9,6 +9,7 @@ losses: [roll-aoc, roll-tpr, bce, focal, asl, gce, mae, pairwise-sigmoid, libauc
 protocols: [controlled]
 studies: []
 seeds: 10
+device: auto # or cpu, cuda, cuda:N. It shows in the results, so changing it trains again
 
 # Rates of injected noise, by kind. The labels as they come always run too.
 noise:
@@ -36,8 +37,6 @@ mirrors: {} # other URLs for a download
 loss_path: [] # folders that hold your own losses, besides the working folder
 checkpoint_seconds: 120
 
-device: auto # or cpu, cuda, cuda:N
-
 # ---- What the names mean ----
 
 # Overrides of `seeds` and `noise`. A benchmark's `noise` replaces the whole mapping.
@@ -61,7 +60,8 @@ dataset_settings:
     backbone: resnet18
     image_size: 64
     model: { kind: mlp, hidden: [32, 32] }
-    epochs: 20
+    protocols:
+      controlled: { epochs: 20 }
   chestxray14:
     benchmark: chestxray14
     finding: Effusion
@@ -76,7 +76,8 @@ dataset_settings:
     backbone: resnet18
     image_size: 128
     model: { kind: mlp, hidden: [32, 32] }
-    epochs: 20
+    protocols:
+      controlled: { epochs: 20 }
 
 # `method` is a module of workflow/rollbench/methods. Your own loss has `import: module:name` instead.
 loss_settings:

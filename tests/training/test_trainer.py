@@ -104,6 +104,12 @@ def test_failed_runs_are_recorded_and_their_neighbours_go_on(tmp_path):
     assert set(pq.read_table(tmp_path / "scores.parquet")["seed"].to_pylist()) == {1}
 
 
+def test_a_parameter_of_another_objective_is_refused(tmp_path):
+    method, settings = job("roll-tpr", params={"fpr": 0.05})
+    with pytest.raises(UserError, match="takes tpr and spread, not fpr"):
+        tuned(problem(), runs_of(problem(), settings), method, settings, tmp_path)
+
+
 class Killed(Exception):
     pass
 

@@ -57,6 +57,10 @@ def run_count(jobs):
         ({"loss_settings": {"gce": {"params": {"q": 1}}}}, "'q'. The nearest valid name is 'k'"),
         ({"loss_settings": {"gce": {"grid": {"k": [0.3, 0.7]}}}}, "gce would be tuned over 6 settings"),
         ({"loss_settings": {"x": {"method": "gce"}}, "losses": ["x"]}, "needs the parameter 'k'"),
+        ({"loss_settings": {"libauc": {"params": {"version": "V1"}}}}, "version must be v1 or v2, not 'V1'"),
+        ({"loss_settings": {"focal": {"grid": {"gamma": [1, "two"]}}}}, "gamma must be a number, not 'two'"),
+        ({"protocol_settings": {"controlled": {"patience": 20}}}, "schedule takes 100 epochs.* after 21"),
+        ({"dataset_settings": {"pima": {"split": {"shares": [0.8, 0.2, 0]}}}}, "leaves a part empty"),
         ({"loss_settings": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, "extends itself"),
         ({"loss_settings": {"x": {"import": "absent:f"}}, "losses": ["x"]}, "needs the module 'absent'"),
         ({"protocol_settings": {"mine": {"epochs": 3}}}, "extends: controlled"),
@@ -120,6 +124,26 @@ def test_a_grid_may_name_a_parameter_of_its_loss():
     grid = {"learning_rate": [0.003], "k": [0.3, 0.5, 0.7]}
     jobs = training(datasets=["pima"], losses=["bce", "gce"], loss_settings={"gce": {"grid": grid}})
     assert [job.settings["training"]["grid"] for job in jobs.values()][1] == grid
+
+
+def test_a_data_sets_rates_leave_libauc_its_own():
+    names = catalogue(dataset_settings={"pima": {"grid": {"learning_rate": [1e-5, 1e-4, 1e-3]}}})
+    rates = [
+        names.settings("controlled", "pima", loss)["grid"]["learning_rate"] for loss in ("bce", "libauc")
+    ]
+    assert rates == [[1e-5, 1e-4, 1e-3], [0.03, 0.1, 0.3]]
+
+
+@pytest.mark.parametrize(("rates", "expected"), [([0.1, 0.2, 0.3], 0.2), ([0.1, 0.3], 0.3)])
+def test_a_study_runs_at_the_rate_that_claims_are_judged_at(rates, expected):
+    (job,) = training_steps(catalogue(noise={"symmetric": rates}), "controlled", "pima", "roll-aoc-10")
+    assert job.settings["conditions"] == [["clean", 0.0], ["symmetric", expected]]
+
+
+def test_a_syntax_error_in_a_users_loss_is_named(tmp_path):
+    (tmp_path / "faulty.py").write_text("import torch\ndef loss(:\n")
+    with pytest.raises(UserError, match=r"faulty\.py, line 2"):
+        training(losses=["x"], loss_settings={"x": {"import": "faulty:loss"}})
 
 
 def test_the_ladder_runs_from_one_protocol_to_the_other():

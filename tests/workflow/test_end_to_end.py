@@ -75,7 +75,7 @@ def test_snakemakes_own_report(finished):
 
 
 def test_both_image_benchmarks_reach_the_report(tmp_path):
-    embedded = {"backbone": "resnet18-untrained", "image_size": 32, "epochs": 3}
+    embedded = {"backbone": "resnet18-untrained", "image_size": 32}
     project = Project(
         tmp_path,
         datasets=["cifar10n", "chestxray14-resnet18"],

@@ -17,6 +17,7 @@ from rollbench.training.optimisers import Optimiser, keep_rows
 
 CITATION = "Yuan et al. 2021; LibAUC (Yuan et al. 2023)"
 PARAMS = ("margin", "version", "mode", "epoch_decay", "cuts", "cut_factor")
+CHOICES = {"version": ("v1", "v2"), "mode": ("sgd", "adam")}
 
 _REFERENCE_SPREAD = 0.01
 

@@ -2,6 +2,7 @@
 
 A method is a module of this package with a subclass of `Objective` named `Method`, and constants that are
 read without importing it: `CITATION`, and the names of its `params` in `PARAMS` and any `OPTIONAL_PARAMS`.
+A parameter takes numbers, unless `CHOICES` lists its values.
 """
 
 from collections.abc import Mapping

@@ -5,7 +5,7 @@ from typing import Any
 from torch import Tensor
 
 import roll
-from rollbench.errors import UserError, suggest
+from rollbench.errors import UserError
 from rollbench.methods.base import Context, Objective
 
 CITATION = "ROLL; the thesis's experiments are in anerisgreat/roll_impl on GitHub"
@@ -22,22 +22,29 @@ OPTIONAL_PARAMS = (
     "schedule_share",
     "schedule_epochs",
 )
+CHOICES = {
+    "objective": ("aoc", "tpr-at-fpr", "fpr-at-tpr"),
+    "density": ("kde", "gaussian", "beta"),
+    "bandwidth": ("isj", "silverman", "a number"),
+}
 
 _OBJECTIVES: dict[str, tuple[Any, tuple[str, ...]]] = {
     "aoc": (roll.AOCLoss, ("thresholds", "fpr_range")),
     "tpr-at-fpr": (roll.TPRAtFPRLoss, ("fpr", "spread")),
     "fpr-at-tpr": (roll.FPRAtTPRLoss, ("tpr", "spread")),
 }
-_DENSITIES = ("kde", "gaussian", "beta")
 
 
 class Method(Objective):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         params = self.params
-        for key, valid in (("objective", _OBJECTIVES), ("density", _DENSITIES)):
-            if params[key] not in valid:
-                raise UserError(f"Unknown ROLL {key} {params[key]!r}. {suggest(params[key], valid)}")
+        own = _OBJECTIVES[params["objective"]][1]
+        for name in {name for _, names in _OBJECTIVES.values() for name in names if name not in own}:
+            if name in params:
+                raise UserError(
+                    f"ROLL's objective {params['objective']} takes {' and '.join(own)}, not {name}."
+                )
         moves: dict[str, Any] = {}
         if params["density"] == "kde":
             moves["bandwidth"] = (params["start_multiplier"], 1)

@@ -5,6 +5,7 @@ import math
 import pkgutil
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from rollbench.planning.downloads import check_mirrors
 Entry = dict[str, Any]
 
 _IMPORTED = "imported"
+_NUMBER = "a number"
 _REQUIRED_OF_PROTOCOL = "controlled"
 
 
@@ -44,7 +46,7 @@ def _method_constants() -> dict[str, dict[str, Any]]:
             ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)
         }
         if "PARAMS" in values:
-            names = values.keys() & {"CITATION", "PARAMS", "OPTIONAL_PARAMS"}
+            names = values.keys() & {"CITATION", "PARAMS", "OPTIONAL_PARAMS", "CHOICES"}
             found[module.name] = {name: ast.literal_eval(values[name]) for name in names}
     return found
 
@@ -108,10 +110,13 @@ class Catalogue:
     def settings(self, protocol: str, dataset: str, loss: str) -> Entry:
         """Every switch of one job: the protocol's, then the data set's, then the loss's."""
         general, data, own = self.protocols[protocol], self.datasets[dataset], self.losses[loss]
-        layers = []
-        for layer in (general, general["benchmarks"].get(data["benchmark"], {})):
-            layers += [layer, layer.get("methods", {}).get(own["method"], {})]
-        joint = merged(*layers, data, data.get("protocols", {}).get(protocol, {}))
+        scopes = (general, general["benchmarks"].get(data["benchmark"], {}))
+        for_method = [scope.get("methods", {}).get(own["method"], {}) for scope in scopes]
+        joint = merged(
+            *chain(*zip(scopes, for_method, strict=True)), data, data.get("protocols", {}).get(protocol, {})
+        )
+        # Rates that suit Adam must never displace those of a method with an optimiser of its own.
+        joint["grid"] = merged(joint["grid"], merged(*for_method).get("grid", {}))
         chosen: Entry = {key: own[key] for key in ("params", "import") if key in own}
         joint = merged(joint, chosen, {"grid": own["grid"] if joint["tune"] else {}})
         for name in _method_constants().get(own["method"], {}).get("PARAMS", ()):
@@ -155,3 +160,8 @@ def _check_method(method: str, settings: Entry, owner: str) -> None:
         require(f"parameter of {owner}:", name, valid)
     for name in settings.get("grid", {}):
         require(f"grid parameter of {owner}:", name, ("learning_rate", *valid))
+    for name, value in (*settings.get("params", {}).items(), *settings.get("grid", {}).items()):
+        allowed = constants.get("CHOICES", {}).get(name, (_NUMBER,))
+        for item in value if isinstance(value, list) else [value]:
+            if (_NUMBER if isinstance(item, int | float) else item) not in allowed:
+                raise UserError(f"In {owner}, {name} must be {' or '.join(allowed)}, not {item!r}.")

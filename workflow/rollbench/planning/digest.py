@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from rollbench.errors import UserError
 from rollbench.files import fingerprint
 
 _OURS = ("roll", "rollbench")
@@ -24,7 +25,10 @@ def find_module(name: str, folders: tuple[str, ...] = ()) -> Path | None:
 
 @cache
 def _parse(path: Path) -> ast.Module:
-    tree = ast.parse(path.read_bytes(), str(path))
+    try:
+        tree = ast.parse(path.read_bytes(), str(path))
+    except SyntaxError as error:
+        raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
     for node in ast.walk(tree):
         documentable = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
         if documentable and ast.get_docstring(node) is not None:  # type: ignore[arg-type]

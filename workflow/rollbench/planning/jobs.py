@@ -1,5 +1,6 @@
 """Planning the training jobs of one protocol, data set and loss, and the steps that they need."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -41,7 +42,8 @@ def conditions_of(catalogue: Catalogue, protocol: str, dataset: str, loss: str) 
         *config["everything"]["protocols"],
     )
     if not is_compared:
-        injected = [condition for condition in injected if condition[0] == "symmetric"][-1:]
+        symmetric = [condition for condition in injected if condition[0] == "symmetric"]
+        injected = [c for c in symmetric if c[1] == config["analysis"]["noise_rate"]] or symmetric[-1:]
     label_sets = sorted(set(overrides.get("label_sets", ())) - {"clean"})
     as_given = "nlp" if benchmark == "chestxray14" else "clean"
     return [[name, 0.0] for name in (as_given, *label_sets)] + injected
@@ -70,8 +72,24 @@ def _prepare_step(dataset: str, settings: Mapping[str, Any], catalogue: Catalogu
     return images.prepare_step(dataset, {key: settings.get(key) for key in _IMAGE_KEYS}, catalogue.config)
 
 
+def _check_sound(settings: Mapping[str, Any], job: str) -> None:
+    """Refuse settings that would run, and give a misleading result."""
+    split, params = settings["split"], settings["params"]
+    has_test_set = settings["benchmark"] in ("cifar10n", "chestxray14") and split["official_test"] == "use"
+    if 0 in split["shares"][: 2 if has_test_set else 3]:
+        raise UserError(f"For {job}, `split.shares` is {split['shares']}, which leaves a part empty.")
+    schedule = params.get("schedule_epochs") or round(params.get("schedule_share", 0) * settings["epochs"])
+    earliest_stop = min(settings["epochs"], settings["first_epoch"] + (settings["patience"] or math.inf))
+    if schedule > earliest_stop:
+        raise UserError(
+            f"For {job}, the schedule takes {schedule} epochs, but `epochs` and `patience` may end training "
+            f"after {earliest_stop}."
+        )
+
+
 def training_steps(catalogue: Catalogue, protocol: str, dataset: str, loss: str) -> list[Step]:
     config, settings = catalogue.config, catalogue.settings(protocol, dataset, loss)
+    _check_sound(settings, f"{loss} on {dataset} under {protocol}")
     prepare = _prepare_step(dataset, settings, catalogue)
     stacked = settings["model"]["kind"] == "mlp"
     method = f"rollbench.methods.{catalogue.losses[loss]['method']}"

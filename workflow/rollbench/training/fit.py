@@ -68,10 +68,13 @@ class Fit:
         self.epoch += 1
         is_last = self.epoch == settings["epochs"]
         recording = self.epoch % settings["record_every"] == 0
-        started = time.thread_time() if self.loss_sums.is_cpu else time.perf_counter()
+        if self.epoch == 2:
+            # The first epoch paid for loading or compiling kernels, which is no cost of a step.
+            self.step_seconds, self.run_steps = 0.0, 0
+        started = self._clock()
         for batch in self.train.batches(settings["batch"], self.draws["batches"]):
             scores = self._step(batch, recording)
-        self.step_seconds += (time.thread_time() if self.loss_sums.is_cpu else time.perf_counter()) - started
+        self.step_seconds += self._clock() - started
         self.objective.end_epoch()
         self.optimiser.end_epoch(self.epoch)
 
@@ -87,6 +90,12 @@ class Fit:
             record = (merits["auc"], -merits["loss"], self._flipped_share(batch, scores))
             self.history[self.active, self.epoch // settings["record_every"] - 1] = np.column_stack(record)
         self._retire(is_last)
+
+    def _clock(self) -> float:
+        if self.loss_sums.is_cpu:
+            return time.thread_time()
+        torch.cuda.synchronize(self.loss_sums.device)
+        return time.perf_counter()
 
     def _step(self, batch: Batch, keep_gradient: bool) -> Tensor:
         scores = self.model.scores(batch.inputs, self.draws["dropout"], training=True)
