@@ -68,7 +68,6 @@ def test_the_number_of_cores_changes_no_metric(finished, tmp_path):
     pd.testing.assert_frame_equal(other.metrics(), finished.metrics(), check_exact=True)
 
 
-@pytest.mark.on_request  # Snakemake's own report fetches its scripts from the network
 def test_snakemakes_own_report(finished):
     finished.run("--report", "provenance.html")
     assert "train_stack" in (finished.folder / "provenance.html").read_text()
