@@ -260,6 +260,7 @@ study_settings:
   thresholds:
     description: What do fewer thresholds save, and what do they lose?
     losses: [roll-aoc, roll-aoc-10, roll-aoc-25, roll-aoc-growing]
+    timed: true
   soft-threshold:
     description: Does a soft or an annealed threshold mend the single one?
     losses: [roll-tpr, roll-tpr-soft, roll-tpr-annealed]

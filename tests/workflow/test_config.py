@@ -136,8 +136,16 @@ def test_a_data_sets_rates_leave_libauc_its_own():
 
 @pytest.mark.parametrize(("rates", "expected"), [([0.1, 0.2, 0.3], 0.2), ([0.1, 0.3], 0.3)])
 def test_a_study_runs_at_the_rate_that_claims_are_judged_at(rates, expected):
-    (job,) = training_steps(catalogue(noise={"symmetric": rates}), "controlled", "pima", "roll-aoc-10")
+    (job,) = training_steps(catalogue(noise={"symmetric": rates}), "controlled", "pima", "roll-aoc-beta")
     assert job.settings["conditions"] == [["clean", 0.0], ["symmetric", expected]]
+
+
+def test_losses_whose_times_are_compared_train_in_stacks_of_one_size():
+    names = catalogue()
+    jobs = [
+        training_steps(names, "controlled", "pima", loss)[0] for loss in names.studies["thresholds"]["losses"]
+    ]
+    assert len({job.settings["splits"] for job in jobs}) == 1
 
 
 def test_a_syntax_error_in_a_users_loss_is_named(tmp_path):

@@ -200,6 +200,7 @@ properties:
         losses: *some_names
         protocols: *some_names
         gradient_profile: *flag
+        timed: *flag
 
   analysis:
     type: object

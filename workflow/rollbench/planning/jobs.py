@@ -41,7 +41,8 @@ def conditions_of(catalogue: Catalogue, protocol: str, dataset: str, loss: str) 
         *config["protocols"],
         *config["everything"]["protocols"],
     )
-    if not is_compared:
+    timed = [study for study in catalogue.studies.values() if study.get("timed")]
+    if not (is_compared or any(loss in s["losses"] and protocol in s["protocols"] for s in timed)):
         symmetric = [condition for condition in injected if condition[0] == "symmetric"]
         injected = [c for c in symmetric if c[1] == config["analysis"]["noise_rate"]] or symmetric[-1:]
     label_sets = sorted(set(overrides.get("label_sets", ())) - {"clean"})

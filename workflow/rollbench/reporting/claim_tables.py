@@ -165,7 +165,10 @@ def ladder_table(ladder: Ladder) -> list[Row]:
 def study_table(variants: Sequence[Variant]) -> list[Row]:
     table: list[Row] = []
     differences = {(v.panel, v.loss): v.differences for v in variants}
-    for panel, loss in dict.fromkeys((v.panel, loss) for v in variants for loss in (v.reference, v.loss)):
+    shown = dict.fromkeys((v.panel, loss) for v in variants for loss in (v.reference, v.loss))
+    # A smaller stack shares its overhead among fewer runs, so only equal stacks' times can be compared.
+    equal_stacks = len({sum(own == loss for own, _ in panel.cells) for panel, loss in shown}) == 1
+    for panel, loss in shown:
         noisy = panel.results.stated
         found, difference = degradation(panel, loss, noisy), differences.get((panel, loss), {}).get(noisy)
         table.append(
@@ -179,7 +182,7 @@ def study_table(variants: Sequence[Variant]) -> list[Row]:
                 "Change": text.estimate_cell(found.change, signed=True),
                 "pAUC to 0.2": text.number_cell(panel.mean(measures.PARTIAL_AUC.of(panel, loss, noisy))),
                 "FPR at TPR 0.9": text.number_cell(panel.mean(measures.TEST_FPR.of(panel, loss, noisy))),
-                "µs a step": text.number_cell(step_cost(panel, loss), places=0),
+                **({"µs a step": text.number_cell(step_cost(panel, loss), places=0)} if equal_stacks else {}),
                 "Failed": text.failed_cell(found.failed, found.runs),
             }
         )
