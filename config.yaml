@@ -107,8 +107,8 @@ loss_settings:
   roll-fpr: { method: fitted_roc, params: { objective: tpr-at-fpr, fpr: 0.1 } }
   roll-fpr-gaussian: { extends: roll-fpr, params: { density: gaussian } }
   roll-fpr-beta: { extends: roll-fpr, params: { density: beta } }
-  libauc-faster: { extends: libauc, grid: { learning_rate: [0.1, 0.3, 0.9] } } # PESG's dual step is unstable from 1
-  libauc-adam: { extends: libauc, params: { mode: adam }, grid: { learning_rate: [0.003, 0.01, 0.03] } }
+  libauc-sgd: { extends: libauc, params: { mode: sgd }, grid: { learning_rate: [0.03, 0.1, 0.3] } }
+  libauc-sgd-faster: { extends: libauc-sgd, grid: { learning_rate: [0.1, 0.3, 0.9] } } # unstable from 1
 
 # Switches on the one trainer. docs/protocols.md gives the reasons.
 protocol_settings:
@@ -142,8 +142,8 @@ protocol_settings:
           schedule_share: 0.333
           schedule_every: 1
       auc_margin:
-        grid: { learning_rate: [0.03, 0.1, 0.3] }
-        params: { version: v1, mode: sgd, cuts: [0.5, 0.75] }
+        grid: { learning_rate: [0.003, 0.01, 0.03] }
+        params: { version: v1, mode: adam, cuts: [0.5, 0.75] }
     benchmarks:
       cifar10n: &images
         split: { shares: [0.8, 0.2, 0] }
@@ -234,7 +234,7 @@ protocol_settings:
     tune: false
     grid: { learning_rate: [0.003] }
     methods:
-      auc_margin: { grid: { learning_rate: [0.1] } }
+      auc_margin: { grid: { learning_rate: [0.01] } }
 
 # A study runs its losses under its protocols (by default `controlled`), on the selected KEEL sets.
 study_settings:
@@ -274,8 +274,8 @@ study_settings:
     description: How do Gaussian and Beta fits compare with the KDE?
     losses: [roll-aoc, roll-aoc-gaussian, roll-aoc-beta]
   libauc-tuning:
-    description: Tuning often picks LibAUC's highest rate. Do other rates, or PESG's Adam mode, serve it better?
-    losses: [libauc, libauc-faster, libauc-adam]
+    description: How much does LibAUC's result depend on PESG's mode and rates?
+    losses: [libauc, libauc-sgd, libauc-sgd-faster]
 
 # docs/statistics.md says how these are used.
 analysis:

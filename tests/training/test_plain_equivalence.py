@@ -1,6 +1,6 @@
 """A run in a stack equals the same run trained alone, by an ordinary module and optimiser."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -92,7 +92,7 @@ def train_alone(name, prepared, run, settings):
     labels = torch.from_numpy(run.labels[rows]).double()
     counted = prepared.labels if settings["class_weight"] == "clean" else run.labels[rows]
     network = plain_network(settings, inputs.shape[1], run.seed)
-    if name == "libauc":
+    if name.startswith("libauc"):
         loss, optimiser, after_step = plain_libauc(network, settings, run.seed)
     else:
         loss, optimiser, after_step = plain_standard(
@@ -107,8 +107,9 @@ def train_alone(name, prepared, run, settings):
     return nn.utils.parameters_to_vector(network.parameters()).detach()
 
 
-@pytest.mark.parametrize("protocol", ["controlled", "thesis"])
-@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize(
+    ("name", "protocol"), [*product(LOSSES, ["controlled", "thesis"]), ("libauc-sgd", "controlled")]
+)
 def test_a_stacked_run_equals_the_run_alone(name, protocol):
     method, settings = job(name, protocol, epochs=STEPS)
     if settings["optimiser"]["halve_every"]:

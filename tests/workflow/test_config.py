@@ -131,7 +131,7 @@ def test_a_data_sets_rates_leave_libauc_its_own():
     rates = [
         names.settings("controlled", "pima", loss)["grid"]["learning_rate"] for loss in ("bce", "libauc")
     ]
-    assert rates == [[1e-5, 1e-4, 1e-3], [0.03, 0.1, 0.3]]
+    assert rates == [[1e-5, 1e-4, 1e-3], [0.003, 0.01, 0.03]]
 
 
 @pytest.mark.parametrize(("rates", "expected"), [([0.1, 0.2, 0.3], 0.2), ([0.1, 0.3], 0.3)])
