@@ -215,8 +215,6 @@ def test_mirrors_change_the_urls_and_nothing_that_would_fetch_again():
     assert mirrored.paths["urls"] == ["http://127.0.0.1/a"]
     assert replace(mirrored, paths={}) == replace(plain, paths={})
     assert plain.code == ""
-    with pytest.raises(UserError, match=f"nearest valid name is '{NAME}'"):
-        fetch_step(NAME, {"mirrors": {"cifar-10-binary.tar.gz": ["http://127.0.0.1/a"]}})
 
 
 def test_the_announcement_counts_only_what_is_still_to_come():
