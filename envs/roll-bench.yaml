@@ -1,7 +1,6 @@
 # What the jobs need under --sdm conda. roll-bench's own code reaches them from where Snakemake runs it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -6,6 +6,7 @@ import shutil
 import socket
 import stat
 import subprocess
+import sys
 import time
 import tomllib
 from contextlib import ExitStack
@@ -19,6 +20,7 @@ from image_fixtures import make_sources
 from projects import Project
 
 from rollbench.locations import ROOT
+from rollbench.planning import interpreter
 
 QUICK = "results/quick/metrics.parquet"
 SLURM_CONF = Path("/etc/slurm/slurm.conf")  # the plugin hides $SLURM_CONF from Slurm's commands
@@ -136,6 +138,24 @@ def test_quick_under_conda(local_metrics, tmp_path):
     aucs = [metrics["test_auc"] for metrics in (project.metrics(QUICK), local_metrics)]
     # The environment may hold other versions, whose last bits differ.
     assert aucs[0].mean() == pytest.approx(aucs[1].mean(), abs=0.005)
+
+
+@pytest.mark.parametrize("place", ["checkout", "site-packages"])
+def test_a_conda_job_finds_our_code_with_no_inherited_variables(place, tmp_path, monkeypatch):
+    for name in ("roll", "rollbench", "neighbour"):
+        (tmp_path / place / name).mkdir(parents=True)
+        (tmp_path / place / name / "__init__.py").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(interpreter, "find_module", lambda name: tmp_path / place / name / "__init__.py")
+    monkeypatch.setattr(os, "environ", {})
+    python = [*interpreter.job_python(under_conda=True), "-S", "-c"]
+    bare = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath])}
+
+    def imports(names):
+        return subprocess.run([*python, f"import {names}"], env=bare, capture_output=True).returncode == 0
+
+    assert imports("roll, rollbench")
+    assert imports("neighbour") == (place == "checkout")
 
 
 def test_the_conda_environment_and_the_lock_file_follow_the_projects_requirements():

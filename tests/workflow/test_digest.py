@@ -65,7 +65,7 @@ def test_every_form_of_import_is_followed(tmp_path):
 
 def test_any_step_can_be_found_from_its_output_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(planner, "_export_environment", lambda isolated: None)
+    monkeypatch.setattr(planner, "job_python", lambda under_conda: [])
     config = DEFAULTS | {"datasets": ["pima"], "losses": ["bce"], "sources": {"keel": "official"}}
     workflow = SimpleNamespace(deployment_settings=SimpleNamespace(deployment_method=[]), dag=None)
     steps = all_steps(report_step(catalogue(**config), "results/everything"))

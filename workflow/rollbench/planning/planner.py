@@ -1,7 +1,6 @@
 """What the Snakefile asks: for an output, the step that makes it."""
 
 import atexit
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -14,14 +13,12 @@ from rollbench.errors import UserError
 from rollbench.files import canonical_json
 from rollbench.planning.catalogue import Catalogue, require
 from rollbench.planning.config import checked
-from rollbench.planning.digest import find_module
 from rollbench.planning.downloads import announce
+from rollbench.planning.interpreter import job_python
 from rollbench.planning.jobs import training_steps
 from rollbench.planning.steps import Step
 from rollbench.planning.targets import GRADIENTS, REPORT_FOLDER, gradients_step, report_step
 
-#: Without these, glibc hands each large tensor back to the kernel, only to ask for it again.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 25), "MALLOC_TRIM_THRESHOLD_": str(1 << 28)}
 _NAMED_AFTER_CONTENT = ("downloads", "embeddings", "prepared", "splits")
 
 
@@ -41,8 +38,7 @@ class Planner:
         self.workflow = workflow
         self._steps: dict[str, Step] = {}
         methods = {method.name for method in workflow.deployment_settings.deployment_method}
-        self.python = "python" if "CONDA" in methods else sys.executable
-        _export_environment(isolated="CONDA" in methods)
+        self.python = job_python(under_conda="CONDA" in methods)
         atexit.register(self._say_last_words, Path.cwd())
 
     def job(self, pattern: str) -> "RuleJob":
@@ -110,7 +106,7 @@ class Planner:
 class RuleJob:
     """The input and params functions of a rule whose main output follows `pattern`."""
 
-    def __init__(self, pattern: str, find: Callable[[str], Step], python: str) -> None:
+    def __init__(self, pattern: str, find: Callable[[str], Step], python: list[str]) -> None:
         self.output, self._python = pattern, python
         self._step = lambda wildcards: find(pattern.format(**wildcards))
 
@@ -129,21 +125,4 @@ class RuleJob:
         """Snakemake does not watch a param that takes `output`, so moving a source reruns nothing."""
         step = self._step(wildcards)
         places = ["--paths", canonical_json(step.paths), "--output", step.output]
-        return [self._python, "-P", "-m", "rollbench.job", *places]
-
-
-def _export_environment(isolated: bool) -> None:
-    """Make jobs import the very code that was digested, whichever copy is installed."""
-    packages = [module.parent for name in ("roll", "rollbench") if (module := find_module(name))]
-    folders = [package.parent for package in packages if package.parent.name != "site-packages"]
-    if isolated and not folders:
-        # All of site-packages would hide the conda environment's own.
-        folders = [Path(".snakemake/code").resolve()]
-        folders[0].mkdir(parents=True, exist_ok=True)
-        for package in packages:
-            with suppress(FileExistsError):
-                (folders[0] / package.name).symlink_to(package)
-    inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [*map(str, folders), *inherited])))
-    for name, value in _ALLOCATOR.items():
-        os.environ.setdefault(name, value)
+        return [*self._python, "-P", "-m", "rollbench.job", *places]
