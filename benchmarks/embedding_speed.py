@@ -19,10 +19,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from rollbench.data.backbones import Embedder, build_network
-from rollbench.data.cifar10 import read_cifar
-from rollbench.data.embed import batch_size, embed_part
-from rollbench.planning.image_sources import cifar_images
+from rollbench.sources.backbones import Embedder, build_network
+from rollbench.sources.cifar10 import read_cifar
+from rollbench.sources.embed import batch_size, embed_part
+from rollbench.sources.image_sources import cifar_images
 
 
 def cifar_part(source: Path, count: int, folder: Path) -> dict[str, Any]:

@@ -20,18 +20,18 @@ import yaml
 from torch import nn
 
 import roll
-from rollbench.data import keel
-from rollbench.data.noise import noisy_labels
-from rollbench.data.splits import TEST, TRAIN, VALIDATION, split_rows
+from rollbench.sources import keel
+from rollbench.conditions.noise import noisy_labels
+from rollbench.conditions.splits import TEST, TRAIN, VALIDATION, split_rows
 from rollbench.locations import ROOT
-from rollbench.planning.catalogue import Catalogue
-from rollbench.planning.config import checked
-from rollbench.planning.jobs import training_steps
-from rollbench.training.checkpoint import Checkpoint
-from rollbench.training.models import layer_widths
-from rollbench.training.runs import Data, Run
-from rollbench.training.selection import stack_auc
-from rollbench.training.tuning import tune
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import checked
+from rollbench.experiment.jobs import training_steps
+from rollbench.learners.neural.checkpoint import Checkpoint
+from rollbench.learners.neural.models import layer_widths
+from rollbench.learners.neural.features import Data, Run
+from rollbench.learners.neural.selection import stack_auc
+from rollbench.learners.neural.tuning import tune
 
 CPU = torch.device("cpu")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rollbench.analysis.results import Results
-from rollbench.data.prepared import Prepared
+from rollbench.prepared import Prepared
 from rollbench.job import Job
 from rollbench.storage import KEYS, write_table
 

@@ -9,7 +9,7 @@ import sys
 import pandas as pd
 
 from rollbench.locations import ROOT
-from rollbench.planning.config import merged
+from rollbench.experiment.config import merged
 
 METRICS = "results/metrics.parquet"
 TIMINGS = ["seconds", "step_microseconds"]

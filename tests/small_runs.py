@@ -6,15 +6,15 @@ import numpy as np
 import torch
 import yaml
 
-from rollbench.data.noise import noisy_labels
-from rollbench.data.prepared import Prepared
-from rollbench.data.splits import split_rows
+from rollbench.conditions.noise import noisy_labels
+from rollbench.prepared import Prepared
+from rollbench.conditions.splits import split_rows
 from rollbench.locations import ROOT
-from rollbench.planning.catalogue import Catalogue
-from rollbench.planning.config import checked, merged
-from rollbench.training.checkpoint import Checkpoint
-from rollbench.training.runs import Data, Run
-from rollbench.training.tuning import tune
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import checked, merged
+from rollbench.learners.neural.checkpoint import Checkpoint
+from rollbench.learners.neural.features import Data, Run
+from rollbench.learners.neural.tuning import tune
 
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
 LOSSES = DEFAULTS["losses"]
@@ -35,7 +35,7 @@ def problem(rows=120, features=5, seed=0):
 def job(loss, protocol="controlled", dataset="pima", **changes):
     """The method's class and the settings."""
     names = catalogue()
-    method = importlib.import_module(f"rollbench.methods.{names.losses[loss]['method']}").Method
+    method = importlib.import_module(f"rollbench.learners.neural.losses.{names.losses[loss]['method']}").Method
     return method, merged(names.settings(protocol, dataset, loss), changes)
 
 

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from rollbench import cli
 from rollbench.cli import packaged, results_folder, study
-from rollbench.data.prepared import Prepared
+from rollbench.prepared import Prepared
 from rollbench.errors import UserError
 from rollbench.locations import ROOT
 

@@ -10,11 +10,11 @@ import pytest
 from image_fixtures import build, cifar_arrays, cifar_batches, make_cifar10n, write_archive, write_files
 from PIL import Image
 
-from rollbench.data.cifar10n import read_label_sets
-from rollbench.data.examples import flip_rates
-from rollbench.data.prepared import Prepared
+from rollbench.sources.cifar10n import read_label_sets
+from rollbench.sources.examples import flip_rates
+from rollbench.prepared import Prepared
 from rollbench.errors import UserError
-from rollbench.planning.images import prepare_step
+from rollbench.sources.images import prepare_step
 
 ENTRY = {"benchmark": "cifar10n", "positive": "automobile", "backbone": None, "image_size": 32}
 IMAGES, CLASSES = cifar_arrays()

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from image_fixtures import build, write_archive
 
-from rollbench.data import download
+from rollbench.sources import download
 from rollbench.errors import UserError
-from rollbench.planning.downloads import DOWNLOADS, NIH_ARCHIVES, announce, fetch_step, partial_of
+from rollbench.sources.download_list import DOWNLOADS, NIH_ARCHIVES, announce, fetch_step, partial_of
 
 NAME = "cifar10/cifar-10-binary.tar.gz"
 OUTPUT = Path("results/downloads", NAME)
@@ -228,5 +228,5 @@ def test_the_announcement_counts_only_what_is_still_to_come():
 
 
 def test_planning_imports_nothing_heavy():
-    code = "import sys, rollbench.planning.images; print(*{'numpy', 'torch', 'requests'} & set(sys.modules))"
+    code = "import sys, rollbench.sources.images; print(*{'numpy', 'torch', 'requests'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -10,10 +10,10 @@ import torchvision
 from image_fixtures import build, radiographs, write_archive
 from torchvision.transforms.v2 import functional
 
-from rollbench.data import embed
-from rollbench.data.backbones import Embedder
+from rollbench.sources import embed
+from rollbench.sources.backbones import Embedder
 from rollbench.errors import UserError
-from rollbench.planning.downloads import fetch_step
+from rollbench.sources.download_list import fetch_step
 from rollbench.storage import read_arrays
 
 PNGS = {name: content for name, (_, _, content) in radiographs(patients=15).items()}

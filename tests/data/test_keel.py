@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from small_runs import DEFAULTS
 
-from rollbench.data.keel import load
+from rollbench.sources.keel import load
 from rollbench.errors import UserError
-from rollbench.planning.tabular import _packaged
+from rollbench.sources.tabular import _packaged
 
 DIALECTS = """@relation made up
 @attribute Size real[0,1]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from small_runs import DEFAULTS, problem
 
-from rollbench.data.noise import inject, noisy_labels
-from rollbench.data.splits import TEST, TRAIN, UNUSED, VALIDATION, split_rows
+from rollbench.conditions.noise import inject, noisy_labels
+from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION, split_rows
 from rollbench.errors import UserError
 
 CONTROLLED, THESIS = (DEFAULTS["protocol_settings"][name]["split"] for name in ("controlled", "thesis"))

@@ -11,7 +11,7 @@ from rollbench import storage
 from rollbench.analysis import aggregate
 from rollbench.errors import UserError
 from rollbench.job import Job
-from rollbench.training.runs import read_runs
+from rollbench.learners.neural.features import read_runs
 
 
 @pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))

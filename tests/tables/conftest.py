@@ -1,6 +1,6 @@
 import pytest
 
-from rollbench.data.table import prepare
+from rollbench.sources.own_table import prepare
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from rollbench.data import table
-from rollbench.data.prepared import Prepared
-from rollbench.data.tables import features
+from rollbench.sources import table
+from rollbench.prepared import Prepared
+from rollbench.tables import features
 from rollbench.errors import UserError
 from rollbench.job import Job
 

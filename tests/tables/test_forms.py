@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rollbench.data.keel_format import read_dat
-from rollbench.data.table import prepare
+from rollbench.sources.keel_format import read_dat
+from rollbench.sources.own_table import prepare
 from rollbench.errors import UserError
 
 NAMES = ["ref", "age", "income", "city", "joined", "member", "Défaut"]

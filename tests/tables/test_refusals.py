@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from rollbench.data.table import prepare
-from rollbench.data.tables import sheet
+from rollbench.sources.own_table import prepare
+from rollbench.tables import sheet
 from rollbench.errors import UserError
 
 GOOD = "age,label\n" + "".join(f"{row % 7},{int(row % 4 == 0)}\n" for row in range(12))

@@ -6,12 +6,12 @@ import torch
 from sklearn.metrics import roc_auc_score
 from small_runs import DEFAULTS, LOSSES, catalogue, job, problem, runs_of, tuned
 
-from rollbench.data.splits import TEST
-from rollbench.planning.jobs import training_steps
-from rollbench.training.fit import Fit
-from rollbench.training.runs import Data
-from rollbench.training.selection import BestEpoch, stack_auc
-from rollbench.training.tuning import at_point
+from rollbench.conditions.splits import TEST
+from rollbench.experiment.jobs import training_steps
+from rollbench.learners.neural.fit import Fit
+from rollbench.learners.neural.features import Data
+from rollbench.learners.neural.selection import BestEpoch, stack_auc
+from rollbench.learners.neural.tuning import at_point
 
 
 @pytest.mark.parametrize("dataset", ["pima", "cifar10n"])

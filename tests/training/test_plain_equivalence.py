@@ -11,14 +11,14 @@ from small_runs import LOSSES, job, problem, runs_of
 from torch import nn
 
 import roll
-from rollbench.data.splits import TRAIN
-from rollbench.methods.base import Context
+from rollbench.conditions.splits import TRAIN
+from rollbench.learners.neural.losses.base import Context
 from rollbench.randomness import stream
-from rollbench.training.draws import Draws
-from rollbench.training.fit import Fit
-from rollbench.training.models import initial_weights, layer_widths
-from rollbench.training.runs import Data
-from rollbench.training.tuning import at_point, grid_points
+from rollbench.learners.neural.draws import Draws
+from rollbench.learners.neural.fit import Fit
+from rollbench.learners.neural.models import initial_weights, layer_widths
+from rollbench.learners.neural.features import Data
+from rollbench.learners.neural.tuning import at_point, grid_points
 
 STEPS = 20
 

@@ -6,17 +6,17 @@ import pytest
 import torch
 from small_runs import LOSSES, job, problem, runs_of, tuned
 
-from rollbench.data.prepared import Prepared
-from rollbench.data.splits import TRAIN, VALIDATION
+from rollbench.prepared import Prepared
+from rollbench.conditions.splits import TRAIN, VALIDATION
 from rollbench.errors import UserError
-from rollbench.methods import bce, imported
-from rollbench.training import batches
-from rollbench.training.batches import Part
-from rollbench.training.device import claim_device, claim_slot
-from rollbench.training.draws import Draws
-from rollbench.training.fit import Fit
-from rollbench.training.records import write_records
-from rollbench.training.runs import Data
+from rollbench.learners.neural.losses import bce, imported
+from rollbench.learners.neural import batches
+from rollbench.learners.neural.batches import Part
+from rollbench.device import claim_device, claim_slot
+from rollbench.learners.neural.draws import Draws
+from rollbench.learners.neural.fit import Fit
+from rollbench.store.run_records import write_records
+from rollbench.learners.neural.features import Data
 
 CPU = torch.device("cpu")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

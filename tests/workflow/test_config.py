@@ -9,8 +9,8 @@ from small_runs import DEFAULTS, catalogue
 
 from rollbench.errors import UserError
 from rollbench.locations import ROOT
-from rollbench.planning.jobs import training_steps
-from rollbench.planning.targets import report_step
+from rollbench.experiment.jobs import training_steps
+from rollbench.experiment.targets import report_step
 
 
 @pytest.fixture(autouse=True)
@@ -167,6 +167,6 @@ def test_the_ladder_runs_from_one_protocol_to_the_other():
 
 
 def test_planning_imports_nothing_heavy():
-    script = "import sys, rollbench.planning.planner; print(*sys.modules)"
+    script = "import sys, rollbench.experiment.planner; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "pandas", "seaborn", "torch"} & set(loaded)

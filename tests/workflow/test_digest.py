@@ -10,9 +10,9 @@ from image_fixtures import make_sources
 from projects import TINY
 from small_runs import DEFAULTS, catalogue
 
-from rollbench.planning import digest, planner
-from rollbench.planning.jobs import training_steps
-from rollbench.planning.targets import report_step
+from rollbench.experiment import digest, planner
+from rollbench.experiment.jobs import training_steps
+from rollbench.experiment.targets import report_step
 
 RUN_AND_LIST = """
 import sys, rollbench.job

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from projects import METRICS, Project
 
-from rollbench.planning.tabular import _packaged
+from rollbench.sources.tabular import _packaged
 
 # What befalls the job is decided by files, so that its code and settings stay the same.
 OWN_LOSS = """

@@ -7,7 +7,7 @@ import time
 import pytest
 from projects import METRICS, Project
 
-from rollbench.planning.tabular import _packaged
+from rollbench.sources.tabular import _packaged
 
 CODE = "workflow/rollbench"
 DATASETS, LOSSES = ["haberman", "iris0"], ["gce", "mine"]

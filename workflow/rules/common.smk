@@ -1,5 +1,5 @@
-from rollbench.planning.planner import Planner
-from rollbench.planning.targets import GRADIENTS, REPORT_FOLDER
+from rollbench.experiment.planner import Planner
+from rollbench.experiment.targets import GRADIENTS, REPORT_FOLDER
 
 planner = Planner(config, workflow)
 ENVIRONMENT = str(ROOT / "envs/roll-bench.yaml")

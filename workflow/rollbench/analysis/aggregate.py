@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from rollbench.analysis.freshness import fresh_stamps
 from rollbench.analysis.metrics import METRICS, RocCurves
 from rollbench.analysis.records import run_keys, stacked_runs
-from rollbench.data.prepared import Prepared
+from rollbench.prepared import Prepared
 from rollbench.files import canonical_json
 from rollbench.job import Job
 from rollbench.storage import KEYS, Stamp, write_table

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from rollbench.analysis.statistics import Sample, mean_of
-from rollbench.data.prepared import Prepared
+from rollbench.prepared import Prepared
 from rollbench.job import Job
 from rollbench.storage import KEYS, read_table
 

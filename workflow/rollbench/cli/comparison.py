@@ -14,12 +14,12 @@ import pyarrow as pa
 
 from rollbench.cli import results_folder, study
 from rollbench.cli.packaged import snakemake_command
-from rollbench.data.table import announce, prepare
-from rollbench.data.tables.sheet import counted
+from rollbench.sources.own_table import announce, prepare
+from rollbench.tables.sheet import counted
 from rollbench.errors import UserError
 from rollbench.files import write_text
-from rollbench.planning.config import Config, merged
-from rollbench.planning.jobs import training_steps
+from rollbench.experiment.config import Config, merged
+from rollbench.experiment.jobs import training_steps
 
 _PROGRESS = re.compile(r"\d+ of \d+ steps \(.*\) done")
 _ERROR = "Error: "

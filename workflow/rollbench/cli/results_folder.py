@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rollbench.data.prepared import Prepared
+from rollbench.prepared import Prepared
 from rollbench.errors import UserError
 from rollbench.files import atomic, write_text
 from rollbench.storage import FORMAT_VERSION

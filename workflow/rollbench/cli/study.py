@@ -11,11 +11,11 @@ from typing import Any
 import yaml
 
 from rollbench.cli.packaged import DEFAULT_CONFIG, find_config
-from rollbench.data.tables.sheet import counted
+from rollbench.tables.sheet import counted
 from rollbench.errors import UserError
-from rollbench.planning.catalogue import Catalogue
-from rollbench.planning.config import Config, checked, merged
-from rollbench.planning.jobs import conditions_of
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import Config, checked, merged
+from rollbench.experiment.jobs import conditions_of
 
 #: From the largest study to the smallest. The first that fits the budget is run.
 _PRESETS = (None, "medium-table", "large-table", "wide-table")
