@@ -1,37 +1,43 @@
-"""The one entry point of every rule: `python -m rollbench.job MODULE ...` calls MODULE's `run(job)`."""
+"""The one entry point of every rule: `python -m rollbench.job MODULE ...` calls `run(settings, job)` there.
+
+The settings arrive as JSON, and are read into the type that `run` declares for them.
+"""
 
 import argparse
 import gc
 import importlib
-import json
 import logging
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import get_type_hints
 
-from rollbench.errors import UserError
+from rollbench.errors import DamagedError, UserError
 
 
 @dataclass(frozen=True)
 class Job:
-    settings: dict[str, Any]
     output: Path
-    #: A digest of the code that the job uses.
-    code: str = ""
-    #: Where things are, and how to reach them. Unlike the settings, these do not decide the result.
-    paths: dict[str, Any] = field(default_factory=dict)
     threads: int = 1
+
+
+def import_quickly(name: str) -> ModuleType:
+    """Collecting garbage while torch loads, and again at exit, costs a short job a quarter of its time."""
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("module")
-    for name in ("settings", "paths"):
-        parser.add_argument(f"--{name}", type=json.loads, default={})
-    for name in ("output", "log"):
-        parser.add_argument(f"--{name}", type=Path, required=True)
-    parser.add_argument("--code", default="")
+    parser.add_argument("settings")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
 
@@ -42,15 +48,13 @@ def main() -> int:
     logging.getLogger("rollbench").setLevel(logging.INFO)
     logging.captureWarnings(True)
     try:
-        # Collecting while torch loads, and again at exit, costs a short job a quarter of its time.
-        gc.disable()
-        module = importlib.import_module(options.module)
-        gc.freeze()
-        gc.enable()
-        module.run(Job(options.settings, options.output, options.code, options.paths, options.threads))
+        run = import_quickly(options.module).run
+        settings = get_type_hints(run)["settings"].model_validate_json(options.settings)
+        run(settings, Job(options.output, options.threads))
     except UserError as error:
-        logging.error("%s", error)
-        print(f"Error: {error}", file=sys.stderr)
+        message = error.set_aside() if isinstance(error, DamagedError) else str(error)
+        logging.error("%s", message)
+        print(f"Error: {message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -1,0 +1,38 @@
+"""The settings that decide which rows and labels a run gets."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rollbench.settings import Count, Settings, Share
+
+#: The kinds of noise that can be injected.
+NoiseKind = Literal["symmetric", "asymmetric", "false-positive", "swap", "region"]
+#: A kind of noise and its rate, or the name of a label set and 0.
+Condition = tuple[str, float]
+
+
+class Split(Settings):
+    shares: Annotated[list[Share], Field(min_length=3, max_length=3)] = [0.5, 0.2, 0.3]
+    shuffle: bool = True
+    official_test: Literal["use", "drop", "ignore"] = "use"
+    keep_groups: bool = True
+    #: A larger table is cut down to this many rows, anew for each seed.
+    max_rows: Count | None = None
+
+
+class Drawing(Settings):
+    """Switches of a protocol or a data set."""
+
+    split: Split = Split()
+    test_labels: Literal["clean", "label-set"] = "clean"
+    validation_labels: Literal["noisy", "clean"] = "noisy"
+    #: Training positives are thinned to this share of the training part.
+    positive_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+
+class SplitJob(Settings):
+    prepared: str
+    drawing: Drawing
+    seeds: list[int]
+    conditions: list[Condition]

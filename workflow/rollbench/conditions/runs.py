@@ -1,0 +1,39 @@
+"""A run's view of the data: the part of each row, and its label under one condition."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rollbench.conditions.splits import TRAIN, VALIDATION
+from rollbench.storage import read_arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    seed: int
+    noise: str
+    noise_rate: float
+    #: For every row of the data: its part, and its label as this run sees it.
+    parts: np.ndarray
+    labels: np.ndarray
+
+    def rows(self, part: int) -> np.ndarray:
+        return np.flatnonzero(self.parts == part)
+
+    def has_both_classes(self) -> bool:
+        return all(0 < self.labels[self.parts == part].mean() < 1 for part in (TRAIN, VALIDATION))
+
+    def checksum(self) -> str:
+        """Equal for two runs only if they train, choose and test on the same rows and labels."""
+        return hashlib.sha256(np.array([self.parts, self.labels], dtype=np.int8).data).hexdigest()[:12]
+
+
+def read_runs(path: str | Path) -> list[Run]:
+    arrays, stamp = read_arrays(path)
+    return [
+        Run(seed, kind, rate, parts, labels)
+        for seed, parts, versions in zip(stamp["seeds"], arrays["parts"], arrays["labels"], strict=True)
+        for (kind, _), rate, labels in zip(stamp["conditions"], stamp["rates"], versions, strict=True)
+    ]

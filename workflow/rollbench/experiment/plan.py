@@ -1,0 +1,105 @@
+"""All that the analysis and the report know of an experiment. It is stored in metrics.parquet's stamp."""
+
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+
+from rollbench.learners.switches import Switches
+from rollbench.settings import Settings, Share
+
+
+class Analysis(Settings):
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    resamples: Annotated[int, Field(ge=100, le=100_000)] = 2000
+    noise_rate: Share = 0.2
+    margin: Share = 0.01
+    tracking_gap: Share = 0.05
+    #: The column of the metrics by which learners are ranked and advised: `test_auc` or its like.
+    metric: Annotated[str, Field(pattern="^(auc|average_precision)$")] = "auc"
+
+
+class PlannedCollection(Settings):
+    name: str
+    title: str
+    #: Whether its data sets are tables that are ranked together.
+    pooled: bool
+    #: The user's own tables, whose labels are not known to be right.
+    own: bool = False
+    #: Keys of the thesis's benchmarks that it stands for, if any: `keel`, `cifar10n` or `chestxray14`.
+    thesis_benchmark: str | None = None
+
+
+class PlannedDataset(Settings):
+    name: str
+    collection: str
+    #: Data sets of one family share rows, and count once.
+    family: str
+    #: False where only a study uses it.
+    main: bool = True
+    #: For a thinned variant: its share of positives, and the data set that it thins.
+    positive_share: float | None = None
+    thins: str | None = None
+    #: By protocol: the switches in force, and what the prepared data says of itself.
+    switches: dict[str, Switches] = {}
+    about: dict[str, dict[str, JsonValue]] = {}
+    prepared: dict[str, str] = {}
+
+
+class PlannedLearner(Settings):
+    name: str
+    method: str
+    #: One line for a reader who is new here.
+    description: str = ""
+    citation: str = ""
+    extends: str | None = None
+    params: dict[str, JsonValue] = {}
+    main: bool = True
+    #: The user's own loss.
+    own: bool = False
+    is_network: bool = True
+    #: How many settings it was tuned over, at most.
+    settings: int = 1
+
+
+class PlannedProtocol(Settings):
+    name: str
+    description: str = ""
+    extends: str | None = None
+    main: bool = True
+
+
+class PlannedStudy(Settings):
+    name: str
+    description: str = ""
+    losses: list[str]
+    protocols: list[str]
+    datasets: list[str]
+    timed: bool = False
+    gradient_profile: bool = False
+
+
+class Plan(Settings):
+    #: The target's name, `slice`, or `folder` for whatever runs a folder holds.
+    scope: str
+    command: str
+    collections: list[PlannedCollection]
+    datasets: list[PlannedDataset]
+    losses: list[PlannedLearner]
+    protocols: list[PlannedProtocol]
+    studies: list[PlannedStudy] = []
+    analysis: Analysis = Analysis()
+    #: The file of the gradient study, if one is selected.
+    gradients: str | None = None
+    #: The whole config, for the reader to download. Empty where a folder's is not known.
+    config: dict[str, JsonValue] = {}
+    #: The version of roll-bench that aggregated the runs, and the day.
+    version: str = ""
+    date: str = ""
+
+
+class ReportJob(Settings):
+    """The settings of the tables, figures and page jobs, which read `metrics.parquet` in that folder."""
+
+    folder: str
+    #: A digest of the job's code and templates, whose change reruns it.
+    code: str = ""

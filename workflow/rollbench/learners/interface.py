@@ -1,0 +1,62 @@
+"""What the workflow asks of a learner, be it a network with some loss or a forest."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
+
+import numpy as np
+from pydantic import JsonValue
+
+from rollbench.conditions.runs import Run
+from rollbench.learners.switches import Grid, Resources, Training
+from rollbench.prepared import Prepared
+from rollbench.settings import Settings
+
+#: One value for each name of the tuning grid.
+Point = dict[str, JsonValue]
+
+
+class Scorer(Protocol):
+    def score(self, features: np.ndarray) -> np.ndarray:
+        """Higher for rows that look more positive. The features are as prepared: unscaled, with NaN."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """One run, at the point of the grid that its validation part chose."""
+
+    #: Both are None if the run diverged at every point.
+    scorer: Scorer | None
+    test_scores: np.ndarray | None
+    point: Point
+    validation_auc: float
+    #: Spent on this run, over all points.
+    seconds: float
+    diverged_settings: int = 0
+    #: Those of `epoch`, `epochs_trained`, `train_fpr_at_tpr90`, `test_auc_by_loss`, `test_auc_by_auc` and
+    #: `step_microseconds` that this kind of learner has.
+    measured: Mapping[str, float] = field(default_factory=dict)
+    #: `epoch`, `validation_auc`, `validation_loss` and `flipped_gradient_share`, for each recorded epoch.
+    history: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+class Learner(ABC):
+    """A module of this package names its subclass `Method`. Building one checks its parameters."""
+
+    Params: ClassVar[type[Settings]] = Settings
+    #: What it ran on, once `fit` has started: `cpu`, or a GPU's name.
+    device_name = "cpu"
+
+    def __init__(self, training: Training, resources: Resources) -> None:
+        self.training, self.resources = training, resources
+
+    @abstractmethod
+    def fit(self, data: Prepared, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
+        """Train every run, in any order. Test rows, of which there may be none, choose nothing."""
+
+
+def grid_points(grid: Grid) -> list[Point]:
+    names = sorted(grid)
+    return [dict(zip(names, values, strict=True)) for values in itertools.product(*(grid[n] for n in names))]

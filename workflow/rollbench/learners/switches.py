@@ -1,0 +1,72 @@
+"""The settings that decide how a learner trains. Light enough to import while the Snakefile is parsed."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rollbench.settings import LARGEST, Count, NonNegative, Param, Settings
+
+_Dropout = Annotated[float, Field(ge=0, lt=1)]
+_Width = Annotated[int, Field(ge=1, le=16_384)]
+Grid = dict[str, Annotated[list[Param], Field(min_length=1)]]
+
+
+class Network(Settings):
+    kind: Literal["mlp", "small", "resnet18"] = "mlp"
+    hidden: list[_Width | Literal["input"]] = [32, 32]
+    channels: Annotated[list[_Width], Field(min_length=1, max_length=5)] = [32, 64, 64]
+    input_dropout: _Dropout = 0.1
+    dropout: _Dropout = 0
+
+
+class Batching(Settings):
+    size: Annotated[int, Field(ge=2, le=LARGEST)] = 1024
+    drop_remainder: bool = False
+    per_epoch: Count | None = None
+
+
+class Optimising(Settings):
+    name: Literal["adam", "rmsprop"] = "adam"
+    weight_decay: NonNegative = 1e-5
+    halve_every: Count | None = None
+
+
+class Switches(Settings):
+    """What a protocol or a data set may say about training."""
+
+    standardise: Literal["training", "all"] = "training"
+    class_weight: Literal["noisy", "clean"] = "noisy"
+    model: Network = Network()
+    dropout_when_scoring: bool = False
+    batch: Batching = Batching()
+    optimiser: Optimising = Optimising()
+    grid: Grid = {}
+    epochs: Count = 300
+    patience: Count | None = 100
+    first_epoch: Count = 1
+    validate_every: Count = 5
+    record_every: Count = 5
+    choose_by: Literal["auc", "loss"] = "auc"
+    threads: Annotated[int, Field(ge=1, le=1024)] = 1
+
+
+class Training(Switches):
+    """All that decides how one learner trains on one data set under one protocol."""
+
+    #: A module of learners/ or of learners/neural/losses/.
+    method: str
+    params: dict[str, Param] = {}
+    #: `module:name` of a user's own loss, where `method` is `imported`.
+    import_path: str | None = None
+
+
+class Resources(Settings):
+    """Where a learner runs."""
+
+    device: str = "cpu"
+    jobs_per_gpu: Count = 4
+    #: Where unfinished training waits, under a name that follows from all that decides it.
+    checkpoint: str | None = None
+    checkpoint_seconds: NonNegative = 120
+    #: Folders from which a user's own loss may be imported.
+    loss_path: list[str] = []

@@ -1,0 +1,55 @@
+"""The base of every typed setting, and the value types that they share."""
+
+import re
+from typing import Annotated, Any, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationInfo, field_validator
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_WORDS = {"true": True, "false": False, "null": None, "none": None}
+#: No setting needs a larger number, and a larger one would only exhaust the memory or the clock.
+LARGEST = 1_000_000
+
+
+class Settings(BaseModel):
+    """Frozen, and closed to unknown keys. Stored results name only what differs from a default."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed_in_yaml(cls, value: Any, info: ValidationInfo) -> Any:
+        """A key with nothing after it is empty, and one value stands for a list of it."""
+        field = cls.model_fields[str(info.field_name)]
+        kind = get_origin(field.annotation) or field.annotation
+        if value == "null":  # what stands inside a `--config` mapping arrives as text
+            value = None
+        if kind is list and not isinstance(value, list | tuple):
+            return [] if value is None else [value]
+        is_mapping = kind is dict or (isinstance(kind, type) and issubclass(kind, Settings))
+        return {} if value is None and is_mapping else value
+
+
+def _plain(value: Any) -> Any:
+    """YAML hands over 1e-3 as text. And 2 and 2.0 are one setting, which must not train twice."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, str):
+        value = float(value) if _NUMBER.fullmatch(value) else _WORDS.get(value.lower(), value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Count = Annotated[int, Field(ge=1, le=LARGEST)]
+Share = Annotated[float, Field(ge=0, le=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+Text = Annotated[str, Field(min_length=1)]
+#: A learner's parameter. Its type is known to the learner's own `Params`, which checks it.
+Param = Annotated[JsonValue, BeforeValidator(_plain)]
