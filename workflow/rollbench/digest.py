@@ -1,15 +1,27 @@
-"""A digest of the code that a job uses, blind to comments, docstrings and layout."""
+"""A digest of the code that a job uses.
+
+It is blind to what cannot change a number: comments, docstrings, layout, annotations, the words of messages,
+and the version of Python that parsed it.
+"""
 
 import ast
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from rollbench.errors import UserError
 from rollbench.files import fingerprint
 
 _OURS = ("roll", "rollbench")
+#: Modules that check, carry and store values, or say where a job runs, but compute nothing.
+_PLUMBING = tuple(
+    f"rollbench.{name}" for name in ("device", "digest", "errors", "files", "job", "settings", "storage")
+)
+_UNSEEN_FIELDS = ("annotation", "returns", "type_comment", "kind", "ctx", "msg")
+_SAYING = ("print", "warn", "warnings.warn", *(f"log.{level}" for level in ("info", "warning", "exception")))
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 @cache
@@ -26,24 +38,43 @@ def find_module(name: str, folders: tuple[str, ...] = ()) -> Path | None:
 @cache
 def _parse(path: Path) -> ast.Module:
     try:
-        tree = ast.parse(path.read_bytes(), str(path))
+        return ast.parse(path.read_bytes(), str(path))
     except SyntaxError as error:
         raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
-    for node in ast.walk(tree):
-        documentable = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
-        if documentable and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
-            del node.body[0]  # type: ignore[attr-defined]
-    return tree
+
+
+def _essence(node: Any) -> Any:
+    """A syntax tree as plain lists. Empty fields are left out, since each Python adds some."""
+    match node:
+        case list():
+            return [part for item in node if (part := _essence(item)) is not None]
+        case ast.Expr(value=ast.Constant()):
+            return None
+        case ast.Expr(value=ast.Call(func=called)) if ast.unparse(called) in _SAYING:
+            return None
+        case ast.Raise(exc=ast.Call(func=error)):
+            return ["Raise", _essence(error)]
+        case ast.JoinedStr(values=values):  # Python 3.12 pads these with empty strings
+            return ["JoinedStr", _essence([part for part in values if getattr(part, "value", None) != ""])]
+        case ast.Constant(value=value):
+            return ascii(value)
+        case ast.AST():
+            fields = {name: value for name, value in ast.iter_fields(node) if name not in _UNSEEN_FIELDS}
+            parts = {name: _essence(value) for name, value in fields.items() if value is not None}
+            return [type(node).__name__, {name: part for name, part in parts.items() if part != []}]
+    return ascii(node)
 
 
 @cache
-def _bare_source(path: Path) -> str:
-    return ast.unparse(_parse(path))
+def file_digest(path: Path) -> str:
+    return fingerprint(_essence(_parse(path)))
 
 
-def _imported_by(name: str, path: Path) -> Iterator[str]:
+@cache
+def _imported_by(name: str, path: Path) -> list[str]:
     package = name.split(".") if path.name == "__init__.py" else name.split(".")[:-1]
-    for node in ast.walk(_parse(path)):
+
+    def names(node: ast.AST) -> Iterator[str]:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -51,20 +82,26 @@ def _imported_by(name: str, path: Path) -> Iterator[str]:
             base = ".".join(anchor + ([node.module] if node.module else []))
             yield from (f"{base}.{alias.name}" for alias in node.names)
 
+    return [imported for node in ast.walk(_parse(path)) for imported in names(node)]
+
 
 def modules_used(roots: Iterable[str], folders: tuple[str, ...] = ()) -> dict[str, Path]:
-    """The roots and all they import from their own packages, from ours and from `folders`."""
+    """The roots, and all that they import from their own packages and from ours.
+
+    A user's code also brings in any helper that is not installed, as in `folders` or on PYTHONPATH.
+    """
     pending = list(roots)
     packages = {*_OURS, *(name.partition(".")[0] for name in pending)}
-    found: dict[str, Path] = {}
+    seen, found = {"", "rollbench", *_PLUMBING}, {}
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
-        is_local = any(Path(f, top).is_dir() or Path(f, f"{top}.py").is_file() for f in folders)
-        if not name or name in found or not (top in packages or is_local):
+        if name in seen or top in sys.stdlib_module_names:
             continue
+        seen.add(name)
         pending.append(name.rpartition(".")[0])
-        if path := find_module(name, folders):
+        path = find_module(name, folders) if top in packages or folders else None
+        if path and (top in packages or set(path.parts).isdisjoint(_INSTALLED)):
             found[name] = path
             pending.extend(_imported_by(name, path))
     return found
@@ -72,4 +109,4 @@ def modules_used(roots: Iterable[str], folders: tuple[str, ...] = ()) -> dict[st
 
 @cache
 def code_digest(*roots: str, folders: tuple[str, ...] = ()) -> str:
-    return fingerprint({name: _bare_source(path) for name, path in modules_used(roots, folders).items()})
+    return fingerprint({name: file_digest(path) for name, path in modules_used(roots, folders).items()})

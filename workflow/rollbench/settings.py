@@ -1,7 +1,8 @@
 """The base of every typed setting, and the value types that they share."""
 
 import re
-from typing import Annotated, Any, get_origin
+from datetime import date
+from typing import Annotated, Any, TypeVar, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationInfo, field_validator
 
@@ -32,10 +33,19 @@ class Settings(BaseModel):
         kind = get_origin(field.annotation) or field.annotation
         if value == "null":  # what stands inside a `--config` mapping arrives as text
             value = None
-        if kind is list and not isinstance(value, list | tuple):
-            return [] if value is None else [value]
+        if kind is list:
+            return _listed(value)
         is_mapping = kind is dict or (isinstance(kind, type) and issubclass(kind, Settings))
         return {} if value is None and is_mapping else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _written(value: Any) -> Any:
+    """YAML reads a label `true`, or a column named 2024-01-31, as something else than text."""
+    return str(value) if isinstance(value, bool | date) else value
 
 
 def _plain(value: Any) -> Any:
@@ -50,6 +60,9 @@ def _plain(value: Any) -> Any:
 Count = Annotated[int, Field(ge=1, le=LARGEST)]
 Share = Annotated[float, Field(ge=0, le=1)]
 NonNegative = Annotated[float, Field(ge=0)]
-Text = Annotated[str, Field(min_length=1)]
+Text = Annotated[str, Field(min_length=1), BeforeValidator(_written)]
+_Item = TypeVar("_Item")
+#: A list inside a mapping, for which one value may stand too.
+Many = Annotated[list[_Item], Field(min_length=1), BeforeValidator(_listed)]
 #: A learner's parameter. Its type is known to the learner's own `Params`, which checks it.
 Param = Annotated[JsonValue, BeforeValidator(_plain)]

@@ -1,21 +1,23 @@
-"""Stored arrays and tables. Each carries a stamp: its format version and whatever the writer adds."""
+"""Stored arrays and tables. Each carries checksums, and a stamp: its format version and what the writer adds."""
 
 import json
-from collections.abc import Mapping
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tokenize import TokenError
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from rollbench.errors import UserError
+from rollbench.errors import DamagedError, UserError
 from rollbench.files import atomic, canonical_json
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:  # most jobs need arrays alone, and pyarrow takes long to import
+    import pyarrow as pa
 
-#: The columns that identify a run.
-KEYS = ["protocol", "dataset", "loss", "noise", "noise_rate", "seed"]
+FORMAT_VERSION = 2
 
 Stamp = dict[str, Any]
 _STAMP = "roll-bench"
@@ -35,6 +37,17 @@ def _decode(text: str | bytes, path: str | Path) -> Stamp:
     return stamp
 
 
+@contextmanager
+def _noticing_damage(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise
+    # What NumPy, zipfile and pyarrow raise on bytes that are cut short or changed.
+    except (OSError, ValueError, KeyError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
+        raise DamagedError(path) from None
+
+
 def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray], stamp: Mapping[str, Any]) -> None:
     members: dict[str, Any] = {**arrays, _STAMP: np.array(_encode(stamp))}
     with atomic(path) as scratch, scratch.open("wb") as file:
@@ -42,24 +55,35 @@ def write_arrays(path: str | Path, arrays: Mapping[str, np.ndarray], stamp: Mapp
 
 
 def read_arrays(path: str | Path, skip: tuple[str, ...] = ()) -> tuple[dict[str, np.ndarray], Stamp]:
-    with np.load(path) as archive:
+    with _noticing_damage(path), Path(path).open("rb") as file, np.load(file) as archive:
         stamp = _decode(archive[_STAMP].item(), path)
         return {name: archive[name] for name in archive.files if name not in (_STAMP, *skip)}, stamp
 
 
-def write_table(path: str | Path, table: pa.Table, stamp: Mapping[str, Any]) -> None:
+def write_table(path: str | Path, table: "pa.Table", stamp: Mapping[str, Any]) -> None:
+    import pyarrow.parquet as pq
+
+    stamped = table.replace_schema_metadata({_STAMP: _encode(stamp)})
     with atomic(path) as scratch:
-        pq.write_table(table.replace_schema_metadata({_STAMP: _encode(stamp)}), scratch, compression="zstd")
+        pq.write_table(stamped, scratch, compression="zstd", write_page_checksum=True)
 
 
 def read_stamp(path: str | Path) -> Stamp:
     """The stamp of a parquet file, without its rows."""
-    try:
-        return _decode((pq.read_schema(path).metadata or {})[_STAMP.encode()], path)
-    except (pa.ArrowInvalid, KeyError):
-        raise UserError(f"{path} is damaged, or is no roll-bench result. Delete it and run again.") from None
+    import pyarrow.parquet as pq
+
+    with _noticing_damage(path):
+        return _decode((pq.read_metadata(path).metadata or {})[_STAMP.encode()], path)
 
 
-def read_table(path: str | Path, columns: list[str] | None = None) -> tuple[pa.Table, Stamp]:
+def read_table(
+    path: str | Path, columns: list[str] | None = None, as_categories: list[str] | None = None
+) -> tuple["pa.Table", Stamp]:
+    import pyarrow.parquet as pq
+
     stamp = read_stamp(path)
-    return pq.ParquetFile(path).read(columns), stamp
+    with (
+        _noticing_damage(path),
+        pq.ParquetFile(path, read_dictionary=as_categories, page_checksum_verification=True) as file,
+    ):
+        return file.read(columns, use_threads=False).replace_schema_metadata(), stamp
