@@ -1,27 +1,33 @@
 """Results that no training made, for tests of the analysis and the report."""
 
 import importlib
-import json
 import zlib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from rollbench.analysis.results import Results
-from rollbench.prepared import Prepared
+from rollbench.experiment.plan import Plan, ReportJob
 from rollbench.job import Job
-from rollbench.storage import KEYS, write_table
+from rollbench.keys import KEYS
+from rollbench.storage import write_table
 
 CLEAN, NOISY = ("clean", 0.0), ("symmetric", 0.2)
 LOSSES = ("roll-aoc", "roll-tpr", "bce", "focal", "asl", "gce", "mae", "libauc", "pairwise-sigmoid")
-ANALYSIS = {"alpha": 0.05, "resamples": 500, "noise_rate": 0.2, "margin": 0.01, "tracking_gap": 0.05}
-OUTPUTS = {
-    "analysis.aggregate": "metrics.parquet",
-    "reporting.tables": "tables/degradation.parquet",
-    "reporting.figures": "figures",
-    "reporting.page": "report.html",
+TREES = ("logistic", "forest", "boosting")
+OUTPUTS = {"table_files": "tables/degradation.parquet", "figures": "figures", "page": "report.html"}
+_COLLECTIONS = {
+    "keel": {"title": "KEEL", "pooled": True, "thesis_benchmark": "keel"},
+    "packaged": {"title": "Packaged tables", "pooled": True},
+    "jira": {"title": "Jira defects", "pooled": True},
+    "cifar10n": {"title": "CIFAR-10N", "pooled": False, "thesis_benchmark": "cifar10n"},
+    "chestxray14": {"title": "ChestX-ray14", "pooled": False, "thesis_benchmark": "chestxray14"},
+    "own": {"title": "Your data", "pooled": False, "own": True},
 }
+#: A made-up data set's name says which collection it is in. Any other is in `keel`.
+_PREFIXES = {"my": "own", "mine": "own", "table": "packaged", "jira": "jira"} | {n: n for n in _COLLECTIONS}
 
 
 def grid(
@@ -31,166 +37,132 @@ def grid(
     conditions=(CLEAN, NOISY),
     seeds=3,
 ):
-    """The settings of one job for each protocol, data set and loss."""
-    block = {"seeds": list(range(seeds)), "conditions": [list(condition) for condition in conditions]}
+    """The keys of every run."""
     return [
-        {"protocol": protocol, "dataset": dataset, "loss": loss, **block}
+        dict(zip(KEYS, (protocol, dataset, loss, *condition, seed), strict=True))
         for protocol in protocols
         for dataset in datasets
         for loss in losses
+        for seed in range(seeds)
+        for condition in conditions
     ]
 
 
-def _benchmark(dataset):
-    return (
-        dataset
-        if dataset in ("cifar10n", "chestxray14")
-        else "table"
-        if dataset.startswith(("my", "mine"))
-        else "keel"
-    )
-
-
-def make_plan(jobs, studies=()):
-    def distinct(key):
-        return list(dict.fromkeys(job[key] for job in jobs))
-
-    def protocols_of(dataset):
-        return [job["protocol"] for job in jobs if job["dataset"] == dataset]
-
-    return {
-        "scope": "all",
-        "command": "snakemake --cores 2",
-        "datasets": [
-            {
-                "name": name,
-                "benchmark": _benchmark(name),
-                "prepared": dict.fromkeys(protocols_of(name), f"results/prepared/{number}.npz"),
-                "model": dict.fromkeys(protocols_of(name), "mlp"),
-            }
-            for number, name in enumerate(distinct("dataset"))
-        ],
-        "losses": [
-            {
-                "name": name,
-                "method": "made-up",
-                "citation": "Nobody",
-                "params": {},
-                "main": name.count("-") < 2,
-            }
-            for name in distinct("loss")
-        ],
-        "protocols": [
-            {"name": name, "description": f"About {name}", "extends": None, "main": "ladder" not in name}
-            for name in distinct("protocol")
-        ],
-        "studies": list(studies),
-        "jobs": [
-            {"folder": f"results/runs/{n}", "settings": job, "code": "c0de"} for n, job in enumerate(jobs)
-        ],
-        "analysis": ANALYSIS,
-        "gradients": None,
-    }
-
-
-def _runs(job):
-    for seed in job["seeds"]:
-        for noise, rate in job["conditions"]:
-            yield dict(
-                zip(KEYS, (job["protocol"], job["dataset"], job["loss"], noise, rate, seed), strict=True)
-            )
+def tables(count, prefix="table"):
+    return [f"{prefix}{number}" for number in range(count)]
 
 
 def _generator(*words):
     return np.random.default_rng(zlib.crc32(repr(words).encode()))
 
 
-def _recorded(run):
+def _dataset(name, protocols, about):
+    """`table0@0.01` is table0, thinned to 1% positives. The glass sets are one family."""
+    whole, _, share = name.partition("@")
+    positives = int(_generator(whole).choice([20, 100, 300]))
+    about = {"rows": 1000, "positives": positives, "shape": [3], "checksum": "da7a", **about}
     return {
-        **{
-            "status": "ok",
-            "setting": '{"learning_rate":0.01}',
-            "learning_rate": 0.01,
-            "diverged_settings": 0,
-        },
-        **{"epoch": 20, "epochs_trained": 30, "validation_auc": 0.8, "train_fpr_at_tpr90": 0.2},
-        **{"test_auc_by_loss": 0.8, "test_auc_by_auc": 0.8, "step_microseconds": 50.0 + 9 * len(run["loss"])},
-        **dict.fromkeys(("flip_rate", "flipped_positives", "flipped_negatives"), run["noise_rate"]),
-        **{"train_flip_rate": run["noise_rate"], "n_train": 100, "n_validation": 40, "n_test": 60},
-        "seconds": 0.1,
+        "name": name,
+        "collection": next((found for start, found in _PREFIXES.items() if name.startswith(start)), "keel"),
+        "family": "glass" if name.startswith("glass") else whole,
+        "switches": {protocol: {} for protocol in protocols},
+        "about": dict.fromkeys(protocols, about),
+        **({"main": False, "thins": whole, "positive_share": float(share)} if share else {}),
     }
 
 
-def results_in_memory(jobs, effect=lambda run: {}, jitter=0.002, studies=(), about=None):
-    """Results with chosen metrics: `effect(run)` is added to the numbers, or sets the status."""
-    rows = []
-    for run in (run for job in jobs for run in _runs(job)):
-        shared = _generator(run["dataset"]).uniform(0.75, 0.9) - 0.2 * run["noise_rate"]
-        row = run | _recorded(run) | {"test_auc": shared, "partial_auc_fpr20": shared, "fpr_at_tpr90": 0.3}
-        row |= {"flipped_gradient_share": 0.3, "loss_auc_gap": 0.05, "step_microseconds": 100.0}
-        wobble = _generator(run)
-        for name, value in row.items():
-            if isinstance(value, float) and name not in KEYS:
-                row[name] += jitter * wobble.normal()
-        row["test_flip_rate"] = 0.0
-        for name, value in effect(run).items():
-            row[name] = value if name == "status" else row[name] + value
-        if row["status"] != "ok":
-            row["test_auc"] = np.nan
-        rows.append(row)
-    abouts = {(job["protocol"], job["dataset"]): (about or {}).get(job["dataset"], {}) for job in jobs}
-    return Results(make_plan(jobs, studies), pa.Table.from_pylist(rows), abouts)
+def _learner(name):
+    kind = {"own": name.startswith("my"), "is_network": name not in TREES, "main": name.count("-") < 2}
+    return {"name": name, "method": "made-up", "description": f"About {name}.", "settings": 3, **kind}
 
 
-def _long(run, **columns):
-    length = len(next(iter(columns.values())))
-    return pa.table({key: [value] * length for key, value in run.items()} | columns)
+def _protocol(name):
+    """`budgeted+decay` extends `budgeted`, and only a study uses it or a rung of the ladder."""
+    base, plus, _ = name.partition("+")
+    kind = {"extends": base if plus else None, "main": not plus and "ladder" not in name}
+    return {"name": name, "description": f"About {name}.", **kind}
 
 
-def _write_job(planned, status):
-    rows, scores, history = [], [], []
-    for run in _runs(planned["settings"]):
-        rows.append(run | _recorded(run) | {"status": status(run)})
-        shared, own = _generator(run["dataset"], run["seed"]), _generator(run)
-        labels = (np.arange(60) % 4 == 0).astype(np.int8)
-        separation = _generator(run["dataset"]).uniform(1.2, 2.4) * (1 - run["noise_rate"])
-        # Rounding makes ties.
-        values = (separation * labels + shared.normal(size=60) + 0.3 * own.normal(size=60)).round(1)
-        columns = {"row": np.arange(60), "label": labels, "score": values.astype(np.float32)}
-        if run["dataset"] == "chestxray14":
-            columns["expert_label"] = np.where(np.arange(60) % 3 == 0, labels, -1).astype(np.int8)
-        auc = np.linspace(0.6, 0.8, 3) + 0.01 * own.normal(size=3)
-        records = {"validation_auc": auc, "validation_loss": 1.03 - auc}
-        records["flipped_gradient_share"] = run["noise_rate"] * own.uniform(1, 2, 3)
-        kept = None if rows[-1]["status"] == "ok" else 0
-        scores.append(_long(run, **columns)[:kept])
-        history.append(_long(run, epoch=[10, 20, 30], **records)[:kept])
-    stamp = {"settings": planned["settings"], "code_digest": planned["code"], "data_checksum": "da7a"}
-    stamp |= {"versions": {"python": "3.12", "torch": "2.9"}, "device": "cpu"}
-    for name, table in (("scores", pa.concat_tables(scores)), ("history", pa.concat_tables(history))):
-        write_table(Path(planned["folder"], f"{name}.parquet"), table, stamp)
-    write_table(Path(planned["folder"], "runs.parquet"), pa.Table.from_pylist(rows), stamp)
+def make_plan(runs, about=None, learners=None, analysis=None, **changes):
+    keys = pd.DataFrame(runs)
+    datasets = [
+        _dataset(name, list(own.unique()), (about or {}).get(name, {}))
+        for name, own in keys.groupby("dataset", sort=False).protocol
+    ]
+    used = dict.fromkeys(dataset["collection"] for dataset in datasets)
+    return Plan(
+        **{"scope": "all", "command": "snakemake --cores 2", "version": "9.9", "date": "2001-02-03"},
+        collections=[{"name": name, **_COLLECTIONS[name]} for name in used],
+        datasets=datasets,
+        losses=[_learner(name) | (learners or {}).get(name, {}) for name in keys.loss.unique()],
+        protocols=[_protocol(name) for name in keys.protocol.unique()],
+        analysis={"resamples": 500, **(analysis or {})},
+        config={"seeds": 3},
+        **changes,
+    )
 
 
-def write_plan(plan):
-    Path("plan.json").write_text(json.dumps(plan))
+def _row(run, effect, jitter):
+    auc = _generator(run["dataset"]).uniform(0.75, 0.9) - 0.2 * run["noise_rate"]
+    numbers = {
+        **dict.fromkeys(("test_auc", "partial_auc_fpr10", "partial_auc_fpr20", "validation_auc"), auc),
+        **dict.fromkeys(("average_precision", "tpr_at_fpr01", "tpr_at_fpr05", "tpr_at_fpr10"), auc - 0.3),
+        **{"fpr_at_tpr90": 0.3, "train_fpr_at_tpr90": 0.2, "seconds": 0.5},
+        "expert_auc": auc if run["dataset"] == "chestxray14" else np.nan,
+    }
+    of_networks = {"test_auc_by_loss": 0.8, "test_auc_by_auc": 0.8, "step_microseconds": 100.0}
+    of_networks |= {"flipped_gradient_share": 0.3, "loss_auc_gap": 0.05, "loss_auc_correlation": 0.9}
+    numbers |= dict.fromkeys(of_networks, np.nan) if run["loss"] in TREES else of_networks
+    wobble = jitter * _generator(run).normal(size=len(numbers))
+    flips = ("flip_rate", "flipped_positives", "flipped_negatives", "train_flip_rate")
+    row = {
+        **run,
+        **dict(zip(numbers, wobble + list(numbers.values()), strict=True)),
+        **dict.fromkeys(flips, run["noise_rate"]),
+        **{"status": "ok", "diverged_settings": 0, "test_flip_rate": 0.0},
+        **{"n_train": 100, "n_validation": 40, "n_test": 60, "folder": None, "code_digest": "c0de"},
+        **{"versions": '{"python":"3.12","torch":"2.9"}', "device": "cpu", "processor": "Made-up 9000"},
+        **{"published": False, "other_code": False},
+    }
+    for name, value in effect(run).items():
+        row[name] = value if isinstance(value, str | bool) else row[name] + value
+    return row if row["status"] == "ok" else row | {"test_auc": np.nan}
 
 
-def write_results(jobs, status=lambda run: "ok", studies=(), about=None):
-    """Write the plan, the prepared data and each job's three tables into the current folder."""
-    plan = make_plan(jobs, studies)
-    for dataset in plan["datasets"]:
-        labels = (np.arange(200) % 4 == 0).astype(np.int8)
-        data = Prepared(np.zeros((200, 3), np.float32), labels, about=(about or {}).get(dataset["name"], {}))
-        data.save(next(iter(dataset["prepared"].values())))
-    for planned in plan["jobs"]:
-        _write_job(planned, status)
-    write_plan(plan)
-    return plan
+def results_in_memory(runs, effect=lambda run: {}, jitter=0.002, **plan):
+    """Results with chosen metrics: `effect(run)` is added to the numbers, and replaces anything else."""
+    return Results(make_plan(runs, **plan), pa.Table.from_pylist([_row(run, effect, jitter) for run in runs]))
 
 
-def run_jobs(*modules):
-    """Run the named jobs, or else all four, in the current folder."""
+def _write_curves(folder, runs):
+    labels = (np.arange(60) % 4 == 0).astype(np.int8)
+    scores, history = [], []
+    for run in runs[KEYS].to_dict("records"):
+        noise, auc = _generator(run).normal(size=60), np.linspace(0.6, 0.8, 3)
+        scores.append(
+            pd.DataFrame(run | {"row": np.arange(60), "label": labels, "score": 2 * labels + noise})
+        )
+        records = {"validation_auc": auc, "validation_loss": 1.03 - auc + 0.01 * noise[:3]}
+        records["flipped_gradient_share"] = run["noise_rate"] * (1.5 + 0.1 * noise[:3])
+        history.append(pd.DataFrame(run | {"epoch": [10, 20, 30], **records}))
+    for name, frames in (("scores", scores), ("history", history)):
+        if name == "scores" or runs.loss.iloc[0] not in TREES:
+            write_table(Path(folder, f"{name}.parquet"), pa.Table.from_pandas(pd.concat(frames)), {})
+
+
+def write_results(results, folder="results", curves=True):
+    """Store the metrics and, for runs that are not published, their scores and history."""
+    frame = results.metrics.to_pandas()
+    trained = frame[~frame.published & (frame.status == "ok") & curves]
+    for number, (_, runs) in enumerate(trained.groupby(KEYS[:3])):
+        frame.loc[runs.index, "folder"] = f"{folder}/runs/{number}"
+        _write_curves(f"{folder}/runs/{number}", runs)
+    stamp = {"plan": results.plan.model_dump(mode="json")}
+    write_table(Path(folder, "metrics.parquet"), pa.Table.from_pandas(frame, preserve_index=False), stamp)
+
+
+def run_jobs(*modules, folder="results"):
+    """Run the named jobs of `rollbench.reporting`, or else all three."""
     for module in modules or OUTPUTS:
-        job = Job({"plan": "plan.json", "folder": "results"}, Path("results", OUTPUTS[module]))
-        importlib.import_module(f"rollbench.{module}").run(job)
+        job = Job(Path(folder, OUTPUTS[module]))
+        importlib.import_module(f"rollbench.reporting.{module}").run(ReportJob(folder=str(folder)), job)

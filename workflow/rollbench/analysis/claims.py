@@ -44,7 +44,7 @@ def _expect(
 
     def contrasts(panel: Panel) -> Iterator[Contrast | None]:
         others = [loss for loss in panel.main_losses if not loss.startswith((subject, *sparing))]
-        threshold = margins * panel.results.settings["margin"]
+        threshold = margins * panel.results.settings.margin
         for rival in rivals or others:
             yield measure.contrast(panel, (subject, rival), under(panel), direction, threshold)
 
@@ -53,7 +53,7 @@ def _expect(
 
 def _small(measure: Measure, setting: str) -> Contrasts:
     return lambda panel: [
-        measure.contrast(panel, (_AOC,), _both(panel), BELOW, panel.results.settings[setting])
+        measure.contrast(panel, (_AOC,), _both(panel), BELOW, getattr(panel.results.settings, setting))
     ]
 
 
@@ -177,7 +177,7 @@ CLAIMS = [
 
 
 def stated_rule(claim: Claim, results: Results) -> str:
-    return claim.rule.format(noise=results.stated, **results.settings)
+    return claim.rule.format(noise=results.stated, **results.settings.model_dump())
 
 
 def all_verdicts(results: Results) -> dict[str, dict[str, Verdict]]:

@@ -18,7 +18,9 @@ PROGRESS_GRID = np.linspace(0.05, 1, 20)
 def _runs(panel: Panel, loss: str, condition: Condition, table: str) -> Iterator[dict[str, np.ndarray]]:
     """The stored columns of a single data set's runs, as (runs, length) matrices."""
     rows = panel.results.rows[panel.protocol, panel.datasets[0]].get((loss, condition), [])
-    for folder in sorted(set(panel.results.column("folder")[rows])):
+    for folder in sorted(set(panel.results.column("folder")[rows]) - {None}):
+        if not Path(folder, f"{table}.parquet").exists():
+            continue
         for keys, columns in stacked_runs(Path(folder, f"{table}.parquet")):
             wanted = np.array([key[:2] == condition for key in keys])
             yield {name: values[wanted] for name, values in columns.items()}

@@ -77,8 +77,8 @@ def _row(panel: Panel, loss: str, condition: Condition) -> dict[str, Any]:
 
 def degradation_rows(results: Results) -> list[dict[str, Any]]:
     rows = []
-    for protocol in results.plan["protocols"]:
-        for whole in results.panels_under(protocol["name"]):
+    for protocol in results.plan.protocols:
+        for whole in results.panels_under(protocol.name):
             for panel in [whole, *whole.singles] if whole.is_pooled else [whole]:
                 cells = [(loss, condition) for loss in panel.losses for condition in panel.conditions]
                 rows += [_row(panel, *cell) for cell in cells if cell in panel.cells]

@@ -5,11 +5,12 @@ import pyarrow as pa
 import torch
 
 import roll
+from rollbench.experiment.plan import ReportJob
 from rollbench.job import Job
 from rollbench.storage import write_table
 
 
-def run(job: Job) -> None:
+def run(settings: ReportJob, job: Job) -> None:
     # Evenly spaced quantiles of two unit Gaussians, 1.5 apart: a typical batch, with nothing random in it.
     quantiles = [torch.special.ndtri((torch.arange(n, dtype=torch.float64) + 0.5) / n) for n in (400, 100)]
     scores = torch.cat([quantiles[0], quantiles[1] + 1.5]).requires_grad_()
@@ -28,4 +29,4 @@ def run(job: Job) -> None:
             "gradient": gradient.numpy(),
         }
         tables.append(pa.table(columns))
-    write_table(job.output, pa.concat_tables(tables), {"code_digest": job.code})
+    write_table(job.output, pa.concat_tables(tables), {"code_digest": settings.code})

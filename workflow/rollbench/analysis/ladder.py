@@ -39,19 +39,19 @@ def _advantage(tables: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def climb(results: Results) -> Ladder | None:
-    study = next((study for study in results.plan["studies"] if study["name"] == "ladder"), None)
-    if study is None or _SUBJECT not in study["losses"] or len(study["losses"]) < 2:
+    study = next((study for study in results.plan.studies if study.name == "ladder"), None)
+    if study is None or _SUBJECT not in study.losses or len(study.losses) < 2:
         return None
-    losses, condition = study["losses"], results.stated
+    losses, condition = study.losses, results.stated
     panels = [
-        panel for protocol in study["protocols"] if (panel := results.panel(protocol, study["datasets"]))
+        panel for protocol in study.protocols if (panel := results.panel(protocol, study.datasets))
     ]
     if len(panels) < 2:
         return None
     changes = [_advantage({loss: panel.change(loss, condition) for loss in losses}) for panel in panels]
     aucs = [_advantage({loss: panel.values(loss, condition) for loss in losses}) for panel in panels]
     shifts = judge_family([panels[k].sample(changes[k] - changes[k - 1]) for k in range(1, len(panels))])
-    descriptions = {protocol["name"]: protocol["description"] for protocol in results.plan["protocols"]}
+    descriptions = {protocol.name: protocol.description for protocol in results.plan.protocols}
     rungs = [
         Rung(
             panel,

@@ -1,6 +1,5 @@
 """The plan and its metrics, cut into the panels within which losses are compared."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,11 +11,17 @@ import numpy as np
 import pyarrow as pa
 
 from rollbench.analysis.statistics import Sample, mean_of
-from rollbench.prepared import Prepared
-from rollbench.job import Job
-from rollbench.storage import KEYS, read_table
+from rollbench.experiment.plan import Plan
+from rollbench.keys import KEYS
+from rollbench.storage import read_table
 
-_INJECTED = {"symmetric": "sym.", "asymmetric": "asym.", "false-positive": "false pos."}
+_INJECTED = {
+    "symmetric": "sym.",
+    "asymmetric": "asym.",
+    "false-positive": "false pos.",
+    "swap": "swap",
+    "region": "region",
+}
 _BASELINES = ("clean", "nlp")
 
 
@@ -48,15 +53,15 @@ def _reading_order(condition: Condition) -> tuple[int, float, str]:
 
 
 class Results:
-    def __init__(
-        self, plan: Mapping[str, Any], metrics: pa.Table, about: Mapping[tuple[str, str], Mapping[str, Any]]
-    ) -> None:
-        """`about` holds what the prepared data says of itself, by protocol and data set."""
-        self.plan, self.metrics, self.about = plan, metrics, about
-        self.settings = plan["analysis"]
+    def __init__(self, plan: Plan, metrics: pa.Table) -> None:
+        self.plan, self.metrics, self.settings = plan, metrics, plan.analysis
+        self.about = {(protocol, d.name): about for d in plan.datasets for protocol, about in d.about.items()}
         #: The noise at which the claims are judged.
-        self.stated = Condition("symmetric", self.settings["noise_rate"])
-        self.benchmarks = {dataset["name"]: dataset["benchmark"] for dataset in plan["datasets"]}
+        self.stated = Condition("symmetric", self.settings.noise_rate)
+        kinds = {c.name: "keel" if c.pooled else c.thesis_benchmark or "table" for c in plan.collections}
+        self.benchmarks = {
+            dataset.name: kinds[dataset.collection] for dataset in plan.datasets if dataset.main
+        }
         self._columns: dict[str, np.ndarray] = {}
         #: Row numbers by protocol and data set, then by loss and condition.
         self.rows: dict[tuple[str, str], dict[tuple[str, Condition], list[int]]] = {}
@@ -65,14 +70,9 @@ class Results:
             cells[key[2], Condition(*key[3:])].append(row)
 
     @classmethod
-    def load(cls, job: Job) -> "Results":
-        plan = json.loads(Path(job.settings["plan"]).read_text(encoding="utf-8"))
-        metrics, _ = read_table(Path(job.settings["folder"], "metrics.parquet"))
-        paths = {
-            (protocol, d["name"]): path for d in plan["datasets"] for protocol, path in d["prepared"].items()
-        }
-        about = {path: Prepared.load(path, with_features=False).about for path in set(paths.values())}
-        return cls(plan, metrics, {key: about[path] for key, path in paths.items()})
+    def load(cls, folder: str | Path) -> "Results":
+        metrics, stamp = read_table(Path(folder, "metrics.parquet"))
+        return cls(Plan.model_validate(stamp["plan"]), metrics)
 
     def column(self, name: str) -> np.ndarray:
         """A column of the metrics. `failed` and `diverged` are 0 or 1; a failed run has no other number."""
@@ -82,7 +82,11 @@ class Results:
                 values = (status != "ok" if name == "failed" else status == name).astype(float)
             else:
                 values = self.metrics[name].to_numpy()
-                if values.dtype.kind == "f" and "flip" not in name:
+                if (
+                    values.dtype.kind == "f"
+                    and "flip_rate" not in name
+                    and name not in ("flipped_positives", "flipped_negatives")
+                ):
                     values = np.where(self.column("failed"), np.nan, values)
             self._columns[name] = values
         return self._columns[name]
@@ -100,8 +104,8 @@ class Results:
 
     @cached_property
     def main_protocols(self) -> list[str]:
-        names = [protocol["name"] for protocol in self.plan["protocols"] if protocol["main"]]
-        return sorted(names or [p["name"] for p in self.plan["protocols"]], key=lambda name: name == "thesis")
+        names = [protocol.name for protocol in self.plan.protocols if protocol.main]
+        return sorted(names or [p.name for p in self.plan.protocols], key=lambda name: name == "thesis")
 
     @cached_property
     def panels(self) -> list["Panel"]:
@@ -149,7 +153,7 @@ class Panel:
     @property
     def subject(self) -> str:
         """What to call the data wherever its figures appear."""
-        name = f"{len(self.datasets)} KEEL sets" if self.is_pooled else self.datasets[0]
+        name = f"{len(self.datasets)} tables" if self.is_pooled else self.datasets[0]
         return f"{name} (sample)" if self.is_sample else name
 
     @property
@@ -171,11 +175,11 @@ class Panel:
     @cached_property
     def losses(self) -> list[str]:
         present = {loss for loss, _ in self.cells}
-        return [loss["name"] for loss in self.results.plan["losses"] if loss["name"] in present]
+        return [loss.name for loss in self.results.plan.losses if loss.name in present]
 
     @cached_property
     def main_losses(self) -> list[str]:
-        main = {loss["name"] for loss in self.results.plan["losses"] if loss["main"]}
+        main = {loss.name for loss in self.results.plan.losses if loss.main}
         return [loss for loss in self.losses if loss in main] or self.losses
 
     @cached_property
@@ -234,4 +238,4 @@ class Panel:
     def sample(self, table: np.ndarray) -> Sample:
         units, settings = self.units(table), self.results.settings
         overlap = None if self.is_pooled else self._overlap
-        return Sample(units[~np.isnan(units)], settings["alpha"], settings["resamples"], overlap)
+        return Sample(units[~np.isnan(units)], settings.alpha, settings.resamples, overlap)

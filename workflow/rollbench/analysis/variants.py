@@ -21,9 +21,9 @@ class Variant:
 
 
 def _variants(results: Results, study: Mapping[str, Any]) -> Iterator[Variant]:
-    reference, *others = study["losses"]
+    reference, *others = study.losses
     for panel in filter(
-        None, (results.panel(protocol, study["datasets"]) for protocol in study["protocols"])
+        None, (results.panel(protocol, study.datasets) for protocol in study.protocols)
     ):
         for loss in others:
             conditions = [c for c in (panel.baseline, results.stated) if (loss, c) in panel.cells]
@@ -35,5 +35,5 @@ def _variants(results: Results, study: Mapping[str, Any]) -> Iterator[Variant]:
 
 
 def variant_studies(results: Results) -> list[tuple[Mapping[str, Any], list[Variant]]]:
-    studies = [study for study in results.plan["studies"] if study["name"] not in _OTHER_STUDIES]
+    studies = [study for study in results.plan.studies if study.name not in _OTHER_STUDIES]
     return [(study, found) for study in studies if (found := list(_variants(results, study)))]

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from rollbench.analysis.curves import FPR_GRID, mean_roc
 from rollbench.analysis.degradation import step_cost
-from rollbench.analysis.published import published_changes
+from rollbench.analysis.literature import published_changes
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Condition, Panel
 from rollbench.reporting.canvas import FAINT, INK, Canvas, name_rows, zero_line

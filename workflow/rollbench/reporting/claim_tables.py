@@ -7,7 +7,7 @@ from rollbench.analysis import measures
 from rollbench.analysis.claims import CLAIMS
 from rollbench.analysis.degradation import degradation, step_cost
 from rollbench.analysis.ladder import Ladder
-from rollbench.analysis.published import EFFUSION, SPREADS, is_whole_effusion, published_changes
+from rollbench.analysis.literature import EFFUSION, SPREADS, is_whole_effusion, published_changes
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.variants import Variant

@@ -11,6 +11,7 @@ from rollbench.analysis.ladder import climb
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Results
 from rollbench.analysis.variants import variant_studies
+from rollbench.experiment.plan import ReportJob
 from rollbench.job import Job
 from rollbench.reporting import benchmark_figures, study_figures
 from rollbench.reporting.canvas import STYLE, Canvas
@@ -44,12 +45,12 @@ def _draw(results: Results) -> Iterator[tuple[str, Canvas]]:
         yield "ladder", study_figures.ladder(ladder)
     if variants := [variant for _, found in variant_studies(results) for variant in found]:
         yield "variants", study_figures.variants(variants)
-    if results.plan["gradients"]:
+    if results.plan.gradients:
         yield "gradients", study_figures.gradients(results)
 
 
-def run(job: Job) -> None:
-    results = Results.load(job)
+def run(settings: ReportJob, job: Job) -> None:
+    results = Results.load(settings.folder)
     job.output.parent.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory(prefix=".partial-", dir=job.output.parent) as scratch,

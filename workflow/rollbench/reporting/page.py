@@ -10,6 +10,7 @@ from rollbench.analysis.ladder import climb
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.variants import variant_studies
+from rollbench.experiment.plan import ReportJob
 from rollbench.files import write_text
 from rollbench.job import Job
 from rollbench.locations import ROOT
@@ -60,5 +61,5 @@ def render(results: Results, figures: Path) -> str:
     )
 
 
-def run(job: Job) -> None:
-    write_text(job.output, render(Results.load(job), Path(job.settings["folder"], "figures")))
+def run(settings: ReportJob, job: Job) -> None:
+    write_text(job.output, render(Results.load(settings.folder), Path(settings.folder, "figures")))

@@ -24,7 +24,7 @@ _SPARE_MARKERS = ("h", "d", "*", "H")
 
 def looks(results: Results) -> dict[str, tuple[str, str]]:
     """The colour and the marker of each loss."""
-    others = [loss["name"] for loss in results.plan["losses"] if loss["name"] not in _LOOKS]
+    others = [loss.name for loss in results.plan.losses if loss.name not in _LOOKS]
     return _LOOKS | dict(zip(others, zip(cycle(_SPARE_COLOURS), cycle(_SPARE_MARKERS)), strict=False))
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from rollbench.analysis.degradation import degradation
 from rollbench.analysis.results import Condition, Panel, Results
+from rollbench.keys import KEYS
 from rollbench.reporting import text
 from rollbench.reporting.text import Cell, Row
-from rollbench.storage import KEYS
 
 _METRICS = {
     "pAUC to 0.1": "partial_auc_fpr10",
@@ -115,20 +115,23 @@ def loss_table(results: Results) -> list[Row]:
     digests = _distinct(results, "loss", "code_digest")
     return [
         {
-            "Loss": text.loss_cell(loss["name"]),
-            "Parameters": ", ".join(f"{name}: {value}" for name, value in loss["params"].items()),
-            "Source": loss["citation"] or "",
-            "Code digest": ", ".join(row["code_digest"] for row in digests if row["loss"] == loss["name"]),
+            "Loss": text.loss_cell(loss.name),
+            "Parameters": ", ".join(f"{name}: {value}" for name, value in loss.params.items()),
+            "Source": loss.citation or "",
+            "Code digest": ", ".join(row["code_digest"] for row in digests if row["loss"] == loss.name),
         }
-        for loss in results.plan["losses"]
+        for loss in results.plan.losses
     ]
 
 
 def data_table(results: Results) -> list[Row]:
-    models = {dataset["name"]: dataset["model"] for dataset in results.plan["datasets"]}
+    models = {
+        dataset.name: {p: s.model.kind for p, s in dataset.switches.items()}
+        for dataset in results.plan.datasets
+    }
     protocols = defaultdict(list)
     for (protocol, dataset), about in results.about.items():
-        model = " on ".join(filter(None, [models[dataset][protocol], about.get("backbone")]))
+        model = " on ".join(filter(None, [models[dataset].get(protocol), about.get("backbone")]))
         protocols[dataset, about["checksum"], model].append(protocol)
     return [
         {

@@ -64,7 +64,7 @@ def training(panel: Panel) -> Canvas:
 
 
 def gradients(results: Results) -> Canvas:
-    table = read_table(results.plan["gradients"])[0].to_pandas()
+    table = read_table(results.plan.gradients)[0].to_pandas()
     canvas = Canvas(
         results, "Gradient against score, on one batch from two Gaussians", 3.4, sharex=True, sharey=True
     )
@@ -87,7 +87,7 @@ def variants(found: Sequence[Variant]) -> Canvas:
     canvas = Canvas(
         panel.results, title, 1.4 + 0.3 * len(found), columns=len(conditions), sharex=True, sharey=True
     )
-    margin = panel.results.settings["margin"]
+    margin = panel.results.settings.margin
     for axes, condition in zip(canvas.axes[0], conditions, strict=True):
         axes.axvspan(-margin, margin, color=FAINT, alpha=0.15, linewidth=0)
         zero_line(axes)

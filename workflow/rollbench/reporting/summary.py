@@ -2,7 +2,7 @@
 
 import textwrap
 
-from rollbench.analysis.published import published_changes
+from rollbench.analysis.literature import published_changes
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.reporting import text
@@ -22,15 +22,13 @@ def _told_apart(ranking: Ranking) -> str:
     units, noun = (len(panel.datasets), "data set") if panel.is_pooled else (len(panel.seeds), "seed")
     # Wilcoxon's smallest p-value is 2 / 2^n, and Holm's correction multiplies it by the number of pairs.
     hopeless = (
-        2 * 0.5**units * len(ranking.pairs) >= panel.results.settings["alpha"]
-        if panel.is_pooled
-        else units < 2
+        2 * 0.5**units * len(ranking.pairs) >= panel.results.settings.alpha if panel.is_pooled else units < 2
     )
     if hopeless:
         return f"The losses cannot be told apart: the test needs more than {count(units, noun)}."
     if any(finding.side for finding in ranking.pairs.values()):
         return "It cannot be told apart from any other loss."
-    if ranking.friedman < panel.results.settings["alpha"]:
+    if ranking.friedman < panel.results.settings.alpha:
         return (
             f"The losses cannot be told apart pair by pair, allowing for {len(ranking.pairs)} comparisons, "
             f"though Friedman's test finds that their ranks differ ({text.p_equals(ranking.friedman)})."
@@ -125,7 +123,7 @@ def ranking_table(ranking: Ranking) -> list[Row]:
 
 
 def confidence(results: Results) -> str:
-    return text.percent(1 - results.settings["alpha"])
+    return text.percent(1 - results.settings.alpha)
 
 
 def method_note(panel: Panel) -> str:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from rollbench.analysis.degradation import degradation_rows
 from rollbench.analysis.results import Condition, Results
+from rollbench.experiment.plan import ReportJob
 from rollbench.files import write_text
 from rollbench.job import Job
 from rollbench.reporting.summary import confidence, plain_summary
@@ -74,10 +75,10 @@ def as_latex(rows: list[dict[str, Any]], level: str) -> str:
     return "\n".join(lines)
 
 
-def run(job: Job) -> None:
-    results = Results.load(job)
+def run(settings: ReportJob, job: Job) -> None:
+    results = Results.load(settings.folder)
     rows = degradation_rows(results)
     write_text(job.output.with_suffix(".csv"), as_csv(rows))
     write_text(job.output.with_suffix(".tex"), as_latex(rows, confidence(results)))
     write_text(job.output.with_name("summary.txt"), plain_summary(results))
-    write_table(job.output, pa.Table.from_pylist(rows), {"code_digest": job.code})
+    write_table(job.output, pa.Table.from_pylist(rows), {"code_digest": settings.code})
