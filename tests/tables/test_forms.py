@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rollbench.sources.keel_format import read_dat
+from rollbench.tables.keel_format import read_dat
 from rollbench.sources.own_table import prepare
 from rollbench.errors import UserError
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rollbench.sources.keel_format import read_dat
+from rollbench.tables.keel_format import read_dat
 from rollbench.tables.decoding import decode
 from rollbench.tables.delimited import read_delimited
 from rollbench.tables.sheet import Sheet, check_bytes, check_size, gather, has_name, listed
