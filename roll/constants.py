@@ -1,4 +1,4 @@
-"""Numbers that define the estimators, shared by the compiled and the portable back end."""
+"""Numbers that define the estimators, shared by all back ends."""
 
 import math
 
@@ -9,6 +9,8 @@ KERNEL_REACH = 36.0
 # Between far clusters a CDF is flat to rounding. The threshold there is midway between the points where the
 # CDF is this much below and above its level.
 LEVEL_MARGIN = 1e-9
+# A CDF counts as flat where it rises by less than this over one kernel scale.
+FLAT_DENSITY = 1e3 * LEVEL_MARGIN
 SMALLEST_LEVEL = 1e-7
 # Abramson's factors stay within [1 / ADAPTIVE_TRIM, ADAPTIVE_TRIM].
 ADAPTIVE_TRIM = 3.0
@@ -45,3 +47,9 @@ ISJ_STAGE_FACTORS = tuple(
     (1 + 0.5 ** (s + 0.5)) / 3 * math.prod(range(1, 2 * s, 2)) / math.sqrt(math.pi / 2)
     for s in range(ISJ_ORDER)
 )
+
+# The lowest and the highest score are pulled in to this many times the range of the scores between them.
+FAR = 100.0
+# Fewer rows than this, or tied ones, have no range to go by. This many times their magnitude stands in.
+FEWEST_FOR_RANGE = 8
+RANGE_PER_MAGNITUDE = 10.0

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -24,7 +25,6 @@ class ROLLLoss(nn.Module):
         validate: Check the values of labels and weights on any device, not only on the CPU.
     """
 
-    points: points.OperatingPoints
     # Negate the scores and swap the classes.
     mirrored = False
 
@@ -40,6 +40,7 @@ class ROLLLoss(nn.Module):
         self.reduction = arguments.choice("reduction", reduction, ("mean", "sum", "none"))
         memory = arguments.whole_number("memory", memory, 0)
         self.memory = ScoreMemory(memory) if memory else None
+        self.points = points.OperatingPoints()
         self.gather = gather
         self.validate = validate
         self._warned = False
@@ -53,25 +54,39 @@ class ROLLLoss(nn.Module):
         may_read = not torch.compiler.is_compiling() and (
             columns.is_cpu or (self.validate and not columns.is_meta)
         )
-        columns = self.density.to_real_line(columns, weight, may_read)
-        batch = (checked if may_read else unchecked)(columns, labels, weight)
-        if self.mirrored:
-            batch = Batch(-batch.scores, ~batch.positive, batch.weight)
-        if self.memory is not None:
-            batch = self.memory(batch)
-
-        losses = self.density.miss_rate(batch, self.points) if batch.scores.numel() else batch.scores.sum(-1)
+        losses = None
+        if not may_read and self.memory is None and columns.numel():
+            losses = self.density.fused_miss_rate(columns, labels, weight, self.points, self.mirrored)
+        if losses is None:
+            losses = self._miss_rates(columns, labels, weight, may_read)
         if losses.dtype != dtype:
             losses = losses.to(dtype)
-        if may_read and not self._warned and not any(losses.tolist()):
-            self._warn_if_one_class(batch)
         if self.reduction == "none" and scores.ndim == 2:
             return losses
         if losses.shape[0] == 1:
             return losses.squeeze(0)
         if self.reduction == "sum":
             return losses.sum()
-        return losses.sum() / batch.has_both_classes().sum().clamp(min=1)
+        return losses.sum() / Batch(columns, labels == 1, weight).has_both_classes().sum().clamp(min=1)
+
+    def _miss_rates(self, columns: Tensor, labels: Tensor, weight: Tensor | None, may_read: bool) -> Tensor:
+        columns = self.density.to_real_line(columns, weight, may_read)
+        batch = (checked if may_read else unchecked)(columns, labels, weight)
+        if self.mirrored:
+            batch = Batch(-batch.scores, ~batch.positive, batch.weight)
+        if self.memory is not None:
+            batch = self.memory(batch)
+        losses = self.density.miss_rate(batch, self.points) if batch.scores.numel() else batch.scores.sum(-1)
+        if may_read and not self._warned and not any(losses.tolist()):
+            self._warn_if_one_class(batch)
+        return losses
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """`to()` and its kin. Placing the settings now spares a compiled loss a second compilation."""
+        device = fn(torch.empty(0, device="cpu")).device
+        self.points.table(device)
+        self.density.place(device)
+        return super()._apply(fn, recurse)
 
     def _warn_if_one_class(self, batch: Batch) -> None:
         if not batch.has_both_classes().any():
@@ -79,7 +94,7 @@ class ROLLLoss(nn.Module):
             warnings.warn(
                 "A batch lacks one of the two classes, so its loss and gradient are 0. Give the loss "
                 "`memory=`, or draw batches with roll.StratifiedBatchSampler. This is reported once.",
-                stacklevel=5,  # Past forward and the two frames of Module.__call__.
+                stacklevel=6,  # Past forward and the two frames of Module.__call__.
             )
 
 
@@ -124,9 +139,8 @@ class AOCLoss(ROLLLoss):
 
     @thresholds.setter
     def thresholds(self, count: int) -> None:
-        self.points = points.grid(
-            arguments.whole_number("thresholds", count, 1), *self._fpr_range, self._weight
-        )
+        count = arguments.whole_number("thresholds", count, 1)
+        self.points.move_to(*points.grid(count, *self._fpr_range, self._weight))
 
     def extra_repr(self) -> str:
         return f"thresholds={self.thresholds}, fpr_range={self._fpr_range}"
@@ -144,7 +158,7 @@ class TargetRateLoss(ROLLLoss):
     @spread.setter
     def spread(self, spread: float) -> None:
         self._spread = arguments.number("spread", spread, 0, closed=True)
-        self.points = points.bell(self._rate, self._spread)
+        self.points.move_to(*points.bell(self._rate, self._spread))
 
     def extra_repr(self) -> str:
         target = f"tpr={1 - self._rate:g}" if self.mirrored else f"fpr={self._rate:g}"

@@ -6,6 +6,7 @@ from typing import Any
 from roll import arguments
 from roll.densities.kde import KDE
 from roll.losses import AOCLoss, ROLLLoss, TargetRateLoss
+from roll.points import BELL_POINTS
 
 
 class Scheduler:
@@ -40,9 +41,11 @@ class Scheduler:
         if spread is not None:
             ends = _ends("spread", spread, loss, TargetRateLoss)
             self._moves["spread"] = [arguments.number("spread", end, 0, closed=True) for end in ends]
+            loss.points.reserve(BELL_POINTS)
         if thresholds is not None:
             ends = _ends("thresholds", thresholds, loss, AOCLoss)
             self._moves["thresholds"] = [arguments.whole_number("thresholds", end, 1) for end in ends]
+            loss.points.reserve(max(self._moves["thresholds"]))
         self._go_to(0)
 
     def step(self) -> None:

@@ -9,8 +9,12 @@ from roll.compiled.bandwidth import estimate
 from roll.compiled.jit import ZERO, Array, as_argument, entry_point, inlined, seek, strict
 from roll.constants import (
     ADAPTIVE_TRIM,
+    FAR,
+    FEWEST_FOR_RANGE,
+    FLAT_DENSITY,
     LEVEL_MARGIN,
     LOGISTIC_SCALE,
+    RANGE_PER_MAGNITUDE,
     RESOLUTION,
     SMALLEST_LEVEL,
     WIDTH_PER_GAP,
@@ -19,7 +23,6 @@ from roll.constants import (
 # The solver's last step is of fourth order, so one of this size leaves an error near 1e-9 kernel scales.
 _LAST_STEP = 1e-2
 _MOST_STEPS = 100
-_FLAT_DENSITY = 1e3 * LEVEL_MARGIN
 _UNWEIGHTED = np.empty((0, 0))
 
 
@@ -30,19 +33,19 @@ def miss_rates(
     rates: Array,
     shares: Array,
     factor: float,
-    bandwidth: float,
+    fixed: bool,
     use_isj: bool,
     adaptive: bool,
     may_bin: bool,
 ) -> tuple[Array, Array]:
-    """Losses (columns,) and gradients (columns, rows). A `bandwidth` of 0 is estimated."""
+    """Losses (columns,) and gradients (columns, rows). A `fixed` bandwidth is part of `factor`."""
     dtype, scores = scores.dtype, as_argument(scores)
     losses, gradients = np.zeros(len(scores)), np.zeros(scores.shape)
     # NumPy's vectorised sort is several times faster than Numba's.
     order = scores.argsort()
     weight = _UNWEIGHTED if weight is None else as_argument(weight)
     batch = (scores, as_argument(positive, np.bool_), weight, order)
-    _stack(batch, rates, shares, (factor, bandwidth, use_isj, adaptive, may_bin), losses, gradients)
+    _stack(batch, rates, shares, (factor, fixed, use_isj, adaptive, may_bin), losses, gradients)
     return losses.astype(dtype, copy=False), gradients.astype(dtype, copy=False)
 
 
@@ -51,7 +54,7 @@ def _stack(
     batch: tuple, rates: Array, shares: Array, settings: tuple, losses: Array, gradients: Array
 ) -> None:
     scores, positive, weight, order = batch
-    factor, bandwidth, use_isj, adaptive, may_bin = settings
+    factor, fixed, use_isj, adaptive, may_bin = settings
     values, masses = np.empty((2, scores.shape[1])), np.empty((2, scores.shape[1]))
     rows = np.empty((2, scores.shape[1]), np.uint32)
     for column in range(len(scores)):
@@ -69,13 +72,14 @@ def _stack(
                 masses[0, :n0],
                 masses[1, :n1],
             )
+            _pull_in(negatives, positives, factor if fixed else 0.0)
             centre = negatives[n0 // 2]
             cumulative0, cumulative1 = (
                 _normalise(negatives, mass0, centre),
                 _normalise(positives, mass1, centre),
             )
-            h0 = h1 = bandwidth
-            if bandwidth == 0:
+            h0 = h1 = 1.0
+            if not fixed:
                 h0 = estimate(negatives, mass0, cumulative0, use_isj)
                 h1 = estimate(positives, mass1, cumulative1, use_isj)
             scale0, scale1 = _kernel_scales(negatives, positives, h0, h1, factor)
@@ -115,6 +119,30 @@ def _split(
             n1 += label
             finite &= math.isfinite(scores[row])
     return n0, n1, finite
+
+
+@strict
+def _pull_in(negatives: Array, positives: Array, least_range: float) -> None:
+    """As `roll.portable.far_scores` does, in place."""
+    bottom, top = min(negatives[0], positives[0]), max(negatives[-1], positives[-1])
+    low, high = math.inf, -math.inf
+    for scores in (negatives, positives):
+        first, last = 0, len(scores) - 1
+        while first < len(scores) and scores[first] == bottom:
+            first += 1
+        while last >= 0 and scores[last] == top:
+            last -= 1
+        low = min(low, scores[first]) if first < len(scores) else low
+        high = max(high, scores[last]) if last >= 0 else high
+    few = low >= high or len(negatives) + len(positives) < FEWEST_FOR_RANGE
+    if low > high:
+        low = high = min(max(high, 0.0), low)
+    magnitude = max(abs(low), abs(high), 1.0)
+    reach = FAR * max(RANGE_PER_MAGNITUDE * magnitude if few else high - low, least_range)
+    if bottom < low - reach or top > high + reach:
+        for scores in (negatives, positives):
+            for i in range(len(scores)):
+                scores[i] = min(max(scores[i], low - reach), high + reach)
 
 
 @strict
@@ -214,7 +242,7 @@ def _sweep(
             table0, reach0, window0, level, negatives[rank], point, last_step
         )
         density0 = terms[1] + step * (terms[2] + step * terms[3] / 2)
-        flat = density0 < _FLAT_DENSITY
+        flat = density0 < FLAT_DENSITY
         edges = (point + step, point + step)
         if flat:
             edges = (

@@ -1,5 +1,6 @@
 from abc import ABC, abstractmethod
 
+import torch
 from torch import Tensor
 
 from roll.batch import Batch
@@ -12,6 +13,15 @@ class Density(ABC):
     def to_real_line(self, scores: Tensor, weight: Tensor | None, may_read: bool) -> Tensor:
         """The scores on a scale where negating them gives the mirror image."""
         return scores
+
+    def place(self, device: torch.device) -> None:  # noqa: B027
+        """Copy the settings to a device ahead of the first call there."""
+
+    def fused_miss_rate(
+        self, scores: Tensor, labels: Tensor, weight: Tensor | None, points: OperatingPoints, mirrored: bool
+    ) -> Tensor | None:
+        """`miss_rate` straight from unchecked columns, if a kernel for their device does all the work."""
+        return None
 
     @abstractmethod
     def miss_rate(self, batch: Batch, points: OperatingPoints) -> Tensor:

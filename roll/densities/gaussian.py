@@ -14,9 +14,10 @@ class Gaussian(Density):
         classes = Classes(batch)
         mean, deviation = classes.mean_and_deviation()
         deviation = torch.where(deviation == 0, classes.stand_in(deviation), deviation)
-        quantiles = -torch.special.ndtri(points.rates).to(mean, non_blocking=True)
+        # A copy, since a scheduler may change the points before the backward pass.
+        _, shares, quantiles = points.rows(mean.device).to(mean.dtype, copy=True)
         miss_rates = torch.special.ndtr((mean[0] - mean[1] + deviation[0] * quantiles) / deviation[1])
-        return classes.finish((miss_rates * points.shares.to(mean, non_blocking=True)).sum(-1))
+        return classes.finish((miss_rates * shares).sum(-1))
 
     def __repr__(self) -> str:
         return "Gaussian()"

@@ -1,3 +1,7 @@
+import os
+import shutil
+from importlib.util import find_spec
+
 import torch
 from torch import Tensor
 
@@ -10,8 +14,18 @@ from roll.points import OperatingPoints
 from roll.portable import kde as portable
 from roll.portable.bandwidth import estimate
 from roll.portable.classes import Sample
+from roll.portable.far_scores import pulled_in
+from roll.resident import Resident
 
 _METHODS = ("isj", "silverman")
+_HAS_TRITON = find_spec("triton") is not None
+# Triton builds its launcher with a C compiler, which slim containers lack.
+_TRITON_SERVES = (
+    _HAS_TRITON
+    and torch.version.cuda is not None
+    and bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
+)
+_OLDEST_CARD = (8, 0)
 
 
 class KDE(Density):
@@ -22,8 +36,9 @@ class KDE(Density):
             estimate, which is a constant in the backward pass.
         adaptive: Widen the kernels where scores are sparse, by Abramson's rule.
         scale: A constant factor on the bandwidth.
-        backend: "auto" takes the compiled kernel on the CPU, which bins the scores when that is cheaper.
-            "exact" is the same without binning. "torch" takes the path of the other devices everywhere.
+        backend: "auto" takes the compiled kernel on the CPU, which bins the scores when that is cheaper,
+            the Triton kernels on CUDA, and plain torch elsewhere. "exact" is the same without binning.
+            "triton" and "torch" take that path on any device. Triton leaves `adaptive` to plain torch.
     """
 
     def __init__(
@@ -39,8 +54,12 @@ class KDE(Density):
         else:
             self.bandwidth = arguments.number("bandwidth", bandwidth, 0)
         self.adaptive = bool(adaptive)
-        self.backend = arguments.choice("backend", backend, ("auto", "exact", "torch"))
+        self.backend = arguments.choice("backend", backend, ("auto", "exact", "torch", "triton"))
+        if backend == "triton" and not _HAS_TRITON:
+            raise ValueError("KDE(backend='triton') needs the triton package, which is not installed.")
         self._scale = arguments.number("scale", scale, 0)
+        # With a fixed bandwidth in it. A tensor, or torch.compile would compile again for each new value.
+        self._factor = Resident(torch.empty((), dtype=torch.float64, device="cpu"))
         self.multiplier = 1.0
 
     @property
@@ -51,13 +70,29 @@ class KDE(Density):
     @multiplier.setter
     def multiplier(self, multiplier: float) -> None:
         self._multiplier = arguments.number("multiplier", multiplier, 0)
-        # A tensor, because torch.compile would compile again for each new float.
-        self._factor = torch.tensor(self._scale * self._multiplier, dtype=torch.float64, device="cpu")
+        width = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
+        self._factor.set(torch.tensor(width * (self._scale * multiplier), dtype=torch.float64, device="cpu"))
+
+    def place(self, device: torch.device) -> None:
+        self._factor.on(device)
+
+    def fused_miss_rate(
+        self, scores: Tensor, labels: Tensor, weight: Tensor | None, points: OperatingPoints, mirrored: bool
+    ) -> Tensor | None:
+        if not self._takes_triton(scores):
+            return None
+        device = scores.device
+        kernel = _fused_operator if torch.compiler.is_compiling() else _fused
+        settings = (self._factor.on(device), *self._method(), mirrored)
+        return _attached(
+            *kernel(scores.detach(), labels.detach(), weight, points.table(device), *settings), scores
+        )
 
     def miss_rate(self, batch: Batch, points: OperatingPoints) -> Tensor:
-        fixed = 0.0 if isinstance(self.bandwidth, str) else self.bandwidth
-        settings = (self._factor, fixed, self.bandwidth == "isj", self.adaptive)
-        if self.backend == "torch" or not batch.scores.is_cpu:
+        if (losses := self.fused_miss_rate(*batch, points, False)) is not None:
+            return losses
+        settings = (self._factor.on(batch.scores.device), *self._method(), self.adaptive)
+        if self.backend in ("torch", "triton") or not batch.scores.is_cpu:
             return portable.miss_rates(batch, points, *settings)
         may_bin = self.backend == "auto"
         # The operator keeps the kernel inside a compiled graph, but is slow to call outside one.
@@ -71,8 +106,19 @@ class KDE(Density):
             *settings,
             may_bin,
         )
-        return (
-            KnownDerivatives.apply(losses, gradients, batch.scores) if batch.scores.requires_grad else losses
+        return _attached(losses, gradients, batch.scores)
+
+    def _method(self) -> tuple[bool, bool]:
+        """Whether the bandwidth is fixed, and whether it is ISJ's."""
+        return not isinstance(self.bandwidth, str), self.bandwidth == "isj"
+
+    def _takes_triton(self, scores: Tensor) -> bool:
+        if self.adaptive or self.backend == "torch" or scores.is_meta:
+            return False
+        return self.backend == "triton" or (
+            scores.is_cuda
+            and _TRITON_SERVES
+            and torch.cuda.get_device_capability(scores.device) >= _OLDEST_CARD
         )
 
     def __repr__(self) -> str:
@@ -92,9 +138,29 @@ def bandwidth(scores: Tensor, method: str = "isj") -> Tensor:
             f"`scores` must have shape (n,) or (n, 1), with n above 0; found {tuple(scores.shape)}."
         )
     ascending = scores.flatten().to(widest_float(scores.device)).sort().values
-    sample = Sample(ascending - ascending[len(ascending) // 2], torch.ones_like(ascending))
+    near = pulled_in(ascending, ascending.isfinite(), 0.0)
+    sample = Sample(near - near[len(near) // 2], torch.ones_like(near))
     width = torch.where(ascending.isfinite().all(), estimate(sample, method == "isj")[0], torch.nan)
     return width.to(torch.promote_types(scores.dtype, torch.float32))
+
+
+def _attached(losses: Tensor, gradients: Tensor, scores: Tensor) -> Tensor:
+    return KnownDerivatives.apply(losses, gradients, scores) if scores.requires_grad else losses
+
+
+def _fused(
+    scores: Tensor,
+    labels: Tensor,
+    weight: Tensor | None,
+    points: Tensor,
+    factor: Tensor,
+    fixed: bool,
+    use_isj: bool,
+    mirrored: bool,
+) -> tuple[Tensor, Tensor]:
+    from roll.fused.launch import miss_rates  # Triton takes long to import.
+
+    return miss_rates(scores, labels, weight, points, factor, fixed, use_isj, mirrored)
 
 
 def _kernel(
@@ -104,13 +170,13 @@ def _kernel(
     rates: Tensor,
     shares: Tensor,
     factor: Tensor,
-    fixed_bandwidth: float,
+    fixed: bool,
     use_isj: bool,
     adaptive: bool,
     may_bin: bool,
 ) -> tuple[Tensor, Tensor]:
     weights = None if weight is None else weight.numpy()
-    settings = (float(factor), fixed_bandwidth, use_isj, adaptive, may_bin)
+    settings = (float(factor), fixed, use_isj, adaptive, may_bin)
     losses, gradients = compiled.miss_rates(
         scores.numpy(), positive.numpy(), weights, rates.numpy(), shares.numpy(), *settings
     )
@@ -118,8 +184,10 @@ def _kernel(
 
 
 _kernel_operator = torch.library.custom_op("roll::kde_miss_rates", _kernel, mutates_args=())
+_fused_operator = torch.library.custom_op("roll::fused_kde_miss_rates", _fused, mutates_args=())
 
 
+@_fused_operator.register_fake
 @_kernel_operator.register_fake
 def _kernel_shapes(scores: Tensor, *_: object) -> tuple[Tensor, Tensor]:
     return scores.new_empty(scores.shape[0]), scores.new_empty(scores.shape)

@@ -16,9 +16,9 @@ class Sample:
         concentration = self.mass.square().sum(-1, keepdim=True)
         self.count = 1 / concentration
         self._unbiasing = (1 - concentration).clamp(min=1e-12)
-        absent = weights == 0
-        self.lowest = torch.where(absent, torch.inf, scores.detach()).amin(-1, keepdim=True)
-        self.highest = torch.where(absent, -torch.inf, scores.detach()).amax(-1, keepdim=True)
+        self.present = weights != 0
+        self.lowest = torch.where(self.present, scores.detach(), torch.inf).amin(-1, keepdim=True)
+        self.highest = torch.where(self.present, scores.detach(), -torch.inf).amax(-1, keepdim=True)
 
     def average(self, values: Tensor) -> Tensor:
         return (self.mass * values).sum(-1, keepdim=True)
@@ -29,6 +29,15 @@ class Sample:
         variance = self.average((self.scores - mean).square()) / self._unbiasing
         constant = (self.lowest == self.highest) | (variance == 0)
         return mean, torch.where(constant, 0.0, torch.where(constant, 1.0, variance).sqrt())
+
+    def extent(self) -> Tensor:
+        """The range of the two samples that lie along the first axis."""
+        return self.highest.amax(0) - self.lowest.amin(0)
+
+    def stand_in(self, widths: Tensor) -> Tensor:
+        """The width for a class whose own is 0: the other's, or else a share of the gap, or else 1."""
+        other, gap = widths.detach().sum(0), self.extent()
+        return torch.where(other == 0, torch.where(gap > 0, WIDTH_PER_GAP * gap, 1.0), other)
 
 
 class Classes(Sample):
@@ -46,14 +55,6 @@ class Classes(Sample):
         super().__init__(
             torch.where(finite & self._has_both, scores, 0.0), torch.where(self._has_both, weights, 1.0)
         )
-
-    def extent(self) -> Tensor:
-        return self.highest.amax(0) - self.lowest.amin(0)
-
-    def stand_in(self, widths: Tensor) -> Tensor:
-        """The width for a class whose own is 0: the other's, or else a share of the gap, or else 1."""
-        other, gap = widths.detach().sum(0), self.extent()
-        return torch.where(other == 0, torch.where(gap > 0, WIDTH_PER_GAP * gap, 1.0), other)
 
     def finish(self, losses: Tensor) -> Tensor:
         """Give degenerate columns their defined values."""

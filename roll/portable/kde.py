@@ -11,6 +11,7 @@ from roll.batch import Batch
 from roll.points import OperatingPoints
 from roll.portable.bandwidth import estimate
 from roll.portable.classes import Classes, Sample
+from roll.portable.far_scores import pulled_in
 
 # Bisection narrows the bracket to a fraction of a kernel's scale, and Newton's steps finish from there.
 _BISECTIONS = 12
@@ -76,27 +77,26 @@ class _Mixture:
 
 
 def miss_rates(
-    batch: Batch, points: OperatingPoints, factor: Tensor, bandwidth: float, use_isj: bool, adaptive: bool
+    batch: Batch, points: OperatingPoints, factor: Tensor, fixed: bool, use_isj: bool, adaptive: bool
 ) -> Tensor:
-    """The loss of each column, with the implicit gradient attached. A `bandwidth` of 0 is estimated."""
+    """Each column's loss, with the implicit gradient attached. A `fixed` bandwidth is part of `factor`."""
     classes = Classes(batch)
-    scores, order = classes.scores.detach().sort(-1)
+    factor = factor.to(classes.scores.dtype)
+    scores = pulled_in(classes.scores.detach(), classes.present.any(0), factor if fixed else 0.0)
+    scores, order = scores.sort(-1)
     mass = classes.mass.gather(-1, order.expand(2, -1, -1))
     median = (mass[0].cumsum(-1) < 0.5).sum(-1, keepdim=True)
     scores = scores - scores.gather(-1, median)
 
-    widths = (
-        estimate(Sample(scores, mass), use_isj)
-        if bandwidth == 0
-        else torch.full_like(classes.count, bandwidth)
-    )
-    widths = torch.where(widths == 0, classes.stand_in(widths), widths) * factor.to(scores, non_blocking=True)
-    scales = constants.LOGISTIC_SCALE * widths.maximum(constants.RESOLUTION * classes.extent())
+    sample = Sample(scores, mass)
+    widths = torch.ones_like(sample.count) if fixed else estimate(sample, use_isj)
+    widths = torch.where(widths == 0, sample.stand_in(widths), widths) * factor
+    scales = constants.LOGISTIC_SCALE * widths.maximum(constants.RESOLUTION * sample.extent())
     negatives, positives = _Mixture(scores, mass[0], scales[0]), _Mixture(scores, mass[1], scales[1])
     if adaptive:
         negatives, positives = negatives.adapted(), positives.adapted()
 
-    rates, shares = points.rates.to(scores, non_blocking=True), points.shares.to(scores, non_blocking=True)
+    rates, shares, _ = points.rows(scores.device).to(scores.dtype)
     margin = max(constants.LEVEL_MARGIN, 16 * torch.finfo(scores.dtype).eps)
     smallest = max(constants.SMALLEST_LEVEL, 2 * margin)
     levels = (1 - rates).clamp(smallest, 1 - smallest)

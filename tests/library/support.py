@@ -6,6 +6,7 @@ import torch
 
 import roll
 
+CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 DENSITIES = {
     "gaussian": roll.Gaussian,
     "beta": roll.Beta,

@@ -2,11 +2,34 @@
 
 import pytest
 import torch
-from library.support import DENSITIES, aoc, assert_same, batch, densities, evaluate
+from library.support import CUDA, DENSITIES, aoc, assert_same, batch, densities, evaluate
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import roll
 
-CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+SCHEDULES = {
+    "thresholds": (roll.AOCLoss, {"thresholds": (5, 99)}),
+    "spread": (roll.FPRAtTPRLoss, {"spread": (0.3, 0)}),
+}
+
+
+def scheduled(density, schedule):
+    kind, moves = SCHEDULES[schedule]
+    loss = kind(density=DENSITIES[density]())
+    return loss, roll.Scheduler(loss, 3, **moves, bandwidth=None if density == "gaussian" else (32, 1))
+
+
+class HostTensors(TorchDispatchMode):
+    """Lists the operations that are given a tensor on the CPU."""
+
+    def __init__(self):
+        super().__init__()
+        self.operations = []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        if any(isinstance(value, torch.Tensor) and value.is_cpu for value in args):
+            self.operations.append(operation)
+        return operation(*args, **kwargs or {})
 
 
 @densities("beta")
@@ -17,6 +40,29 @@ def test_no_value_is_read_on_the_host(density, kind):
     value, gradient = evaluate(loss, scores, labels, sample_weight=torch.ones_like(scores))
     assert value.is_meta
     assert (value.shape, gradient.shape) == ((), scores.shape)
+
+
+@pytest.mark.parametrize("density", ["gaussian", "kde"])
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_no_call_copies_from_the_host_and_a_schedule_changes_the_device_in_place(density, schedule):
+    scores, labels = (values.to("meta") for values in batch(0))
+    loss, scheduler = scheduled(density, schedule)
+    table = loss.to("meta").points.table(scores.device)
+    for _ in range(4):
+        with HostTensors() as seen:
+            evaluate(loss, scores, labels)
+        assert seen.operations == []
+        assert loss.points.table(scores.device) is table
+        scheduler.step()
+
+
+def test_a_schedule_may_move_before_the_backward_pass():
+    scores, labels = batch(0)
+    loss, scheduler = scheduled("gaussian", "spread")
+    expected = evaluate(loss, scores, labels)[1]
+    value = loss(scores.requires_grad_(), labels)
+    scheduler.step()
+    assert_same(torch.autograd.grad(value, scores)[0], expected, 0)
 
 
 @pytest.mark.parametrize("density", ["gaussian", "beta", "kde", "kde-torch"])
@@ -80,3 +126,38 @@ def test_cuda_checks_labels_on_request():
     assert roll.AOCLoss()(scores, labels - 1).isnan()
     with pytest.raises(ValueError, match="found -1, 0"):
         roll.AOCLoss(validate=True)(scores, labels - 1)
+
+
+@CUDA
+@pytest.mark.parametrize("density", ["gaussian", "kde", "kde-torch"])
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_a_cuda_graph_follows_its_schedule(density, schedule):
+    (loss, scheduler), (reference, its_scheduler) = scheduled(density, schedule), scheduled(density, schedule)
+    scores, labels = (values.float().cuda() for values in batch(0, columns=3))
+    with torch.inference_mode():
+        loss(scores, labels)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        replayed = evaluate(loss, scores, labels)
+    for step in range(4):
+        fresh = [values.float() for values in batch(step, columns=3)]
+        scores.copy_(fresh[0])
+        labels.copy_(fresh[1])
+        graph.replay()
+        assert_same([part.cpu() for part in replayed], evaluate(reference, *fresh), 1e-5)
+        scheduler.step()
+        its_scheduler.step()
+
+
+@CUDA
+@pytest.mark.parametrize("density", ["gaussian", "kde"])
+def test_cuda_compiles_as_one_graph_that_follows_its_schedule(density):
+    torch.compiler.reset()
+    (loss, scheduler), (reference, its_scheduler) = scheduled(density, "spread"), scheduled(density, "spread")
+    compiled = torch.compile(loss, fullgraph=True)
+    for step in range(4):
+        scores, labels = (values.float() for values in batch(step))
+        found = evaluate(compiled, scores.cuda(), labels.cuda())
+        assert_same([part.cpu() for part in found], evaluate(reference, scores, labels), 1e-5)
+        scheduler.step()
+        its_scheduler.step()

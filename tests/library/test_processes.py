@@ -113,7 +113,7 @@ def first_call():
 
 def test_a_new_process_finds_the_kernel_cached_and_imports_little(first_call):
     assert first_call["compiled"] == 0
-    heavy = {"pandas", "snakemake", "libauc", "rollbench", "torch._dynamo", "scipy.stats"}
+    heavy = {"pandas", "snakemake", "libauc", "rollbench", "torch._dynamo", "scipy.stats", "triton"}
     assert not heavy & set(first_call["modules"])
 
 
