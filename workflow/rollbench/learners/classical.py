@@ -1,0 +1,87 @@
+"""What the learners that are no networks share: one run at a time, tuned by validation AUC."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+from scipy.stats import rankdata
+from sklearn import config_context
+from threadpoolctl import ThreadpoolController
+
+from rollbench.conditions.runs import Run
+from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
+from rollbench.errors import UserError
+from rollbench.learners.interface import Fitted, Learner, Scorer, grid_points
+from rollbench.learners.switches import Resources, Training
+from rollbench.prepared import Prepared
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One part of a run. The features are unscaled, with NaN for a missing value."""
+
+    features: np.ndarray
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Probabilities:
+    """Any fitted scikit-learn classifier as a scorer. It can be benchmarked, but not saved as a model."""
+
+    classifier: Any
+
+    def score(self, features: np.ndarray) -> np.ndarray:
+        return self.classifier.predict_proba(features)[:, 1]
+
+
+def auc(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Along the last axis. scikit-learn's checks of its input would cost more than a small fit."""
+    positives = int(labels.sum())
+    rank_sum = rankdata(scores, axis=-1)[..., labels == 1].sum(-1)
+    return (rank_sum - positives * (positives + 1) / 2) / (positives * (len(labels) - positives))
+
+
+class Classical(Learner):
+    """A subclass declares its `Params`, and writes `train`."""
+
+    def __init__(self, training: Training, resources: Resources) -> None:
+        super().__init__(training, resources)
+        self.points = grid_points(training.grid)
+        try:
+            self.settings = [self.Params.model_validate(training.params | point) for point in self.points]
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UserError(f"{training.method}'s parameter {first['loc'][0]!r}: {first['msg']}.") from None
+
+    @abstractmethod
+    def train(self, params: Any, train: Rows, validation: Rows, seed: int) -> Scorer:
+        """Fit one setting. The validation rows may choose, as of a number of rounds, but never teach."""
+
+    def candidates(self, train: Rows, validation: Rows, seed: int) -> Sequence[Scorer]:
+        """A scorer for each of `self.settings`. Override it where they can share work."""
+        return [self.train(params, train, validation, seed) for params in self.settings]
+
+    def fit(self, data: Prepared, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
+        if data.features.ndim != 2:
+            raise UserError(f"{self.training.method} needs a table or embeddings, and these data are images.")
+        pools = ThreadpoolController()
+        for run in runs:
+            # Our `Params` have been checked, and scikit-learn would check its own again for every tree.
+            with pools.limit(limits=self.training.threads), config_context(skip_parameter_validation=True):
+                fitted = self._tune(data.features, run)
+            yield run, fitted
+
+    def _tune(self, features: np.ndarray, run: Run) -> Fitted:
+        started = time.perf_counter()
+        train, validation = (Rows(features[r], run.labels[r]) for r in map(run.rows, (TRAIN, VALIDATION)))
+        scorers = self.candidates(train, validation, run.seed)
+        aucs = auc(np.array([scorer.score(validation.features) for scorer in scorers]), validation.labels)
+        best = int(aucs.argmax())  # ties go to the point that the grid lists first
+        test = features[run.rows(TEST)]
+        test_scores = scorers[best].score(test) if len(test) else np.empty(0)
+        seconds = time.perf_counter() - started
+        return Fitted(scorers[best], test_scores, self.points[best], float(aucs[best]), seconds)
