@@ -38,19 +38,19 @@ def describe(
     members, tallies = members + slot * 2 * n, tallies + slot * blocks * FIELDS
     facts, histogram = facts + slot * FIELDS, histogram + slot * BINS
 
-    if STAGES & (SURVEY | DEAL):
+    if (SURVEY | DEAL) & STAGES:
         ranks = start + tl.where(mirrored != 0, n - 1 - rows, rows)
         given = start + tl.load(order + ranks, rows < n, 0)
         score, label, weight, invalid = classes.read_rows(
             ascending + ranks, labels + given, weights + given, rows < n, mirrored, WEIGHTED
         )
         own = tl.where(label == side, weight, 0)
-    if STAGES & SURVEY:
+    if SURVEY & STAGES:
         classes.survey(score, own, weight, invalid, tallies + block * FIELDS)
         if ISJ:
             tl.store(histogram + tl.arange(0, BINS), 0, block == 0)
         tl.debug_barrier()
-    if STAGES & DEAL:
+    if DEAL & STAGES:
         least_range = tl.load(factor) if FIXED else 0.0
         classes.deal(
             score,
@@ -70,10 +70,10 @@ def describe(
     if FIXED:
         tl.store(facts + WIDTH, 1)
     else:
-        if STAGES & MEASURE:
+        if MEASURE & STAGES:
             bandwidth.measure(members, rows, block, tallies, blocks, facts, histogram, n, ISJ, BLOCKS)
             tl.debug_barrier()
-        if STAGES & ESTIMATE:  # noqa: SIM102 (decided when the kernel is compiled)
+        if ESTIMATE & STAGES:  # noqa: SIM102 (decided when the kernel is compiled)
             if block == 0:
                 real: tl.constexpr = ascending.dtype.element_ty
                 tl.store(

@@ -113,7 +113,7 @@ def compile_for(capability):
     launch._require_card = lambda scores: None
     scores, labels = awkward.draw(5000)
     LOSSES["isj"]("triton")(scores[:256], labels[:256])
-    LOSSES["fixed"]("triton")(scores.double(), labels, labels + 1)
+    LOSSES["isj"]("triton")(scores.double(), labels, labels + 1)
     return compiled
 
 
