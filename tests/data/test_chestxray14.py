@@ -9,14 +9,14 @@ import pytest
 from image_fixtures import build, make_chestxray14, png, radiographs, write_archive, write_files
 from PIL import Image
 
-from rollbench.sources.archives import members
-from rollbench.sources.chestxray14_tables import read_entries, read_expert_labels, read_test_list
-from rollbench.prepared import Prepared
-from rollbench.sources.radiographs import Radiograph
 from rollbench.conditions.splits import TEST, split_rows
 from rollbench.errors import UserError
+from rollbench.prepared import Prepared
 from rollbench.sources import image_sources
+from rollbench.sources.archives import members
+from rollbench.sources.chestxray14_tables import read_entries, read_expert_labels, read_test_list
 from rollbench.sources.images import FINDINGS, prepare_step
+from rollbench.sources.radiographs import Radiograph
 
 ENTRY = {
     "benchmark": "chestxray14",

@@ -10,10 +10,10 @@ import pytest
 from image_fixtures import build, cifar_arrays, cifar_batches, make_cifar10n, write_archive, write_files
 from PIL import Image
 
+from rollbench.errors import UserError
+from rollbench.prepared import Prepared
 from rollbench.sources.cifar10n import read_label_sets
 from rollbench.sources.examples import flip_rates
-from rollbench.prepared import Prepared
-from rollbench.errors import UserError
 from rollbench.sources.images import prepare_step
 
 ENTRY = {"benchmark": "cifar10n", "positive": "automobile", "backbone": None, "image_size": 32}

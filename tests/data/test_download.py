@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from image_fixtures import build, write_archive
 
-from rollbench.sources import download
 from rollbench.errors import UserError
+from rollbench.sources import download
 from rollbench.sources.download_list import DOWNLOADS, NIH_ARCHIVES, announce, fetch_step, partial_of
 
 NAME = "cifar10/cifar-10-binary.tar.gz"

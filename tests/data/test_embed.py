@@ -10,9 +10,9 @@ import torchvision
 from image_fixtures import build, radiographs, write_archive
 from torchvision.transforms.v2 import functional
 
+from rollbench.errors import UserError
 from rollbench.sources import embed
 from rollbench.sources.backbones import Embedder
-from rollbench.errors import UserError
 from rollbench.sources.download_list import fetch_step
 from rollbench.storage import read_arrays
 

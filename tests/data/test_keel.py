@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from small_runs import DEFAULTS
 
-from rollbench.sources.keel import load
 from rollbench.errors import UserError
+from rollbench.sources.keel import load
 from rollbench.sources.tabular import _packaged
 
 DIALECTS = """@relation made up

@@ -9,7 +9,7 @@ import numpy as np
 
 from rollbench.storage import read_arrays, write_arrays
 
-_OPTIONAL = ("groups", "official_test", "expert_labels")
+_OPTIONAL = ("groups", "official_test", "expert_labels", "times", "file_rows")
 _LABEL_SET = "labels_"
 
 
@@ -27,19 +27,30 @@ class Prepared:
     official_test: np.ndarray | None = None
     #: Int8: a second opinion for scoring only, and -1 where there is none.
     expert_labels: np.ndarray | None = None
+    #: Float64: when each row of a user's table happened.
+    times: np.ndarray | None = None
+    #: Int64: where each row stands among the data rows of a user's file.
+    file_rows: np.ndarray | None = None
     #: What the report says of the data; see "Prepared data" in docs/outputs.md.
     about: dict[str, Any] = field(default_factory=dict)
 
-    def save(self, path: str | Path) -> None:
+    def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {"features": self.features, "labels": self.labels}
         arrays |= {_LABEL_SET + name: labels for name, labels in self.label_sets.items()}
-        arrays |= {name: getattr(self, name) for name in _OPTIONAL if getattr(self, name) is not None}
+        return arrays | {name: getattr(self, name) for name in _OPTIONAL if getattr(self, name) is not None}
+
+    def checksum(self) -> str:
+        """Of the arrays alone, so that the same rows from another file train nothing again."""
         digest = hashlib.sha256()
-        for name in sorted(arrays):
-            digest.update(np.ascontiguousarray(arrays[name]).data)
+        for name, array in sorted(self._arrays().items()):
+            if name != "file_rows":  # A row without a label moves these, and changes no training.
+                digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def save(self, path: str | Path) -> None:
         counts = {"rows": len(self.labels), "positives": int(self.labels.sum())}
-        about = {**self.about, **counts, "shape": self.features.shape[1:], "checksum": digest.hexdigest()}
-        write_arrays(path, arrays, {"about": about})
+        about = {**self.about, **counts, "shape": self.features.shape[1:], "checksum": self.checksum()}
+        write_arrays(path, self._arrays(), {"about": about})
 
     @classmethod
     def load(cls, path: str | Path, with_features: bool = True) -> "Prepared":
@@ -51,3 +62,8 @@ class Prepared:
             about=stamp["about"],
             **{name: arrays.get(name) for name in _OPTIONAL},
         )
+
+
+def read_about(path: str | Path) -> dict[str, Any]:
+    """What a prepared file says of itself, without its features."""
+    return Prepared.load(path, with_features=False).about

@@ -27,7 +27,7 @@ class Drawing(Settings):
     split: Split = Split()
     test_labels: Literal["clean", "label-set"] = "clean"
     validation_labels: Literal["noisy", "clean"] = "noisy"
-    #: Training positives are thinned to this share of the training part.
+    #: The positives of the training and the validation part are thinned to this share of each.
     positive_share: Annotated[float, Field(gt=0, lt=1)] | None = None
 
 

@@ -1,15 +1,39 @@
-"""The split-and-noise stage: for each seed the parts, and the labels under each noise condition."""
+"""The labels that a run sees: flipped by a kind of noise, or taken from a label set."""
 
 import numpy as np
 
+from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
 from rollbench.prepared import Prepared
-from rollbench.conditions.splits import TEST, split_rows
-from rollbench.job import Job
 from rollbench.randomness import stream
-from rollbench.storage import write_arrays
 
-#: The labels that each kind of injected noise may flip.
+#: The labels that each kind of independent flips may touch.
 _FLIPS = {"symmetric": (0, 1), "asymmetric": (1,), "false-positive": (0,)}
+#: How much a row's place counts in `region` noise, beside its Gumbel draw.
+_REGION_WEIGHT = 2
+
+
+def noisy_labels(
+    data: Prepared,
+    parts: np.ndarray,
+    kind: str,
+    rate: float,
+    seed: int,
+    test_labels: str = "clean",
+    validation_labels: str = "noisy",
+) -> np.ndarray:
+    if kind in _FLIPS:
+        labels = inject(data.labels, kind, rate, seed)
+    elif kind in ("swap", "region"):
+        proneness = stream(seed, "flips").gumbel(size=len(parts))
+        if kind == "region":
+            seen = np.flatnonzero((parts == TRAIN) | (parts == VALIDATION))
+            proneness[seen] += _REGION_WEIGHT * _places(data.features[seen], data.labels[seen], seed)
+        labels = _swap(data.labels, parts, rate, proneness)
+    else:
+        labels = data.label_sets.get(kind, data.labels)
+    clean = [] if kind in data.label_sets and test_labels == "label-set" else [TEST]
+    clean += [VALIDATION] if validation_labels == "clean" else []
+    return np.where(np.isin(parts, clean), data.labels, labels)
 
 
 def inject(labels: np.ndarray, kind: str, rate: float, seed: int) -> np.ndarray:
@@ -18,31 +42,35 @@ def inject(labels: np.ndarray, kind: str, rate: float, seed: int) -> np.ndarray:
     return (labels ^ flipped).astype(np.int8)
 
 
-def noisy_labels(
-    data: Prepared, parts: np.ndarray, kind: str, rate: float, seed: int, test_labels: str = "clean"
-) -> np.ndarray:
-    if kind in _FLIPS:
-        return np.where(parts == TEST, data.labels, inject(data.labels, kind, rate, seed))
-    labels = data.label_sets.get(kind, data.labels)
-    return labels if test_labels == "label-set" else np.where(parts == TEST, data.labels, labels)
+def _swap(labels: np.ndarray, parts: np.ndarray, rate: float, proneness: np.ndarray) -> np.ndarray:
+    """In each part, flip that share of the positives and as many negatives, the most prone first."""
+    swapped = labels.copy()
+    for part in (TRAIN, VALIDATION):
+        negatives, positives = (np.flatnonzero((parts == part) & (labels == label)) for label in (0, 1))
+        count = min(round(rate * len(positives)), len(negatives))
+        for rows in (negatives, positives):
+            swapped[rows[np.argsort(-proneness[rows])[:count]]] ^= 1
+    return swapped
 
 
-def _stated_rate(data: Prepared, kind: str, rate: float) -> float:
+def _places(features: np.ndarray, labels: np.ndarray, seed: int) -> np.ndarray:
+    """Where each row's ranks lie along its class's random direction, standardised within the class."""
+    columns = features.reshape(len(features), -1).T
+    directions = stream(seed, "region").normal(size=(len(columns), 2))
+    places = np.zeros(len(labels))
+    for column, direction in zip(columns, directions, strict=True):
+        known = ~np.isnan(column)  # A missing value stands at the middle rank.
+        _, value_of_row, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+        ranks = (counts.cumsum() - counts / 2) / known.sum() - 0.5
+        places[known] += ranks[value_of_row] * direction[labels[known]]
+    for rows in (labels == 0, labels == 1):
+        places[rows] = (places[rows] - places[rows].mean()) / (places[rows].std() or 1)
+    return places
+
+
+def stated_rate(data: Prepared, kind: str, rate: float) -> float:
+    """A label set's rate is the share of its labels that are wrong."""
     if kind not in data.label_sets:
         return rate
     differs = data.label_sets[kind] != data.labels
     return float((differs if data.official_test is None else differs[~data.official_test]).mean())
-
-
-def run(job: Job) -> None:
-    settings = job.settings
-    data = Prepared.load(settings["prepared"], with_features=False)
-    seeds, conditions = settings["seeds"], settings["conditions"]
-    parts = [split_rows(data, settings["split"], seed) for seed in seeds]
-    labels = [
-        [noisy_labels(data, part, kind, rate, seed, settings["test_labels"]) for kind, rate in conditions]
-        for seed, part in zip(seeds, parts, strict=True)
-    ]
-    rates = [_stated_rate(data, kind, rate) for kind, rate in conditions]
-    stamp = {"seeds": seeds, "conditions": conditions, "rates": rates}
-    write_arrays(job.output, {"parts": np.array(parts), "labels": np.array(labels)}, stamp)

@@ -1,12 +1,16 @@
 """A run's view of the data: the part of each row, and its label under one condition."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from rollbench.conditions.splits import TRAIN, VALIDATION
+from rollbench.conditions.drawing import Condition, Drawing
+from rollbench.conditions.noise import noisy_labels, stated_rate
+from rollbench.conditions.splits import TRAIN, VALIDATION, split_rows
+from rollbench.prepared import Prepared
 from rollbench.storage import read_arrays
 
 
@@ -28,6 +32,21 @@ class Run:
     def checksum(self) -> str:
         """Equal for two runs only if they train, choose and test on the same rows and labels."""
         return hashlib.sha256(np.array([self.parts, self.labels], dtype=np.int8).data).hexdigest()[:12]
+
+
+def draw_runs(
+    data: Prepared, drawing: Drawing, seeds: Sequence[int], conditions: Sequence[Condition]
+) -> list[Run]:
+    """Every condition of the first seed, then of the second, and so on."""
+    runs = []
+    for seed in seeds:
+        parts = split_rows(data, drawing.split, seed, drawing.positive_share)
+        for kind, rate in conditions:
+            labels = noisy_labels(
+                data, parts, kind, rate, seed, drawing.test_labels, drawing.validation_labels
+            )
+            runs.append(Run(seed, kind, stated_rate(data, kind, rate), parts, labels))
+    return runs
 
 
 def read_runs(path: str | Path) -> list[Run]:

@@ -1,34 +1,79 @@
 """Cutting rows into training, validation and test parts."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from rollbench.prepared import Prepared
+from rollbench.conditions.drawing import Split
 from rollbench.errors import UserError
+from rollbench.prepared import Prepared
 from rollbench.randomness import stream
 
 UNUSED, TRAIN, VALIDATION, TEST = -1, 0, 1, 2
 _PART_NAMES = ("training", "validation", "test")
+#: A table that is cut down keeps this many positives if it has them, or its test part would say little.
+_POSITIVES_KEPT = 300
 
 
-def split_rows(data: Prepared, settings: Mapping[str, Any], seed: int) -> np.ndarray:
-    """The part of each row, stratified by class. Part sizes depend on the seed only where groups do."""
+def split_rows(data: Prepared, split: Split, seed: int, positive_share: float | None = None) -> np.ndarray:
+    """The part of each row. Rows that the cap or the thinning leaves out are UNUSED."""
+    parts = _split_whole(data, split, seed)
+    order = stream(seed, "rows").permutation(len(parts))
+    # Each class of each part gives its first rows in one order, so that fewer are always among more.
+    rows = [
+        [order[((data.labels == label) & (parts == part))[order]] for part in range(3)] for label in (0, 1)
+    ]
+    available = np.array([[len(of_part) for of_part in of_class] for of_class in rows])
+    kept = _capped(available, split.max_rows)
+    if positive_share:
+        for part in (TRAIN, VALIDATION):
+            kept[1, part] = _thinned(positive_share, kept[0, part], available[1, part], _PART_NAMES[part])
+    for label, part in np.ndindex(kept.shape):
+        parts[rows[label][part][kept[label, part] :]] = UNUSED
+    return parts
+
+
+def _capped(available: np.ndarray, max_rows: int | None) -> np.ndarray:
+    """How many rows of each class and part stay, in the proportions that the parts have."""
+    total, positives = available.sum(), available[1].sum()
+    if max_rows is None or total <= max_rows:
+        return available.copy()
+    positives = max(round(positives * max_rows / total), min(positives, _POSITIVES_KEPT, max_rows // 2))
+    shares = available.cumsum(axis=1) / available.sum(axis=1, keepdims=True)
+    kept = np.diff(np.round(shares * [[max_rows - positives], [positives]]).astype(int), prepend=0)
+    if not kept.all():
+        raise UserError(f"`split.max_rows` is {max_rows}, too few to leave both classes in every part.")
+    return kept
+
+
+def _thinned(share: float, negatives: int, positives: int, part: str) -> int:
+    """The positives that make up `share` beside these negatives. They may be some that the cap left out."""
+    wanted = negatives * share / (1 - share)
+    if wanted < 1 or round(wanted) > positives:
+        raise UserError(
+            f"A positive_share of {share:g} cannot be reached. Beside its {negatives:,} negatives, the "
+            f"{part} part can hold from 1 to {positives:,} positives: a share from "
+            f"{1 / (negatives + 1):.2g} to {positives / (negatives + positives):.3g}."
+        )
+    return round(wanted)
+
+
+def _split_whole(data: Prepared, split: Split, seed: int) -> np.ndarray:
+    """Stratified by class. Part sizes depend on the seed only where groups do."""
     parts = np.full(len(data.labels), UNUSED, dtype=np.int8)
     free = np.ones(len(parts), dtype=bool)
-    shares = list(settings["shares"])
-    if data.official_test is not None and settings["official_test"] != "ignore":
+    shares = split.shares
+    if data.official_test is not None and split.official_test != "ignore":
         free = ~data.official_test
-        if settings["official_test"] == "use":
+        if split.official_test == "use":
             parts[data.official_test] = TEST
             shares = shares[:TEST]
 
-    grouped = data.groups is not None and settings["keep_groups"]
+    grouped = data.groups is not None and split.keep_groups
     groups = data.groups if data.groups is not None and grouped else np.arange(len(parts))
     _, group_of_row, sizes = np.unique(groups[free], return_inverse=True, return_counts=True)
     positives = np.bincount(group_of_row, weights=data.labels[free])
-    order = stream(seed, "split").permutation(len(sizes)) if settings["shuffle"] else np.arange(len(sizes))
+    order = stream(seed, "split").permutation(len(sizes)) if split.shuffle else np.arange(len(sizes))
     part_of_group = np.empty(len(sizes), dtype=np.int8)
     for members, weights in ((positives > 0, positives), (positives == 0, sizes)):
         stratum = order[members[order]]

@@ -18,7 +18,7 @@ def members(path: Path) -> Iterator[tuple[str, bytes]]:
     """The base name and content of each file in a tar, tar.gz or zip, less the hidden ones."""
     try:
         with path.open("rb") as file:
-            for name, content in _zip_members(file) if path.suffix == ".zip" else _tar_members(file):
+            for name, content in _zip_members(file) if path.suffix.lower() == ".zip" else _tar_members(file):
                 if not (base := PurePosixPath(name).name).startswith("."):
                     yield base, content
     except _DAMAGE as error:

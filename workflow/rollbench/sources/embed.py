@@ -1,25 +1,29 @@
-"""Embedding one archive's images with a frozen backbone, in shards that outlive a killed job."""
+"""The job that embeds one part of a collection's images, in shards that outlive a killed job."""
 
 import shutil
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
+from PIL import Image
 from tqdm import tqdm
 
-from rollbench.sources import radiographs
-from rollbench.sources.backbones import Embedder
-from rollbench.sources.cifar10 import read_cifar
+from rollbench.device import claim_device, describe
 from rollbench.errors import UserError
 from rollbench.job import Job
+from rollbench.sources.collection import Picture
+from rollbench.sources.embedder import Embedder, build_network
+from rollbench.sources.pixels import grey
+from rollbench.sources.planned import Embedding
+from rollbench.sources.registry import collections
+from rollbench.sources.weights import load_weights
 from rollbench.storage import read_arrays, write_arrays
-from rollbench.device import claim_device, describe
 
 SHARD_IMAGES = 2048
 #: Pixels in a batch: few enough on a CPU to stay in its cache, and enough on a GPU to fill it.
@@ -30,35 +34,39 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class _Decoded(NamedTuple):
-    name: str
-    pixels: np.ndarray
+def run(settings: Embedding, job: Job) -> None:
+    if settings.earlier:
+        write_arrays(job.output, *read_arrays(settings.earlier))
+        return
+    weights = settings.weights.path if settings.weights else None
+    embedder = load_embedder(settings.architecture, weights, settings.image_size)
+    images = collections()[settings.collection].pictures(settings.images)
+    with claim_device(settings.device) as device:
+        embed_part(embedder.to(device), images, settings.images.path, job.output, job.threads)
 
 
-_Image = _Decoded | radiographs.Radiograph
-
-
-def run(job: Job) -> None:
-    weights = job.paths["weights"] and Path(job.paths["weights"])
-    embedder = Embedder(job.settings["architecture"], weights, job.settings["image_size"])
-    with claim_device(job.paths["device"]) as device:
-        embed_part(embedder.to(device), job.paths["images"], job.output, job.threads)
+def load_embedder(architecture: str, weights: Path | None, image_size: int) -> Embedder:
+    network = build_network(architecture)
+    if weights:
+        load_weights(network, weights, architecture)
+    return Embedder(architecture, network, image_size)
 
 
 def batch_size(image_size: int, on_gpu: bool) -> int:
     return min(_LARGEST_BATCH, max(1, (_GPU_PIXELS if on_gpu else _CPU_PIXELS) // image_size**2))
 
 
-def embed_part(embedder: Embedder, part: Mapping[str, Any], output: Path, threads: int) -> None:
+def embed_part(
+    embedder: Embedder, images: Iterator[Picture], origin: Path, output: Path, threads: int
+) -> None:
     """Write the `names` and `features` of a part's images. `output` must be named after what decides it."""
     # Whole batches go to the threads, and torch gets one, so the number of threads changes no bit.
     torch.set_num_threads(1)
     folder = output.with_name(f".shards-{output.stem}")
     stamp = {"device": describe(embedder.mean.device)}
     shards: list[Path] = []
-    images = _images(part)
     interval = 0.5 if sys.stderr.isatty() else 30
-    progress = tqdm(desc=output.stem.rpartition("-")[0], unit=" images", delay=2, mininterval=interval)
+    progress = tqdm(desc=origin.name, unit=" images", delay=2, mininterval=interval)
     with progress, ThreadPoolExecutor(threads) as pool:
         for first in images:
             shards.append(folder / f"{len(shards):05}.npz")
@@ -67,30 +75,35 @@ def embed_part(embedder: Embedder, part: Mapping[str, Any], output: Path, thread
                 progress.update(sum(1 for _ in shard))
                 continue
             batches = []
-            for batch in _embed(embedder, shard, pool, ahead=threads + 1):
+            for batch in _embed(embedder, shard, origin, pool, ahead=threads + 1):
                 batches.append(batch)
                 progress.update(len(batch["names"]))
             write_arrays(shards[-1], _join(batches), stamp)
     if not shards:
-        raise UserError(f"{part.get('archive') or part.get('folder')} holds no PNG images.")
+        raise UserError(f"{origin} holds no PNG images.")
     write_arrays(output, _join([read_arrays(shard)[0] for shard in shards]), stamp)
     shutil.rmtree(folder)
 
 
-def _images(part: Mapping[str, Any]) -> Iterator[_Image]:
-    if "cifar" in part:
-        return (_Decoded(str(row), pixels) for row, pixels in enumerate(read_cifar(part["cifar"]).images))
-    return radiographs.stream(part)
+def _pixels(image: Picture, size: int, origin: Path) -> np.ndarray:
+    if not isinstance(image.content, bytes):
+        return image.content
+    try:
+        return np.asarray(grey(image.content, size))[None]
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        reason = "it is no PNG file" if isinstance(error, Image.UnidentifiedImageError) else error
+        raise UserError(
+            f"The image {image.name} in {origin} is corrupt ({reason}). Replace it or remove it."
+        ) from None
 
 
 def _embed(
-    embedder: Embedder, images: Iterator[_Image], pool: ThreadPoolExecutor, ahead: int
+    embedder: Embedder, images: Iterator[Picture], origin: Path, pool: ThreadPoolExecutor, ahead: int
 ) -> Iterator[dict[str, np.ndarray]]:
     size, on_gpu = embedder.image_size, embedder.mean.is_cuda
 
-    def decode(batch: list[_Image]) -> tuple[list[str], np.ndarray]:
-        pixels = [i.pixels if isinstance(i, _Decoded) else np.asarray(i.decode(size))[None] for i in batch]
-        return [image.name for image in batch], np.stack(pixels)
+    def decode(batch: list[Picture]) -> tuple[list[str], np.ndarray]:
+        return [image.name for image in batch], np.stack([_pixels(image, size, origin) for image in batch])
 
     def forward(names: list[str], pixels: np.ndarray) -> dict[str, np.ndarray]:
         features = embedder(torch.from_numpy(pixels)).cpu().numpy()

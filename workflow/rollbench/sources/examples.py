@@ -4,7 +4,6 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image
 
 _EXAMPLES_OF_EACH_KIND = 6
 
@@ -22,7 +21,9 @@ def mislabelled_rows(true: np.ndarray, given: np.ndarray) -> list[int]:
     return [int(row) for rows in kinds for row in rows[:_EXAMPLES_OF_EACH_KIND]]
 
 
-def example(image: Image.Image, caption: str) -> dict[str, str]:
+def example(pixels: np.ndarray, caption: str) -> dict[str, str]:
+    from PIL import Image
+
     png = io.BytesIO()
-    image.save(png, "PNG")
+    Image.fromarray(pixels).save(png, "PNG")
     return {"png": base64.b64encode(png.getvalue()).decode(), "caption": caption}

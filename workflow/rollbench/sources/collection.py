@@ -1,0 +1,120 @@
+"""What the workflow asks of a source of data. Each module of collections/ has one subclass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from rollbench.errors import UserError
+from rollbench.prepared import Prepared
+from rollbench.settings import Settings
+from rollbench.sources.inputs import Download, Input, Places, downloaded, local
+from rollbench.tables.options import TableOptions
+
+__all__ = ["Collection", "DataSettings", "Download", "Files", "Picture", "Places"]
+
+
+class DataSettings(Settings):
+    """Which data set to prepare, and in which form."""
+
+    collection: str
+    #: Its name within the collection.
+    name: str = ""
+    features: Literal["raw", "discretised"] = "raw"
+    positive: str | None = None
+    finding: str | None = None
+    backbone: str | None = None
+    image_size: Annotated[int, Field(ge=32, le=1024)] | None = None
+    table: TableOptions | None = None
+
+
+@dataclass(frozen=True)
+class Files:
+    """What a loader reads."""
+
+    #: As its collection's `inputs` named them.
+    inputs: Mapping[str, Input]
+    #: Of an image collection: the parts of its images and, with a backbone, each part's embedding.
+    parts: Sequence[Input] = ()
+    embeddings: Sequence[str] = ()
+
+    def __getitem__(self, role: str) -> Input:
+        return self.inputs[role]
+
+
+class Picture(NamedTuple):
+    name: str
+    #: A PNG file's bytes, or uint8 pixels (channels, height, width).
+    content: bytes | np.ndarray
+
+
+class Collection(ABC):
+    """The module is imported while the Snakefile is parsed, so `load` itself imports what is heavy."""
+
+    name: str
+    title: str
+    #: What its name stands for in `datasets`.
+    members: Sequence[str] = ()
+    #: The keys of `sources` that it reads, besides those that its downloads name.
+    extra_source_keys: Sequence[str] = ()
+    #: By their names under results/downloads/.
+    downloads: ClassVar[Mapping[str, Download]] = {}
+    #: The fields of `DataSettings` that mean something to it.
+    options: Sequence[str] = ("name",)
+    #: Whether its data sets are tables that are ranked together.
+    pooled = True
+    #: The user's own tables, whose labels are not known to be right.
+    own = False
+    images = False
+    has_official_test = False
+    #: What the labels are called as they come.
+    as_given = "clean"
+    #: Other people's labels for the same rows, and those of them that run unless the config says otherwise.
+    label_sets: Sequence[str] = ()
+    default_label_sets: Sequence[str] = ()
+
+    @property
+    def source_keys(self) -> list[str]:
+        """The keys of `sources` that it reads."""
+        return sorted({*self.extra_source_keys, *(download.source for download in self.downloads.values())})
+
+    def datasets(self, places: Places) -> Sequence[str]:
+        """Every name that it loads."""
+        return self.members
+
+    def family(self, name: str) -> str:
+        """The same for data sets that share rows."""
+        return name
+
+    def download(self, name: str) -> Download | None:
+        return self.downloads.get(name)
+
+    @abstractmethod
+    def inputs(self, data: DataSettings, places: Places) -> dict[str, Input]:
+        """The files that `load` reads, by names of its own. Settings that cannot work are refused here."""
+
+    @abstractmethod
+    def load(self, data: DataSettings, files: Files) -> Prepared: ...
+
+    def pinned(self, name: str, places: Places) -> Input:
+        """One of `downloads`, or the copy that `sources` names, which must have the same sha256."""
+        download, file = self.downloads[name], name.rpartition("/")[2]
+        if not (path := places.file_of(download.source, file)):
+            return downloaded(name)
+        if not (copy := local(path)).identity.startswith(tuple(download.checksums) or ""):
+            raise UserError(
+                f"{path} is not the published {file}: its sha256 differs. Copy it again, or remove "
+                f"`sources.{download.source}` to download it."
+            )
+        return copy.model_copy(update={"identity": name}) if download.checksums else copy
+
+    def image_parts(self, places: Places) -> list[Input]:
+        """Of an image collection: its images, in parts that one job embeds."""
+        return []
+
+    def pictures(self, part: Input) -> Iterator[Picture]:
+        """A part's images, in a fixed order."""
+        raise NotImplementedError

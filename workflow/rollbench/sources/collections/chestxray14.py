@@ -1,0 +1,286 @@
+"""ChestX-ray14 (Wang et al. 2017): one finding against the rest, on the features of a frozen backbone."""
+
+import csv
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from rollbench.errors import UserError, require
+from rollbench.files import fingerprint
+from rollbench.prepared import Prepared
+from rollbench.sources.archives import members
+from rollbench.sources.backbones import about_backbone
+from rollbench.sources.collection import Collection, DataSettings, Download, Files, Picture, Places
+from rollbench.sources.examples import example, flip_rates, mislabelled_rows
+from rollbench.sources.inputs import Input, downloaded, first_file, local
+from rollbench.storage import read_arrays
+
+CREDIT = (
+    "ChestX-ray14, provided by the NIH Clinical Center (https://nihcc.app.box.com/v/ChestXray-NIHCC; "
+    "Wang et al. 2017)."
+)
+EXPERT_CREDIT = "Radiologists' labels: Nabulsi et al. 2021, for research and education only."
+FINDINGS = (
+    *("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Effusion", "Emphysema", "Fibrosis"),
+    *("Hernia", "Infiltration", "Mass", "Nodule", "Pleural_Thickening", "Pneumonia", "Pneumothorax"),
+)
+_ALL_IMAGES = 112_120
+_EXAMPLE_PIXELS = 128
+_IMAGES_PER_JOB = 10_000
+_IMAGES_HASHED = 16
+#: The names that each table may have. The first is that of its download.
+_TABLES = {
+    "labels": ("Data_Entry_2017_v2020.csv", "Data_Entry_2017.csv", "sample_labels.csv"),
+    "test_list": ("test_list.txt",),
+    "expert": ("test_labels.csv", "expert/test_labels.csv"),
+}
+_TABLES_URL = "https://huggingface.co/datasets/alkzar90/NIH-Chest-X-ray-dataset/resolve/main/data"
+_KEYS_AND_MD5S = [
+    ("vfk49d74nhbxq3nqjg0900w5nvkorp5c", "fe8ed0a6961412fddcbb3603c11b3698"),
+    ("i28rlmbvmfjbl8p2n3ril0pptcmcu9d1", "ab07a2d7cbe6f65ddd97b4ed7bde10bf"),
+    ("f1t00wrtdk94satdfb9olcolqx20z2jp", "2301d03bde4c246388bad3876965d574"),
+    ("0aowwzs5lhjrceb3qp67ahp0rd1l1etg", "9f1b7f5aae01b13f4bc8e2c44a4b8ef6"),
+    ("v5e3goj22zr6h8tzualxfsqlqaygfbsn", "1861f3cd0ef7734df8104f2b0309023b"),
+    ("asi7ikud9jwnkrnkj99jnpfkjdes7l6l", "456b53a8b351afd92a35bc41444c58c8"),
+    ("jn1b4mw4n6lnh74ovmcjb8y48h8xj07n", "1075121ea20a137b87f290d6a4a5965e"),
+    ("tvpxmn7qyrgl0w8wfh9kqfjskv6nmm1j", "b61f34cec3aa69f295fbb593cbd9d443"),
+    ("upyy3ml7qdumlgk2rfcvlb9k6gvqq2pj", "442a3caa61ae9b64e61c561294d1e183"),
+    ("l6nilvfa9cg3s28tqv1qc1olm3gnz54p", "09ec81c4c31e32858ad8cf965c494b74"),
+    ("hhq8fkdgvcari67vfhs7ppg2w6ni4jze", "499aefc67207a5a97692424cf5dbeed5"),
+    ("ioqwiy20ihqwyr8pf4c24eazhh281pbu", "dc9fda1757c2de0032b63347a7d2895c"),
+]
+ARCHIVES = {
+    f"chestxray14/images_{number:03}.tar.gz": Download(
+        source="chestxray14",
+        urls=[f"https://nihcc.box.com/shared/static/{key}.gz"],
+        megabytes=45_000 / 12,
+        checksums=[md5],
+        algorithm="md5",
+    )
+    for number, (key, md5) in enumerate(_KEYS_AND_MD5S, 1)
+}
+
+
+class ChestXray14(Collection):
+    name = "chestxray14"
+    title = "ChestX-ray14"
+    members = ("chestxray14",)
+    options = ("finding", "backbone", "image_size")
+    pooled = False
+    images = True
+    has_official_test = True
+    as_given = "nlp"
+    extra_source_keys = ("chestxray14_expert",)
+    downloads: ClassVar = ARCHIVES | {
+        "chestxray14/Data_Entry_2017_v2020.csv": Download(
+            source="chestxray14_labels",
+            urls=[
+                f"{_TABLES_URL}/Data_Entry_2017_v2020.csv",
+                "https://nihcc.app.box.com/index.php?rm=box_download_shared_file"
+                "&vanity_name=ChestXray-NIHCC&file_id=f_219760887468",
+            ],
+            megabytes=9,
+            checksums=[  # The same rows, headed "Patient Sex" or "Patient Gender".
+                "c69a6daca3549af707ca9cacbdf9f9a7b6a9188e8c61157df653520bb72d8eb1",
+                "dc1d2df67fdc1c5a7601d48699cda2b13dc2c4841488b4183dcf04884dbaca11",
+            ],
+        ),
+        "chestxray14/test_list.txt": Download(
+            source="chestxray14_test_list",
+            urls=[f"{_TABLES_URL}/test_list.txt"],
+            checksums=["38ca5ef7f756092946f57c1a59faca882ed589a1ab1f72590b45dc06c6d5e1cc"],
+        ),
+    }
+
+    def family(self, name: str) -> str:
+        return self.name
+
+    def inputs(self, data: DataSettings, places: Places) -> dict[str, Input]:
+        """The tables. The images give only the report's examples here, so they may have been deleted."""
+        require("finding of ChestX-ray14", str(data.finding), FINDINGS)
+        if not data.backbone:
+            raise UserError("ChestX-ray14 needs a backbone, since it is trained on frozen features.")
+        root, tables = places.copy_of("chestxray14"), {}
+        for role, names in _TABLES.items():
+            beside = first_file(root.parent if root.is_file() else root, names) if root else None
+            if path := places.file_of(f"chestxray14_{role}", *names) or beside:
+                tables[role] = local(path)
+            elif role != "expert":
+                tables[role] = downloaded(f"chestxray14/{names[0]}")
+        return tables
+
+    def image_parts(self, places: Places) -> list[Input]:
+        """Archives, or stretches of an unpacked folder."""
+        if not (root := places.copy_of("chestxray14")):
+            return [downloaded(name) for name in ARCHIVES]
+        if root.is_file():
+            return [local(root)]
+        patterns = ("images_*.tar.gz", "images_*.tar", "images_*.zip")
+        files = {
+            file.name.partition(".")[0]: file for pattern in patterns for file in sorted(root.glob(pattern))
+        }
+        # Those who unpack the archives often delete only some of them.
+        if len(files) < len(ARCHIVES) and (unpacked := _unpacked(root, with_top=not files)):
+            return unpacked
+        if not files:
+            raise UserError(
+                f"`sources.chestxray14` is {root}, which holds no images_*.tar.gz, and no PNG files in "
+                "itself, in images/ or in images_*/images/."
+            )
+        return [local(files[name]) for name in sorted(files)]
+
+    def pictures(self, part: Input) -> Iterator[Picture]:
+        if not part.stretch:
+            return (Picture(name, png) for name, png in members(part.path) if name.endswith(".png"))
+        first, last = part.stretch
+        names = [name for name in _png_names(part.path) if first <= name <= last]
+        return (Picture(name, (part.path / name).read_bytes()) for name in names)
+
+    def load(self, data: DataSettings, files: Files) -> Prepared:
+        finding, entries = str(data.finding), read_entries(files["labels"].path)
+        test_list = read_test_list(files["test_list"].path)
+        parts = [read_arrays(path, skip=("features",))[0]["names"].tolist() for path in files.embeddings]
+        embedded = {name for part in parts for name in part}
+        # Sorted, so that the splits do not depend on how a copy is packed.
+        if not (names := sorted(embedded & entries.keys())):
+            raise UserError(f"{files['labels'].path} labels none of the {len(embedded):,} images found.")
+        labels = np.array([finding in entries[name].findings for name in names], dtype=np.int8)
+        patients = np.array([entries[name].patient for name in names])
+        is_test = np.array([name in test_list for name in names])
+        if len(shared := np.intersect1d(patients[is_test], patients[~is_test])):
+            raise UserError(
+                f"{files['test_list'].path} is not the whole official test list: it names some, but not all, "
+                f"of the images of patient {shared[0]}."
+            )
+
+        about = about_backbone(data.backbone, data.image_size)
+        title, notes = f"ChestX-ray14: {finding.replace('_', ' ')} against the rest", about["notes"]
+        about |= {"title": title, "credit": CREDIT, "sample": len(names) < _ALL_IMAGES}
+        if about["sample"]:
+            notes.append(
+                f"A sample of {len(names):,} of the {_ALL_IMAGES:,} images: it gives no benchmark result."
+            )
+        if unlabelled := len(embedded) - len(names):
+            notes.append(f"The label table lacks {unlabelled:,} of the images, which are left out.")
+
+        opinions = read_expert_labels(files["expert"].path, finding) if "expert" in files.inputs else {}
+        expert = np.array([opinions.get(name, -1) for name in names], dtype=np.int8)
+        if (read := expert >= 0).any():
+            notes.append(f"NLP's flip rates are measured against radiologists on {read.sum():,} images.")
+            disputed = {names[row]: int(expert[row]) for row in np.flatnonzero(read & (expert != labels))}
+            about["credit"] += f" {EXPERT_CREDIT}"
+            about["flip_rates"] = {"nlp": flip_rates(expert[read], labels[read])}
+            about["examples"] = self._examples(disputed, finding, list(zip(parts, files.parts, strict=True)))
+        elif opinions:
+            notes.append("The radiologists' labels cover none of these images.")
+        features = _gather(files.embeddings, names)
+        return Prepared(features, labels, {}, patients, is_test, expert if read.any() else None, about=about)
+
+    def _examples(
+        self, disputed: Mapping[str, int], finding: str, parts: Sequence[tuple[list[str], Input]]
+    ) -> list[dict[str, str]]:
+        """Images on which NLP and the radiologists differ. They come from one archive, to save time."""
+        from rollbench.sources.pixels import grey
+
+        at_hand = [([n for n in names if n in disputed], part) for names, part in parts if part.path.exists()]
+        if not any(names for names, _ in at_hand):
+            return []
+        names, part = max(at_hand, key=lambda candidate: len(candidate[0]))
+        expert = np.array([disputed[name] for name in names])
+        chosen = [names[row] for row in mislabelled_rows(expert, 1 - expert)]
+        pngs = {name: bytes(png) for name, png in self.pictures(part) if name in chosen}
+        finding = finding.replace("_", " ").lower()
+        captions = {1: f"{finding}, missed by NLP", 0: f"no {finding}, but NLP found it"}
+        return [example(np.asarray(grey(pngs[n], _EXAMPLE_PIXELS)), captions[disputed[n]]) for n in chosen]
+
+
+def _png_names(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob("[!.]*.png"))
+
+
+@cache
+def _unpacked(root: Path, with_top: bool) -> list[Input]:
+    parts = []
+    for folder in [root / "images", *sorted(root.glob("images_*/images")), *([root] if with_top else [])]:
+        names = _png_names(folder)
+        for start in range(0, len(names), _IMAGES_PER_JOB):
+            part = names[start : start + _IMAGES_PER_JOB]
+            # Hashing 45 GB at every start is too slow: all the names and a few of the images stand for it.
+            hashed = [local(folder / name).identity for name in part[:: 1 + len(part) // _IMAGES_HASHED]]
+            parts.append(
+                Input(identity=fingerprint([part, hashed]), paths=[str(folder)], stretch=(part[0], part[-1]))
+            )
+    return parts
+
+
+def _gather(embeddings: Sequence[str], names: list[str]) -> np.ndarray:
+    """The features of these images, with one part in memory at a time."""
+    row_of = {name: row for row, name in enumerate(names)}
+    features = None
+    for path in embeddings:
+        part = read_arrays(path)[0]
+        if features is None:
+            features = np.empty((len(names), part["features"].shape[1]), dtype=np.float32)
+        rows = np.array([row_of.get(name, -1) for name in part["names"].tolist()])
+        features[rows[rows >= 0]] = part["features"][rows >= 0]
+    assert features is not None
+    return features
+
+
+class Entry(NamedTuple):
+    patient: int
+    findings: frozenset[str]
+
+
+def _plain(name: str) -> str:
+    """The releases differ in spaces, underscores and case."""
+    return name.strip().replace("_", " ").casefold()
+
+
+def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """The number of each line, and its cells in these columns."""
+    with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
+        reader = csv.reader(file)
+        try:
+            header = [_plain(name) for name in next(reader, [])]
+            if missing := [name for name in columns if _plain(name) not in header]:
+                raise UserError(f"{path} has no column {missing[0]!r}. Is it the right table?")
+            positions = [header.index(_plain(name)) for name in columns]
+            for row in filter(any, reader):
+                cells = [row[position].strip() if position < len(row) else "" for position in positions]
+                if "" in cells:
+                    raise UserError(f"{path}, line {reader.line_num}: {columns[cells.index('')]} is empty.")
+                yield reader.line_num, cells
+        except csv.Error as error:
+            raise UserError(f"{path}, line {reader.line_num}: this is no CSV table ({error}).") from None
+
+
+def read_entries(path: Path) -> dict[str, Entry]:
+    """Each image's patient, and the findings that NLP took from its report."""
+    entries = {}
+    for line, (image, findings, patient) in _rows(path, ["Image Index", "Finding Labels", "Patient ID"]):
+        if not patient.isdecimal():
+            raise UserError(f"{path}, line {line}: the Patient ID {patient!r} is not a number.")
+        entries[image] = Entry(
+            int(patient), frozenset(n.strip().replace(" ", "_") for n in findings.split("|"))
+        )
+    return entries
+
+
+def read_test_list(path: Path) -> set[str]:
+    names = path.read_text(encoding="utf-8-sig", errors="replace").split()
+    if not names or not all(name.endswith(".png") for name in names):
+        raise UserError(f"{path} is not ChestX-ray14's test list, which has one PNG file's name a line.")
+    return set(names)
+
+
+def read_expert_labels(path: Path, finding: str) -> dict[str, int]:
+    labels = {}
+    for line, (image, answer) in _rows(path, ["Image ID", finding]):
+        if answer.upper() not in ("YES", "NO"):
+            raise UserError(f"{path}, line {line}: {finding} is {answer!r}, and should be YES or NO.")
+        labels[image] = int(answer.upper() == "YES")
+    return labels

@@ -1,0 +1,33 @@
+"""The user's own tables, which the config names under `tables`."""
+
+from pathlib import Path
+
+from rollbench.errors import UserError
+from rollbench.prepared import Prepared
+from rollbench.sources.collection import Collection, DataSettings, Files, Places
+from rollbench.sources.inputs import Input, local
+
+
+class UserTables(Collection):
+    name = "table"
+    title = "Your tables"
+    options = ("name", "table")
+    pooled = False
+    own = True
+
+    def inputs(self, data: DataSettings, places: Places) -> dict[str, Input]:
+        if not data.table:
+            raise UserError(f"The data set {data.name!r} needs an entry under `tables`.")
+        path = Path(data.table.path).expanduser()
+        if not path.is_file():
+            raise UserError(
+                f"`tables.{data.name}.path` is {str(data.table.path)!r}, but there is no such file."
+            )
+        # The suffix says how the bytes are to be read.
+        return {f"table{path.suffix.lower()}": local(path)}
+
+    def load(self, data: DataSettings, files: Files) -> Prepared:
+        from rollbench.sources.own_table import load
+
+        assert data.table
+        return load(data.table)

@@ -1,0 +1,79 @@
+"""The collections, found as the modules of collections/, and the downloads that they declare."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from rollbench.errors import UserError, require, suggest
+from rollbench.sources import backbones
+from rollbench.sources import collections as package
+from rollbench.sources.collection import Collection
+from rollbench.sources.collections.keel import Keel
+from rollbench.sources.inputs import DOWNLOAD_FOLDER, Download, Places, partial_of
+
+
+@cache
+def collections() -> dict[str, Collection]:
+    modules = [
+        importlib.import_module(module.name)
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    ]
+    kinds = [kind for module in modules for kind in vars(module).values() if isinstance(kind, type)]
+    return {kind.name: kind() for kind in kinds if issubclass(kind, Collection) and kind is not Collection}
+
+
+def loaders(places: Places) -> dict[str, Collection]:
+    """The collection that loads each name. KEEL has the last word, as `sources.keel` may hold any name."""
+    ordered = sorted(collections().values(), key=lambda collection: isinstance(collection, Keel))
+    return {name: collection for collection in ordered for name in collection.datasets(places)}
+
+
+def members(collection: str, places: Places) -> list[str]:
+    """What a collection's name stands for, which must be the same tables for everyone."""
+    names = list(collections()[collection].members)
+    if collection != Keel.name and (file := Keel().file_hiding(names, places)):
+        raise UserError(
+            f"`sources.keel` holds {file}, which would stand in for another table, {file.stem} of the "
+            f"collection {collection}. Rename that file, or leave `sources.keel` out."
+        )
+    return names
+
+
+def check_places(places: Places) -> None:
+    """Refuse a misspelt key, which would otherwise be ignored."""
+    keys = [key for collection in collections().values() for key in collection.source_keys]
+    for key in places.sources:
+        require(
+            "key in `sources`:", key, [*keys, *(weights.source for weights in backbones.DOWNLOADS.values())]
+        )
+    for name in places.mirrors:
+        find_download(name)
+
+
+def find_download(name: str) -> Download:
+    candidates = (backbones.DOWNLOADS.get(name), *(each.download(name) for each in collections().values()))
+    if download := next(filter(None, candidates), None):
+        return download
+    names = [*backbones.DOWNLOADS, *(name for each in collections().values() for name in each.downloads)]
+    raise UserError(f"There is no download called {name!r}. {suggest(name, names)}")
+
+
+def announce_downloads(files: Iterable[str]) -> str | None:
+    """How much of these planned files is still to be downloaded, or None if nothing is."""
+    missing = {
+        Path(file): find_download(file.removeprefix(DOWNLOAD_FOLDER))
+        for file in files
+        if file.startswith(DOWNLOAD_FOLDER) and not Path(file).exists()
+    }
+    if not missing:
+        return None
+    held = sum(partial.stat().st_size for partial in map(partial_of, missing) if partial.exists())
+    megabytes = sum(download.megabytes for download in missing.values()) - held / 1e6
+    size = f"{megabytes / 1000:.1f} GB" if megabytes >= 1000 else f"{max(1, round(megabytes))} MB"
+    keys = sorted({f"`sources.{download.source}`" for download in missing.values()})
+    return (
+        f"About {size} in {len(missing)} file{'s' * (len(missing) > 1)} will be downloaded to "
+        f"{DOWNLOAD_FOLDER}. To use copies that you already have, set {', '.join(keys)}."
+    )
