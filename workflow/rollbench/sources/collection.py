@@ -92,9 +92,9 @@ class Collection(ABC):
     def download(self, name: str) -> Download | None:
         return self.downloads.get(name)
 
-    @abstractmethod
     def inputs(self, data: DataSettings, places: Places) -> dict[str, Input]:
         """The files that `load` reads, by names of its own. Settings that cannot work are refused here."""
+        return {}
 
     @abstractmethod
     def load(self, data: DataSettings, files: Files) -> Prepared: ...
