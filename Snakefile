@@ -17,7 +17,7 @@ configfile: ROOT / "config.yaml"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/fetch.smk"
 include: "workflow/rules/prepare.smk"
-include: "workflow/rules/noise.smk"
+include: "workflow/rules/split.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/aggregate.smk"
 include: "workflow/rules/report.smk"
@@ -31,13 +31,31 @@ rule all:
         "results/report.html",
 
 
+rule starter:
+    """The small tables of the wide benchmark, with its main learners. This is `make run`."""
+    input:
+        "results/starter/report.html",
+
+
+rule wide:
+    """Every learner on 43 independent tables."""
+    input:
+        "results/wide/report.html",
+
+
+rule versus:
+    """Your own losses, set against the published results of `wide`."""
+    input:
+        "results/versus/report.html",
+
+
 rule quick:
-    """Three small KEEL sets, with the same jobs as in `all`."""
+    """Three small KEEL sets, with the same runs as in `all`."""
     input:
         "results/quick/report.html",
 
 
 rule everything:
-    """All three benchmarks, both protocols and every study."""
+    """The thesis's three benchmarks, both protocols and their studies."""
     input:
         "results/everything/report.html",

@@ -8,9 +8,10 @@ import gc
 import importlib
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import get_type_hints
 
 from rollbench.errors import DamagedError, UserError
@@ -22,11 +23,12 @@ class Job:
     threads: int = 1
 
 
-def import_quickly(name: str) -> ModuleType:
+@contextmanager
+def collecting_paused() -> Iterator[None]:
     """Collecting garbage while torch loads, and again at exit, costs a short job a quarter of its time."""
     gc.disable()
     try:
-        return importlib.import_module(name)
+        yield
     finally:
         gc.freeze()
         gc.enable()
@@ -48,7 +50,8 @@ def main() -> int:
     logging.getLogger("rollbench").setLevel(logging.INFO)
     logging.captureWarnings(True)
     try:
-        run = import_quickly(options.module).run
+        with collecting_paused():
+            run = importlib.import_module(options.module).run
         settings = get_type_hints(run)["settings"].model_validate_json(options.settings)
         run(settings, Job(options.output, options.threads))
     except UserError as error:

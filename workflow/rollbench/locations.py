@@ -6,3 +6,4 @@ _PACKAGE = Path(__file__).resolve().parent
 
 #: The folder that holds the Snakefile, config.yaml, report/ and workflow/.
 ROOT = _PACKAGE / "packaged" if (_PACKAGE / "packaged").is_dir() else _PACKAGE.parents[1]
+PUBLISHED = ROOT / "results/published/metrics.parquet"

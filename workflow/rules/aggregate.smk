@@ -1,40 +1,34 @@
-metrics = planner.job("{folder}/metrics.parquet")
-gradients = planner.job(GRADIENTS)
-
-
 rule aggregate_metrics:
-    """Check that no result is stale, and compute every metric from the stored scores."""
+    """Compute every metric from the stored scores."""
     input:
-        needs=metrics.needs,
+        receipts=by_wildcards(reports.receipts),
+        prepared=ancient(by_wildcards(reports.prepared_files)),
+        plan=by_wildcards(reports.plan_file),
     output:
-        metrics.output,
+        "{folder}/metrics.parquet",
     log:
         "{folder}/logs/aggregate.log",
     conda:
         ENVIRONMENT
     params:
-        decided_by=metrics.decided_by,
-        command=metrics.command,
+        settings=watched(reports.aggregate_job),
     message:
         "Aggregating {output}"
     shell:
-        JOB
+        run_module("rollbench.analysis.aggregate")
 
 
 rule profile_gradients:
     """Compute ROLL's gradient against the score, for one threshold and for many."""
-    input:
-        needs=gradients.needs,
     output:
-        gradients.output,
+        GRADIENTS,
     log:
         "results/logs/gradients.log",
     conda:
         ENVIRONMENT
     params:
-        decided_by=gradients.decided_by,
-        command=gradients.command,
+        settings=watched(reports.report_job, folder="results", module="rollbench.analysis.gradients"),
     message:
         "Profiling gradients"
     shell:
-        JOB
+        run_module("rollbench.analysis.gradients")

@@ -1,19 +1,60 @@
-from rollbench.experiment.planner import Planner
+from rollbench.experiment.aggregation import Reports
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import checked
+from rollbench.experiment.for_rules import (
+    Farewell,
+    by_wildcards,
+    pass_on_forcing,
+    plainly,
+    run_module,
+    unwatched,
+    watched,
+)
+from rollbench.experiment.grid import SAMPLINGS, Grid
+from rollbench.experiment.interpreter import set_job_variables
 from rollbench.experiment.targets import GRADIENTS, REPORT_FOLDER
+from rollbench.sources.planned import plan_download, plan_embedding
 
-planner = Planner(config, workflow)
 ENVIRONMENT = str(ROOT / "envs/roll-bench.yaml")
 
-# Every rule runs this line. `decided_by` holds the job's settings and a digest of its code.
-JOB = "{params.command:q} {params.decided_by:q} --log {log:q} --threads {threads}"
+catalogue = plainly(Catalogue, plainly(checked, config))  # what the config's names mean
+grid = Grid(catalogue)  # the seeds, conditions and learners of each training job
+reports = Reports(grid)  # the jobs that each target wants
+farewell = Farewell(reports.pages)
+
+set_job_variables()
+pass_on_forcing()
 
 
+# Each wildcard is one folder. `version` is a digest of all that decides the file, its inputs included.
+# So no date can make such a file stale, and the rules mark those inputs as `ancient`.
 wildcard_constraints:
-    protocol="[^/]+",
+    backbone="[^/]+",
+    block="[^/]+",
+    collection="[^/]+",
     dataset="[^/]+",
-    loss="[^/]+",
     folder=REPORT_FOLDER,
+    form="[^/]+",
+    image_size=r"\d+",
+    learners="[^/]+",
+    loss="[^/]+",
+    part=r"\d+",
+    protocol="[^/]+",
+    sampling="|".join(SAMPLINGS),
+    version="[0-9a-f]+",
 
 
-onstart:
-    planner.announce_downloads()
+def embedding(collection, backbone, image_size, part):
+    return plan_embedding(collection, backbone, int(image_size), int(part), catalogue.places)
+
+
+def images_and_weights(collection, backbone, image_size, part):
+    return embedding(collection, backbone, image_size, part).needs
+
+
+def downloads_and_embeddings(dataset, form):
+    return catalogue.preparation(dataset, form).needs
+
+
+onerror:
+    farewell.silenced = True

@@ -1,21 +1,15 @@
-download = planner.job("results/downloads/{name}")
-
-
 rule fetch_file:
     """Download a file from the first mirror that serves it whole."""
-    input:
-        needs=ancient(download.needs),
     output:
-        download.output,
+        update("results/downloads/{name}"),  # Snakemake must never delete one
     log:
         "results/logs/fetch/{name}.log",
     localrule: True  # a cluster's nodes often have no network
     conda:
         ENVIRONMENT
     params:
-        decided_by=download.decided_by,
-        command=download.command,
+        settings=unwatched(plan_download, places=catalogue.places),
     message:
         "Fetching {wildcards.name}"
     shell:
-        JOB
+        run_module("rollbench.sources.download")

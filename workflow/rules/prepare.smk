@@ -1,42 +1,35 @@
-# These outputs are named after all that decides them. So no date can make one stale, and inputs are `ancient`.
-embedding = planner.job("results/embeddings/{name}")
-prepared = planner.job("results/prepared/{dataset}/{name}")
-
-
 rule embed_images:
-    """Pass images through a frozen backbone."""
+    """Pass one archive's images through a frozen backbone."""
     input:
-        needs=ancient(embedding.needs),
+        ancient(by_wildcards(images_and_weights)),
     output:
-        embedding.output,
+        "results/embeddings/{collection}/{backbone}/{image_size}/{part}/{version}.npz",
     log:
-        "results/logs/embed/{name}.log",
+        "results/logs/embed/{collection}/{backbone}/{image_size}/{part}/{version}.log",
     conda:
         ENVIRONMENT
     threads: 4
     params:
-        decided_by=embedding.decided_by,
-        command=embedding.command,
+        settings=unwatched(embedding),
     message:
-        "Embedding {wildcards.name}"
+        "Embedding part {wildcards.part} of {wildcards.collection} with {wildcards.backbone}"
     shell:
-        JOB
+        run_module("rollbench.sources.embed")
 
 
 rule prepare_dataset:
     """Bring a source into the one form that the later stages read."""
     input:
-        needs=ancient(prepared.needs),
+        ancient(by_wildcards(downloads_and_embeddings)),
     output:
-        prepared.output,
+        "results/prepared/{dataset}/{form}/{version}.npz",
     log:
-        "results/logs/prepare/{dataset}/{name}.log",
+        "results/logs/prepare/{dataset}/{form}/{version}.log",
     conda:
         ENVIRONMENT
     params:
-        decided_by=prepared.decided_by,
-        command=prepared.command,
+        settings=unwatched(catalogue.preparation),
     message:
         "Preparing {wildcards.dataset}"
     shell:
-        JOB
+        run_module("rollbench.sources.prepare")

@@ -1,14 +1,9 @@
-tables = planner.job("{folder}/tables/degradation.parquet")
-figures = planner.job("{folder}/figures")
-page = planner.job("{folder}/report.html")
-
-
 rule write_tables:
-    """Tabulate how each loss degrades under noise."""
+    """Tabulate how each learner degrades under noise."""
     input:
-        needs=tables.needs,
+        metrics="{folder}/metrics.parquet",
     output:
-        parquet=tables.output,
+        parquet="{folder}/tables/degradation.parquet",
         csv=report("{folder}/tables/degradation.csv", category="Tables"),
         latex="{folder}/tables/degradation.tex",
         summary="{folder}/tables/summary.txt",
@@ -17,47 +12,47 @@ rule write_tables:
     conda:
         ENVIRONMENT
     params:
-        decided_by=tables.decided_by,
-        command=tables.command,
+        settings=watched(reports.report_job, module="rollbench.reporting.table_files"),
     message:
         "Writing {wildcards.folder}/tables"
     shell:
-        JOB
+        run_module("rollbench.reporting.table_files", "{output.parquet:q}")
 
 
 rule draw_figures:
     """Draw every figure, as SVG and PDF."""
     input:
-        needs=figures.needs,
+        metrics="{folder}/metrics.parquet",
+        gradients=by_wildcards(reports.gradients),
     output:
-        report(directory(figures.output), patterns=["{name}.svg"], category="Figures"),
+        report(directory("{folder}/figures"), patterns=["{name}.svg"], category="Figures"),
     log:
         "{folder}/logs/figures.log",
     conda:
         ENVIRONMENT
     params:
-        decided_by=figures.decided_by,
-        command=figures.command,
+        settings=watched(reports.report_job, module="rollbench.reporting.figures"),
     message:
         "Drawing {output}"
     shell:
-        JOB
+        run_module("rollbench.reporting.figures")
 
 
 rule render_report:
     """Put it all on one page that needs no network."""
     input:
-        needs=page.needs,
+        metrics="{folder}/metrics.parquet",
+        tables="{folder}/tables/degradation.parquet",
+        figures="{folder}/figures",
     output:
-        report(page.output, category="Report"),
+        report("{folder}/report.html", category="Report"),
     log:
         "{folder}/logs/report.log",
     conda:
         ENVIRONMENT
     params:
-        decided_by=page.decided_by,
-        command=page.command,
+        settings=watched(reports.report_job, module="rollbench.reporting.page"),
     message:
         "Rendering {output}"
     shell:
-        JOB
+        run_module("rollbench.reporting.page")

@@ -5,25 +5,26 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-#: Within a job, these identify a run.
-RUN_KEYS = ("noise", "noise_rate", "seed")
-RunKey = tuple[str, float, int]
+from rollbench.keys import KEYS
+from rollbench.storage import read_table
+
+#: Within a folder, these identify a run.
+RUN_KEYS = KEYS[3:]
+KeyInFolder = tuple[str, float, int]
 
 #: The most values in one matrix, which bounds the memory that metrics take.
 _CELLS = 1 << 20
 
 
-def run_keys(table: pa.Table) -> list[RunKey]:
+def run_keys(table: pa.Table) -> list[KeyInFolder]:
     return list(zip(*(table[key].to_pylist() for key in RUN_KEYS), strict=True))
 
 
-def stacked_runs(path: Path) -> Iterator[tuple[list[RunKey], dict[str, np.ndarray]]]:
+def stacked_runs(path: Path) -> Iterator[tuple[list[KeyInFolder], dict[str, np.ndarray]]]:
     """Yield runs of equal length: their keys, and each other column as a (runs, length) matrix."""
-    with pq.ParquetFile(path, read_dictionary=["noise"]) as file:
-        names = [name for name in file.schema_arrow.names if name not in ("protocol", "dataset", "loss")]
-        table = file.read(names, use_threads=False)
+    table = read_table(path, as_categories=KEYS[:4])[0].drop_columns(KEYS[:3])
+    names = table.column_names
     if not len(table):
         return
     noise = table["noise"].unify_dictionaries().combine_chunks()

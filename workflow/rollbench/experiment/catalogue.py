@@ -1,54 +1,51 @@
-"""What the names in a config mean: data sets, losses, protocols and studies, and their joint settings."""
+"""What the names in a config mean: data sets, learners and protocols, and their joint settings."""
 
-import ast
 import math
-import pkgutil
-from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import chain
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-from rollbench.learners.neural import losses as methods
-from rollbench.errors import UserError, suggest
-from rollbench.sources import images, tabular
-from rollbench.experiment.config import Config, merged
+from rollbench import learners
+from rollbench.conditions.drawing import Drawing
 from rollbench.digest import find_module
-from rollbench.sources.download_list import check_mirrors
+from rollbench.errors import UserError, require
+from rollbench.experiment.config import Config
+from rollbench.experiment.layers import (
+    CollectionLayer,
+    DatasetEntry,
+    DatasetLayer,
+    LossEntry,
+    MethodLayer,
+    ProtocolEntry,
+    lineage,
+    stacked,
+)
+from rollbench.learners.switches import Grid, Training
+from rollbench.settings import LARGEST
+from rollbench.sources.collection import Collection, DataSettings, Places
+from rollbench.sources.planned import Preparation, plan_preparation
+from rollbench.sources.registry import check_places, collections
 
-Entry = dict[str, Any]
-
-_IMPORTED = "imported"
-_NUMBER = "a number"
-_REQUIRED_OF_PROTOCOL = "controlled"
-
-
-def require(kind: str, name: str, valid: Iterable[str]) -> None:
-    if name not in (valid := list(valid)):
-        raise UserError(f"Unknown {kind} {name!r}. {suggest(name, valid)}")
-
-
-def _extended(kind: str, entries: Mapping[str, Entry], name: str, seen: tuple[str, ...] = ()) -> Entry:
-    require(kind, name, entries)
-    if name in seen:
-        raise UserError(f"The {kind} {name!r} extends itself: {' -> '.join((*seen, name))}.")
-    parent = entries[name].get("extends")
-    return merged(_extended(kind, entries, parent, (*seen, name)) if parent else {}, entries[name])
+IMPORTED = "imported"
+_OWN_TABLES = "table"
+#: A protocol that extends no other must state these, lest a default pass for a choice.
+_REQUIRED_OF_PROTOCOL = {"split", "model", "batch", "optimiser", "grid", "epochs", "patience", "choose_by"}
 
 
 @cache
-def _method_constants() -> dict[str, dict[str, Any]]:
-    """The constants that `methods.base` asks of each method, read without the cost of importing torch."""
-    found = {}
-    for module in pkgutil.iter_modules(methods.__path__):
-        tree = ast.parse(Path(methods.__path__[0], f"{module.name}.py").read_bytes())
-        values = {
-            ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)
-        }
-        if "PARAMS" in values:
-            names = values.keys() & {"CITATION", "PARAMS", "OPTIONAL_PARAMS", "CHOICES"}
-            found[module.name] = {name: ast.literal_eval(values[name]) for name in names}
-    return found
+def methods() -> dict[str, bool]:
+    """Each module that `method` may name, and whether it is a network's loss. None is imported."""
+    package = Path(learners.__path__[0])
+    return {
+        file.stem: folder != package
+        for folder in (package, package / "neural/losses")
+        for file in sorted(folder.glob("*.py"))
+        if b"\nclass Method(" in file.read_bytes()
+    }
+
+
+def grid_size(grid: Grid) -> int:
+    return math.prod(map(len, grid.values()))
 
 
 class Catalogue:
@@ -56,112 +53,181 @@ class Catalogue:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        for key in config["sources"]:
-            require("key in `sources`", key, (*tabular.SOURCE_KEYS, *images.SOURCE_KEYS))
-        check_mirrors(config)
-        self.loss_folders = tuple(str(Path(folder).expanduser()) for folder in (*config["loss_path"], "."))
-        self.losses = {name: self._loss(name) for name in config["loss_settings"]}
-        self.protocols = {name: self._protocol(name) for name in config["protocol_settings"]}
+        self.places = Places(sources=config.sources, mirrors=config.mirrors, device=config.device)
+        check_places(self.places)
+        self.loss_folders = tuple(str(Path(folder).expanduser()) for folder in (*config.loss_path, "."))
+        self.losses = {name: self._loss(name) for name in config.loss_settings}
+        self.protocols = {name: self._protocol(name) for name in config.protocol_settings}
         self.datasets = self._datasets()
-        self.studies = {
-            name: {"protocols": ["controlled"], **s} for name, s in config["study_settings"].items()
-        }
-        for selection in (config, config["quick"], config["everything"], *self.studies.values()):
-            for key, kind in (("datasets", "data set"), ("losses", "loss"), ("protocols", "protocol")):
-                for name in selection.get(key, ()):
-                    require(kind, name, getattr(self, key))
-        for name in config["studies"]:
-            require("study", name, self.studies)
+        self._check_selections()
 
-    def _loss(self, name: str) -> Entry:
-        entry = merged({"params": {}, "grid": {}}, _extended("loss", self.config["loss_settings"], name))
-        if ("import" in entry) == ("method" in entry):
+    def _loss(self, name: str) -> LossEntry:
+        entry = stacked(LossEntry, *lineage("loss", self.config.loss_settings, name))
+        if bool(entry.import_path) == bool(entry.method):
             raise UserError(f"The loss {name!r} needs either `import` or `method`.")
-        if "import" in entry:
-            return {**entry, "method": _IMPORTED, "citation": ""}
-        _check_method(entry["method"], entry, f"the loss {name!r}")
-        return {**entry, "citation": _method_constants()[entry["method"]]["CITATION"]}
+        if entry.import_path:
+            return entry.model_copy(update={"method": IMPORTED})
+        require(f"method of the loss {name!r}:", str(entry.method), methods())
+        tried = [*entry.params.items(), *((key, value) for key in entry.grid for value in entry.grid[key])]
+        for key, value in tried:
+            if isinstance(value, int | float) and abs(value) > LARGEST:
+                raise UserError(f"In the loss {name!r}, {key} is {value}, which is above {LARGEST:,}.")
+        return entry
 
-    def _protocol(self, name: str) -> Entry:
-        entries = self.config["protocol_settings"]
-        entry = _extended("protocol", entries, name)
-        for layer in (entry, *entry.get("benchmarks", {}).values()):
-            for method, settings in layer.get("methods", {}).items():
-                _check_method(method, settings, f"the protocol {name!r}")
-        if missing := entries[_REQUIRED_OF_PROTOCOL].keys() - entry.keys():
+    def _protocol(self, name: str) -> ProtocolEntry:
+        layers = lineage("protocol", self.config.protocol_settings, name)
+        entry = stacked(ProtocolEntry, *layers, description=layers[-1].description)
+        if missing := _REQUIRED_OF_PROTOCOL - entry.model_fields_set:
             raise UserError(f"The protocol {name!r} lacks {min(missing)!r}. Give it `extends: controlled`.")
-        return {**entry, "description": entries[name].get("description", "")}
+        for collection in entry.benchmarks:
+            require(f"collection in the protocol {name!r}:", collection, collections())
+        for layer in (entry, *entry.benchmarks.values()):
+            for method in layer.methods:
+                require(f"method in the protocol {name!r}:", method, methods())
+        return entry
 
-    def _datasets(self) -> dict[str, Entry]:
-        keel = {name: {"benchmark": "keel", "keel_set": name} for name in tabular.keel_names(self.config)}
-        entries = merged(keel, self.config["dataset_settings"])
-        datasets = {name: _extended("data set", entries, name) for name in entries}
-        for name, entry in datasets.items():
-            if "benchmark" not in entry:
-                raise UserError(f"The data set {name!r} needs `benchmark`, or `extends` and another's name.")
-            for protocol in entry.get("protocols", {}):
-                require("protocol", protocol, self.protocols)
-        for name, table in self.config["tables"].items():
-            if name in self.config["dataset_settings"] or name in keel:
+    def _datasets(self) -> dict[str, DatasetEntry]:
+        entries = {
+            name: DatasetEntry(benchmark=collection.name, keel_set=name)
+            for collection in collections().values()
+            for name in collection.datasets(self.places)
+        }
+        for name, entry in self.config.dataset_settings.items():
+            entries[name] = stacked(DatasetEntry, entries[name], entry) if name in entries else entry
+        for name in self.config.tables:
+            if name in entries:
                 raise UserError(f"The table {name!r} has the name of another data set. Give it its own.")
-            datasets[name] = {"benchmark": "table", "table": table}
-        return datasets
+            entries[name] = DatasetEntry(benchmark=_OWN_TABLES, keel_set=name)
+        for name in self.config.dataset_settings:
+            entry = stacked(DatasetEntry, *lineage("data set", entries, name))
+            if not entry.benchmark:
+                raise UserError(f"The data set {name!r} needs `benchmark`, or `extends` and another's name.")
+            require(f"collection of the data set {name!r}:", entry.benchmark, collections())
+            for protocol in entry.protocols:
+                require("protocol", protocol, self.protocols)
+            entries[name] = entry
+        return entries
 
-    def settings(self, protocol: str, dataset: str, loss: str) -> Entry:
-        """Every switch of one job: the protocol's, then the data set's, then the loss's."""
-        general, data, own = self.protocols[protocol], self.datasets[dataset], self.losses[loss]
-        scopes = (general, general["benchmarks"].get(data["benchmark"], {}))
-        for_method = [scope.get("methods", {}).get(own["method"], {}) for scope in scopes]
-        joint = merged(
-            *chain(*zip(scopes, for_method, strict=True)), data, data.get("protocols", {}).get(protocol, {})
-        )
+    def _check_selections(self) -> None:
+        config = self.config
+        targets = (config.quick, config.everything, config.starter, config.wide, config.versus)
+        for selection in (config, *targets, *config.study_settings.values()):
+            self.members(selection.datasets)
+            for key, kind in (("losses", "loss"), ("protocols", "protocol")):
+                for name in getattr(selection, key, ()):
+                    require(kind, name, getattr(self, key))
+        for name in config.studies:
+            require("study", name, config.study_settings)
+        for name, overrides in config.benchmarks.items():
+            require("collection in `benchmarks`:", name, collections())
+            collection = collections()[name]
+            for label_set in overrides.label_sets:
+                require(f"label set of {name}:", label_set, (collection.as_given, *collection.label_sets))
+
+    def members(self, names: list[str]) -> dict[str, Collection]:
+        """The data sets that these names select, each with the collection in which it is reported."""
+        chosen: dict[str, Collection] = {}
+        for name in names:
+            if name in self.datasets:
+                chosen.setdefault(name, self.loader(name))
+            else:
+                require("data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)])
+                chosen |= dict.fromkeys(collections()[name].members, collections()[name])
+        return chosen
+
+    def loader(self, dataset: str) -> Collection:
+        return collections()[str(self.datasets[dataset].benchmark)]
+
+    def is_network(self, loss: str) -> bool:
+        return methods().get(str(self.losses[loss].method), True)
+
+    def _layers(self, protocol: str, dataset: str) -> tuple[list[CollectionLayer], list[DatasetLayer]]:
+        general, data = self.protocols[protocol], self.datasets[dataset]
+        scopes = [general, general.benchmarks.get(str(data.benchmark), CollectionLayer())]
+        return scopes, [data, data.protocols.get(protocol, DatasetLayer())]
+
+    @cache  # noqa: B019  (a catalogue lives as long as its process)
+    def switches(self, protocol: str, dataset: str) -> DatasetLayer:
+        """What holds for every learner: the protocol's switches, then the data set's."""
+        scopes, data = self._layers(protocol, dataset)
+        return stacked(DatasetLayer, *scopes, *data)
+
+    def drawing(self, protocol: str, dataset: str) -> Drawing:
+        drawing = stacked(Drawing, self.switches(protocol, dataset))
+        shares = drawing.split.shares
+        has_test_set = self.loader(dataset).has_official_test and drawing.split.official_test == "use"
+        if 0 in shares[: 2 if has_test_set else 3]:
+            raise UserError(
+                f"For {dataset} under {protocol}, `split.shares` is {shares}, which leaves a part empty."
+            )
+        return drawing
+
+    @cache  # noqa: B019
+    def training(self, protocol: str, dataset: str, loss: str) -> Training:
+        """Every switch of one learner, laid in the order that docs/configuration.md gives."""
+        (general, collection), data = self._layers(protocol, dataset)
+        own, shared = self.losses[loss], self.switches(protocol, dataset)
+        for_method = [scope.methods.get(str(own.method), MethodLayer()) for scope in (general, collection)]
         # Rates that suit Adam must never displace those of a method with an optimiser of its own.
-        joint["grid"] = merged(joint["grid"], merged(*for_method).get("grid", {}))
-        chosen: Entry = {key: own[key] for key in ("params", "import") if key in own}
-        joint = merged(joint, chosen, {"grid": own["grid"] if joint["tune"] else {}})
-        for name in _method_constants().get(own["method"], {}).get("PARAMS", ()):
-            if name not in joint["params"] and name not in joint["grid"]:
-                raise UserError(f"Under {protocol!r}, the loss {loss!r} needs the parameter {name!r}.")
-        return joint
+        grid = (shared.grid if self.is_network(loss) else {}) | stacked(MethodLayer, *for_method).grid
+        if shared.tune:
+            grid |= own.grid
+        elif not self.is_network(loss):
+            grid |= {name: [values[len(values) // 2]] for name, values in own.grid.items()}
+        training = stacked(Training, general, for_method[0], collection, for_method[1], *data, method=own.method)
+        changes = {"grid": grid, "params": training.params | own.params, "import_path": own.import_path}
+        return training.model_copy(update=changes)
+
+    def form(self, protocol: str, dataset: str) -> str:
+        """A name for the features that a protocol asks of a data set. `preparation` reads it back."""
+        switches, has_images = self.switches(protocol, dataset), self.loader(dataset).images
+        if (switches.model.kind == "mlp") != (not has_images or bool(switches.backbone)):
+            kind = switches.model.kind
+            takes = "features: give it a `backbone`" if kind == "mlp" else "CIFAR images, without a `backbone`"
+            raise UserError(f"The model of the data set {dataset!r} is {kind!r}, which takes {takes}.")
+        if not has_images:
+            return switches.features
+        if switches.backbone and not switches.image_size:
+            raise UserError(f"The data set {dataset!r} has a backbone, so it needs an `image_size`.")
+        return f"{switches.backbone}@{switches.image_size}" if switches.backbone else "raw"
+
+    @cache  # noqa: B019
+    def preparation(self, dataset: str, form: str) -> Preparation:
+        entry, (backbone, embedded, size) = self.datasets[dataset], form.partition("@")
+        name = entry.keel_set or dataset
+        data = stacked(
+            DataSettings,
+            entry.model_copy(update={"backbone": None, "image_size": None}),
+            collection=entry.benchmark,
+            name=name,
+            table=self.config.tables.get(name),
+            **({"backbone": backbone, "image_size": size} if embedded else {"features": form}),
+        )
+        return plan_preparation(data, self.places)
+
+    def prepared_file(self, protocol: str, dataset: str) -> str:
+        form = self.form(protocol, dataset)
+        return f"results/prepared/{dataset}/{form}/{self.preparation(dataset, form).version}.npz"
 
     def check_equal_budgets(self, protocol: str, dataset: str, losses: list[str]) -> None:
-        grids = {loss: self.settings(protocol, dataset, loss)["grid"] for loss in losses}
-        sizes = {loss: math.prod(map(len, grid.values())) for loss, grid in grids.items()}
-        fewest, most = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
-        if sizes[fewest] != sizes[most]:
+        """A user's own loss alone may try more settings than the others, and the report then says so."""
+        grids = {loss: self.training(protocol, dataset, loss).grid for loss in losses}
+        sizes = {loss: grid_size(grid) for loss, grid in grids.items() if grid}
+        ours = [loss for loss in sizes if not self.losses[loss].import_path]
+        fewest, most = min(sizes, key=sizes.__getitem__, default=""), max(ours, key=sizes.__getitem__, default="")
+        if most and sizes[fewest] != sizes[most]:
             raise UserError(
                 f"Under {protocol!r}, {most} would be tuned over {sizes[most]} settings and {fewest} over "
                 f"{sizes[fewest]}. Every loss must get the same number: a loss's `grid` is crossed with the "
                 "protocol's learning rates, unless it names `learning_rate` itself."
             )
 
-    def check_importable(self, loss: str) -> str:
-        """The module of a user's loss."""
-        module = str(self.losses[loss]["import"].partition(":")[0])
-        if not find_module(module, self.loss_folders) and not _is_installed(module):
+    def own_module(self, loss: str) -> str | None:
+        """The module of a user's loss, which must be there."""
+        module = (self.losses[loss].import_path or "").partition(":")[0]
+        if module and not find_module(module, self.loss_folders) and not find_spec(module.partition(".")[0]):
             raise UserError(
                 f"The loss {loss!r} needs the module {module!r}, which is not installed, in the working "
                 "folder or in a folder of `loss_path`."
             )
-        return module
-
-
-def _is_installed(module: str) -> bool:
-    from importlib.util import find_spec
-
-    return find_spec(module.partition(".")[0]) is not None
-
-
-def _check_method(method: str, settings: Entry, owner: str) -> None:
-    require(f"method of {owner}:", method, _method_constants())
-    constants = _method_constants()[method]
-    valid = (*constants["PARAMS"], *constants.get("OPTIONAL_PARAMS", ()))
-    for name in settings.get("params", {}):
-        require(f"parameter of {owner}:", name, valid)
-    for name in settings.get("grid", {}):
-        require(f"grid parameter of {owner}:", name, ("learning_rate", *valid))
-    for name, value in (*settings.get("params", {}).items(), *settings.get("grid", {}).items()):
-        allowed = constants.get("CHOICES", {}).get(name, (_NUMBER,))
-        for item in value if isinstance(value, list) else [value]:
-            if (_NUMBER if isinstance(item, int | float) else item) not in allowed:
-                raise UserError(f"In {owner}, {name} must be {' or '.join(allowed)}, not {item!r}.")
+        return module or None

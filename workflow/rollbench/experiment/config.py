@@ -1,109 +1,139 @@
-"""Checking a config against its schema, and saying plainly what is wrong with it."""
+"""The typed config. `python -m rollbench.experiment.config` prints its schema."""
 
-import math
-import re
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import yaml
-from jsonschema import Draft202012Validator, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
-from rollbench.errors import UserError, suggest
+from rollbench.conditions.drawing import Condition, NoiseKind
+from rollbench.errors import UserError
+from rollbench.experiment.layers import DatasetEntry, LossEntry, ProtocolEntry, merged
+from rollbench.experiment.mistakes import explain
+from rollbench.experiment.plan import Analysis
 from rollbench.locations import ROOT
+from rollbench.settings import Count, Many, NonNegative, Settings, Share, Text, listed
+from rollbench.tables.options import TableOptions
 
-Config = dict[str, Any]
-
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_WORDS = {"true": True, "false": False, "null": None, "none": None}
-_TYPE_NAMES = {
-    "array": "a list",
-    "boolean": "true or false",
-    "integer": "a whole number",
-    "null": "null",
-    "number": "a number",
-    "object": "a mapping",
-    "string": "text",
-}
+DEFAULT_CONFIG = ROOT / "config.yaml"
 
 
-@cache
-def _schema() -> dict[str, Any]:
-    return dict(yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text(encoding="utf-8")))
+def _each_once(names: list[str]) -> list[str]:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"names {repeated[0]!r} twice")
+    return names
+
+
+Names = Annotated[list[Text], AfterValidator(_each_once)]
+SomeNames = Annotated[Names, Field(min_length=1)]
+FolderName = Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
+Seeds = Annotated[int, Field(ge=1, le=1000)]
+Noise = dict[NoiseKind, Annotated[list[Share], Field(max_length=20), BeforeValidator(listed)]]
+
+
+def injected(noise: Noise) -> list[Condition]:
+    return [(kind, rate) for kind in sorted(noise) for rate in sorted(set(noise[kind])) if rate]
+
+
+class Selection(Settings):
+    datasets: Names = []
+
+
+class Additions(Selection):
+    protocols: Names = []
+
+
+class Benchmark(Additions):
+    """A target that states a whole grid of its own."""
+
+    losses: Names = []
+    seeds: Seeds = 3
+    noise: Noise = {}
+
+
+class CollectionOverrides(Settings):
+    seeds: Seeds | None = None
+    noise: Noise = {}
+    label_sets: Names = []
+
+
+class Study(Settings):
+    description: str = ""
+    losses: SomeNames
+    #: By default `controlled`, or those of its target.
+    protocols: Names = []
+    #: With `wide`, it takes that target's data sets, seeds and noise.
+    target: Literal["wide"] | None = None
+    datasets: Names = []
+    gradient_profile: bool = False
+    timed: bool = False
+
+
+class Config(Settings):
+    """The config of roll-bench. docs/configuration.md describes every key."""
+
+    datasets: Names = []
+    losses: SomeNames
+    protocols: SomeNames
+    studies: Names = []
+    seeds: Seeds = 10
+    noise: Noise = {}
+    device: str = Field("auto", pattern="^(auto|cpu|cuda(:[0-9]+)?)$", description="auto, cpu, cuda or cuda:N")
+    tables: dict[FolderName, TableOptions] = {}
+
+    quick: Selection = Selection()
+    everything: Additions = Additions()
+    starter: Benchmark = Benchmark()
+    wide: Benchmark = Benchmark()
+    versus: Selection = Selection()
+
+    sources: dict[str, Text | None] = {}
+    mirrors: dict[str, Many[Text]] = {}
+    loss_path: Names = []
+    checkpoint_seconds: NonNegative = 120
+    jobs_per_gpu: Count = 4
+    learners_per_job: Count | None = None
+
+    benchmarks: dict[str, CollectionOverrides] = {}
+    dataset_settings: dict[FolderName, DatasetEntry] = {}
+    loss_settings: dict[FolderName, LossEntry]
+    protocol_settings: dict[FolderName, ProtocolEntry]
+    study_settings: dict[FolderName, Study] = {}
+    analysis: Analysis = Analysis()
 
 
 def checked(config: Mapping[str, Any]) -> Config:
-    """The config with every value in the type that the schema asks for."""
-    coerced: Config = _coerce(config, _schema())
-    for error in Draft202012Validator(_schema()).iter_errors(coerced):
-        raise UserError(_explain(error))
-    return coerced
+    try:
+        return Config.model_validate(config)
+    except ValidationError as error:
+        raise UserError(explain(error, Config)) from None
 
 
-def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Later layers win. Mappings merge, and all else is replaced."""
-    result: dict[str, Any] = {}
-    for layer in layers:
-        for key, value in layer.items():
-            below = result.get(key)
-            is_mapping = isinstance(value, Mapping)
-            result[key] = merged(below if isinstance(below, dict) else {}, value) if is_mapping else value
-    return result
+@cache
+def read_layer(path: Path) -> dict[str, Any]:
+    try:
+        layer = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(layer, dict):
+        raise UserError(f"{path} must hold keys and values, such as `seeds: 3`.")
+    return layer
 
 
-def _types(schema: Mapping[str, Any]) -> list[str]:
-    types = schema.get("type", [])
-    return [types] if isinstance(types, str) else types
+def load_config(*layers: Mapping[str, Any]) -> Config:
+    """config.yaml, with these layers over it."""
+    return checked(merged(read_layer(DEFAULT_CONFIG), *layers))
 
 
-def _coerce(value: Any, schema: Mapping[str, Any]) -> Any:
-    """Snakemake hands over what stands inside a `--config` list as text, and YAML does so with 1e-3."""
-    types = _types(schema)
-    if isinstance(value, Mapping):
-        known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
-        return {str(key): _coerce(item, known.get(key, others)) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_coerce(item, schema.get("items", {})) for item in value]
-    if "array" in types:
-        return [] if value is None else [_coerce(value, schema["items"])]
-    if "object" in types and value is None:
-        return {}
-    if "string" in types and "integer" not in types:
-        if value == "null" and "null" in types:
-            return None
-        return value if value is None else str(value)
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)  # which the schema refuses, while NaN would pass any bound
-    if isinstance(value, str):
-        value = float(value) if _NUMBER.fullmatch(value) else _WORDS.get(value.lower(), value)
-    # 2 and 2.0 are one setting, and must not differ in a job's fingerprint.
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def schema() -> str:
+    return "# Written by `python -m rollbench.experiment.config`.\n" + yaml.safe_dump(
+        Config.model_json_schema(), sort_keys=False, default_flow_style=None, width=110
+    )
 
 
-def _explain(error: ValidationError) -> str:
-    place = ".".join(part for part in error.absolute_path if isinstance(part, str))
-    schema: Any = error.schema
-    value: Any = error.instance
-    if error.validator == "additionalProperties":
-        key = next(key for key in value if key not in schema["properties"])
-        within = f" in `{place}`" if place else ""
-        return f"Unknown config key {key!r}{within}. {suggest(key, schema['properties'])}"
-    if "propertyNames" in error.absolute_schema_path:
-        return (
-            f"The name {value!r} in `{place}` becomes a folder's. Use only letters, digits, '-', '_' and '.'."
-        )
-    start = f"Config key `{place}`"
-    match error.validator:
-        case "enum":
-            return f"{start} cannot be {value!r}. {suggest(value, schema['enum'])}"
-        case "type":
-            return (
-                f"{start} needs {' or '.join(_TYPE_NAMES[name] for name in _types(schema))}, not {value!r}."
-            )
-        case "minimum" | "maximum" if {"minimum", "maximum"} <= schema.keys():
-            return f"{start} holds {value}, which is outside [{schema['minimum']}, {schema['maximum']}]."
-        case "pattern":
-            return f"{start} must be {schema['description']}, not {value!r}."
-        case "uniqueItems":
-            return f"{start} names {next(item for item in value if value.count(item) > 1)!r} twice."
-    return f"{start}: {error.message}."
+if __name__ == "__main__":
+    print(schema(), end="")

@@ -103,3 +103,15 @@ class ReportJob(Settings):
     folder: str
     #: A digest of the job's code and templates, whose change reruns it.
     code: str = ""
+
+
+class Aggregation(Settings):
+    plan: Plan
+    #: The outputs of the training jobs, which name their runs.
+    receipts: list[str]
+
+
+class AggregateJob(Settings):
+    #: A file that holds an `Aggregation`, which is too long for a command line.
+    plan: str
+    code: str = ""

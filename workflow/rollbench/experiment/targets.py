@@ -1,146 +1,90 @@
-"""Planning a target: which jobs it selects, and the steps from their results to its report."""
+"""What each target selects: its data sets, learners, protocols and studies, and so its training jobs."""
 
 import itertools
-import json
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeVar
 
-from rollbench.errors import UserError
-from rollbench.files import checksum, fingerprint, write_text
-from rollbench.locations import ROOT
-from rollbench.experiment.catalogue import Catalogue, require
-from rollbench.digest import code_digest
-from rollbench.experiment.jobs import training_steps
-from rollbench.experiment.steps import Step
+from rollbench.errors import UserError, require
+from rollbench.experiment.config import Study
+from rollbench.experiment.grid import Grid, Packet
+from rollbench.experiment.published import losses_to_train
+from rollbench.sources.collection import Collection
 
-FOLDERS = {"all": "results", "quick": "results/quick", "everything": "results/everything"}
+FOLDERS = {"all": "results"} | {
+    name: f"results/{name}" for name in ("starter", "quick", "wide", "versus", "everything")
+}
 SLICES = "results/slices"
 REPORT_FOLDER = f"{SLICES}/[^/]+|" + "|".join(sorted(FOLDERS.values(), reverse=True))
 GRADIENTS = "results/studies/gradients.parquet"
 
-
-@dataclass(frozen=True)
-class Selection:
-    scope: str
-    folder: str
-    datasets: list[str]
-    protocols: list[str]
-    studies: list[str]
+_Item = TypeVar("_Item")
 
 
-def _unique(*lists: Any) -> list[Any]:
+def unique(*lists: Iterable[_Item]) -> list[_Item]:
     return list(dict.fromkeys(itertools.chain(*lists)))
 
 
-def select(catalogue: Catalogue, folder: str) -> Selection:
-    config = catalogue.config
-    datasets, protocols, studies = (
-        _unique(config["datasets"], config["tables"]),
-        config["protocols"],
-        config["studies"],
-    )
-    scope = next((name for name, own in FOLDERS.items() if own == folder), "slice")
-    if scope == "quick":
-        datasets, studies = config["quick"]["datasets"], []
-    elif scope == "everything":
-        datasets = _unique(datasets, config["everything"]["datasets"])
-        protocols, studies = _unique(protocols, config["everything"]["protocols"]), list(catalogue.studies)
-    elif scope == "slice":
-        datasets = [folder.removeprefix(f"{SLICES}/")]
-        require("data set", datasets[0], catalogue.datasets)
-    if not datasets:
-        raise UserError("The config selects no data: name a data set in `datasets`, or a table in `tables`.")
-    return Selection(scope, folder, datasets, protocols, studies)
+class Target:
+    def __init__(self, grid: Grid, folder: str) -> None:
+        self.grid, self.catalogue, self.folder = grid, grid.catalogue, folder
+        self.scope = next((name for name, own in FOLDERS.items() if own == folder), "slice")
+        config = grid.config
+        datasets, self.losses, self.protocols = [*config.datasets, *config.tables], config.losses, config.protocols
+        studies = config.studies
+        match self.scope:
+            case "quick":
+                datasets, studies = config.quick.datasets, []
+            case "slice":
+                datasets = [folder.removeprefix(f"{SLICES}/")]
+                require("data set", datasets[0], self.catalogue.datasets)
+                studies = [name for name in studies if not config.study_settings[name].target]
+            case "everything":
+                datasets += config.everything.datasets
+                self.protocols = unique(config.protocols, config.everything.protocols)
+                studies = unique([name for name, s in config.study_settings.items() if not s.target], studies)
+            case "starter" | "wide":
+                own = config.starter if self.scope == "starter" else config.wide
+                datasets, self.losses, self.protocols = own.datasets, own.losses, own.protocols
+                studies = [name for name in studies if config.study_settings[name].target == self.scope]
+            case "versus":
+                datasets, self.protocols, studies = config.versus.datasets, config.wide.protocols, []
+                self.losses = losses_to_train(self.catalogue, list(self.catalogue.members(datasets)))
+        if not (datasets and self.losses and self.protocols):
+            raise UserError("The config selects no data: name a data set in `datasets`, or a table in `tables`.")
+        #: Each with the collection in which it is reported.
+        self.datasets: dict[str, Collection] = self.catalogue.members(datasets)
+        completed = {name: self._completed(config.study_settings[name]) for name in studies}
+        self.studies = {name: study for name, study in completed.items() if study.datasets}
 
+    @property
+    def command(self) -> str:
+        target = {"all": "", "slice": f"{self.folder}/report.html"}.get(self.scope, self.scope)
+        return f"snakemake --cores 2 {target}".strip()
 
-def _studies(catalogue: Catalogue, selection: Selection) -> list[dict[str, Any]]:
-    keel = [name for name in selection.datasets if catalogue.datasets[name]["benchmark"] == "keel"]
-    studies = [{"description": "", **catalogue.studies[name], "name": name} for name in selection.studies]
-    return [study | {"datasets": keel} for study in studies if keel]
+    def _completed(self, study: Study) -> Study:
+        wide = self.grid.config.wide
+        pooled = [name for name, collection in self.datasets.items() if collection.pooled and not collection.own]
+        datasets = self.catalogue.members(study.datasets or (wide.datasets if study.target else pooled))
+        protocols = study.protocols or (wide.protocols if study.target else ["controlled"])
+        return study.model_copy(update={"datasets": list(datasets), "protocols": protocols})
 
+    @cached_property
+    def packets(self) -> list[Packet]:
+        own_sampling = self.scope if self.scope in ("starter", "wide", "versus") else None
+        grids = [(self.protocols, list(self.datasets), self.losses, own_sampling)]
+        grids += [(study.protocols, study.datasets, study.losses, study.target) for study in self.studies.values()]
+        samplings: dict[tuple[str, str, str], str] = {}
+        for protocols, datasets, losses, sampling in grids:
+            for protocol, dataset in itertools.product(protocols, datasets):
+                self.catalogue.check_equal_budgets(protocol, dataset, losses)
+                for loss in losses:
+                    samplings.setdefault((protocol, dataset, loss), sampling or self.grid.sampling_of(protocol, loss))
+        wanted: dict[tuple[str, str, str], list[str]] = {}
+        for (protocol, dataset, loss), sampling in samplings.items():
+            wanted.setdefault((protocol, dataset, sampling), []).append(loss)
+        return list(self.grid.packets(wanted))
 
-def _training(catalogue: Catalogue, grids: list[dict[str, Any]]) -> list[Step]:
-    triples = []
-    for grid in grids:
-        for protocol, dataset in itertools.product(grid["protocols"], grid["datasets"]):
-            catalogue.check_equal_budgets(protocol, dataset, grid["losses"])
-            triples += [(protocol, dataset, loss) for loss in grid["losses"]]
-    return [step for triple in _unique(triples) for step in training_steps(catalogue, *triple)]
-
-
-def _describe(catalogue: Catalogue, selection: Selection, jobs: list[Step]) -> dict[str, Any]:
-    """All that the analysis and the report know of the experiment."""
-    config = catalogue.config
-    datasets = {
-        name: {"name": name, "benchmark": catalogue.datasets[name]["benchmark"], "prepared": {}, "model": {}}
-        for name in selection.datasets
-    }
-    for job in jobs:
-        entry, protocol = datasets[job.settings["dataset"]], job.settings["protocol"]
-        entry["prepared"][protocol] = job.settings["prepared"]
-        entry["model"][protocol] = job.settings["training"]["model"]["kind"]
-    target = {"all": "", "slice": f"{selection.folder}/report.html"}.get(selection.scope, selection.scope)
-    return {
-        "scope": selection.scope,
-        "command": f"snakemake --cores 2 {target}".strip(),
-        "datasets": list(datasets.values()),
-        "losses": [
-            {key: catalogue.losses[name][key] for key in ("method", "citation", "params")}
-            | {"name": name, "main": name in config["losses"]}
-            for name in _unique(job.settings["loss"] for job in jobs)
-        ],
-        "protocols": [
-            {key: catalogue.protocols[name].get(key) for key in ("description", "extends")}
-            | {"name": name, "main": name in selection.protocols}
-            for name in _unique(job.settings["protocol"] for job in jobs)
-        ],
-        "jobs": [
-            {"folder": str(PurePosixPath(job.output).parent), "settings": job.settings, "code": job.code}
-            for job in jobs
-        ],
-        "analysis": config["analysis"],
-    }
-
-
-def _plan_file(plan: dict[str, Any]) -> Step:
-    # Kept in .snakemake, so that deleting that folder makes aggregation check every result again.
-    path = Path(".snakemake/plans", f"{fingerprint(plan)}.json")
-    if not path.exists():
-        write_text(path, json.dumps(plan, sort_keys=True))
-    return Step("", {}, path.as_posix())
-
-
-def _step(module: str, settings: dict[str, Any], output: str, *needs: Step) -> Step:
-    return Step(module, settings, output, code_digest(module), needs)
-
-
-def gradients_step() -> Step:
-    return _step("rollbench.analysis.gradients", {}, GRADIENTS)
-
-
-def report_step(catalogue: Catalogue, folder: str) -> Step:
-    selection = select(catalogue, folder)
-    studies = _studies(catalogue, selection)
-    main = {
-        "protocols": selection.protocols,
-        "datasets": selection.datasets,
-        "losses": catalogue.config["losses"],
-    }
-    jobs = _training(catalogue, [main, *studies])
-    extras = [gradients_step()] if any(study.get("gradient_profile") for study in studies) else []
-    additions = {"studies": studies, "gradients": GRADIENTS if extras else None}
-    plan = _plan_file(_describe(catalogue, selection, jobs) | additions)
-
-    settings = {"plan": plan.output, "folder": folder}
-    prepared = {job.needs[0].output: job.needs[0] for job in jobs}.values()
-    metrics = _step(
-        "rollbench.analysis.aggregate", settings, f"{folder}/metrics.parquet", plan, *jobs, *prepared
-    )
-    tables = _step("rollbench.reporting.tables", settings, f"{folder}/tables/degradation.parquet", metrics)
-    figures = _step("rollbench.reporting.figures", settings, f"{folder}/figures", metrics, *extras)
-    templates = fingerprint(
-        [checksum(file) for file in sorted((ROOT / "report").rglob("*")) if file.is_file()]
-    )
-    settings = settings | {"templates": templates}
-    return _step("rollbench.reporting.page", settings, f"{folder}/report.html", metrics, tables, figures)
+    @property
+    def gradients(self) -> list[str]:
+        return [GRADIENTS] if any(study.gradient_profile for study in self.studies.values()) else []

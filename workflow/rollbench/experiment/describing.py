@@ -1,0 +1,61 @@
+"""From a catalogue's names to what a plan says of them."""
+
+from collections.abc import Iterable
+
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.layers import stacked
+from rollbench.experiment.plan import PlannedCollection, PlannedDataset, PlannedLearner, PlannedProtocol
+from rollbench.learners.switches import Switches
+from rollbench.sources.collection import Collection
+
+_THESIS_BENCHMARKS = ("keel", "cifar10n", "chestxray14")
+
+
+def switches_of(catalogue: Catalogue, protocol: str, dataset: str) -> Switches:
+    return stacked(Switches, catalogue.switches(protocol, dataset))
+
+
+def describe_collections(collections: Iterable[Collection]) -> list[PlannedCollection]:
+    return [
+        PlannedCollection(
+            name=name,
+            title=collection.title,
+            pooled=collection.pooled,
+            own=collection.own,
+            thesis_benchmark=name if name in _THESIS_BENCHMARKS else None,
+        )
+        for name, collection in {collection.name: collection for collection in collections}.items()
+    ]
+
+
+def describe_dataset(catalogue: Catalogue, name: str, collection: Collection, main: bool) -> PlannedDataset:
+    entry = catalogue.datasets[name]
+    return PlannedDataset(
+        name=name,
+        collection=collection.name,
+        family=catalogue.loader(name).family(entry.keel_set or name),
+        main=main,
+        positive_share=entry.positive_share,
+        thins=entry.keel_set if entry.positive_share and entry.keel_set != name else None,
+    )
+
+
+def describe_learner(catalogue: Catalogue, name: str, main: bool, settings: int) -> PlannedLearner:
+    entry = catalogue.losses[name]
+    return PlannedLearner(
+        name=name,
+        method=str(entry.method),
+        description=entry.description or (f"Your own loss, {entry.import_path}." if entry.import_path else ""),
+        citation=entry.citation,
+        extends=entry.extends,
+        params=entry.params,
+        main=main,
+        own=bool(entry.import_path),
+        is_network=catalogue.is_network(name),
+        settings=settings,
+    )
+
+
+def describe_protocol(catalogue: Catalogue, name: str, main: bool) -> PlannedProtocol:
+    entry = catalogue.protocols[name]
+    return PlannedProtocol(name=name, description=entry.description, extends=entry.extends, main=main)

@@ -1,0 +1,157 @@
+"""The grid of runs: which seeds and conditions a data set gets, and how they are packed into jobs."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from rollbench.conditions.drawing import Condition, SplitJob
+from rollbench.digest import code_digest
+from rollbench.errors import UserError, require
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import CollectionOverrides, injected
+from rollbench.files import fingerprint
+from rollbench.learners.loading import modules_of
+from rollbench.learners.switches import Resources, Training
+from rollbench.locations import PUBLISHED
+from rollbench.store.orders import Order, TrainingJob
+
+SEEDS_IN_A_BLOCK = 10
+_FEWEST_JOBS = 4
+#: The learners of a job name a folder.
+_LONGEST_NAME = 240
+
+#: The names of a grid's seeds and conditions. `main` is the config's own, and `study` a part of that.
+SAMPLINGS = ("main", "study", "starter", "wide", "versus")
+
+
+class Packet(NamedTuple):
+    """The wildcards of a training job."""
+
+    protocol: str
+    dataset: str
+    sampling: str
+    block: str
+    #: Their names, joined by "+".
+    learners: str
+
+
+def digest_of(training: Training) -> str:
+    return code_digest(*modules_of(training))
+
+
+class Grid:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue, self.config = catalogue, catalogue.config
+
+    def sampling_of(self, protocol: str, loss: str) -> str:
+        """This follows from the config alone, never from the target, so that all targets share their runs."""
+        config = self.config
+        is_compared = loss in config.losses and protocol in (*config.protocols, *config.everything.protocols)
+        timed = [study for study in config.study_settings.values() if study.timed]
+        is_timed = any(loss in s.losses and protocol in (s.protocols or ["controlled"]) for s in timed)
+        return "main" if is_compared or is_timed else "study"
+
+    def _seeds_and_conditions(self, dataset: str, sampling: str) -> tuple[int, list[Condition]]:
+        config, collection = self.config, self.catalogue.loader(dataset)
+        own = config.benchmarks.get(collection.name, CollectionOverrides())
+        if sampling in ("main", "study"):
+            seeds = own.seeds or config.seeds
+            noise = injected(own.noise if "noise" in own.model_fields_set else config.noise)
+        else:
+            target = config.starter if sampling == "starter" else config.wide
+            seeds, noise = target.seeds, injected(target.noise)
+        if sampling == "study":
+            symmetric = [condition for condition in noise if condition[0] == "symmetric"]
+            noise = [c for c in symmetric if c[1] == config.analysis.noise_rate] or symmetric[-1:]
+        label_sets = own.label_sets if "label_sets" in own.model_fields_set else collection.default_label_sets
+        given = [collection.as_given, *sorted(set(label_sets) - {collection.as_given})]
+        return seeds, [(name, 0.0) for name in given] + noise
+
+    def blocks(self, protocol: str, dataset: str, sampling: str) -> dict[str, tuple[list[int], Condition | None]]:
+        """By name, the seeds of a job and, for an image network, its one condition."""
+        seeds, conditions = self._seeds_and_conditions(dataset, sampling)
+        if self.catalogue.switches(protocol, dataset).model.kind == "mlp":
+            firsts = enumerate(range(0, seeds, SEEDS_IN_A_BLOCK))
+            return {f"block-{n}": (list(range(seeds)[first:][:SEEDS_IN_A_BLOCK]), None) for n, first in firsts}
+        return {
+            f"seed-{seed}-{kind}" + (f"-{rate}" if rate else ""): ([seed], (kind, rate))
+            for seed in range(seeds)
+            for kind, rate in conditions
+        }
+
+    def _block(self, protocol: str, dataset: str, sampling: str, block: str) -> tuple[list[int], Condition | None]:
+        require("protocol", protocol, self.catalogue.protocols)
+        require("data set", dataset, self.catalogue.datasets)
+        require("block", block, blocks := self.blocks(protocol, dataset, sampling))
+        return blocks[block]
+
+    def split_job(self, protocol: str, dataset: str, sampling: str, block: str) -> SplitJob:
+        seeds, only = self._block(protocol, dataset, sampling, block)
+        return SplitJob(
+            prepared=self.catalogue.prepared_file(protocol, dataset),
+            drawing=self.catalogue.drawing(protocol, dataset),
+            seeds=seeds,
+            conditions=[only] if only else self._seeds_and_conditions(dataset, sampling)[1],
+        )
+
+    @cache  # noqa: B019  (a grid lives as long as its process)
+    def splits_file(self, protocol: str, dataset: str, sampling: str, block: str) -> str:
+        job = self.split_job(protocol, dataset, sampling, block).model_dump(mode="json")
+        version = fingerprint([job, code_digest("rollbench.conditions.split_job")])
+        return f"results/splits/{protocol}/{dataset}/{sampling}/{block}/{version}.npz"
+
+    def _order(self, protocol: str, dataset: str, loss: str) -> Order:
+        catalogue = self.catalogue
+        require("loss", loss, catalogue.losses)
+        training, module = catalogue.training(protocol, dataset, loss), catalogue.own_module(loss)
+        if training.model.kind != "mlp" and not catalogue.is_network(loss):
+            raise UserError(f"{loss} needs features, and {dataset} has images. Give that a `backbone`.")
+        own_code = code_digest(module, folders=catalogue.loss_folders) if module else ""
+        return Order(loss=loss, training=training, code=digest_of(training), own_code=own_code)
+
+    @cache  # noqa: B019
+    def training_job(self, protocol: str, dataset: str, sampling: str, block: str, learners: str) -> TrainingJob:
+        config, splits = self.config, self.splits_file(protocol, dataset, sampling, block)
+        return TrainingJob(
+            protocol=protocol,
+            dataset=dataset,
+            collection=self.catalogue.loader(dataset).name,
+            block=block,
+            prepared=self.catalogue.prepared_file(protocol, dataset),
+            splits=splits,
+            orders=[self._order(protocol, dataset, loss) for loss in learners.split("+")],
+            resources=Resources(
+                device=config.device,
+                jobs_per_gpu=config.jobs_per_gpu,
+                checkpoint_seconds=config.checkpoint_seconds,
+                loss_path=list(self.catalogue.loss_folders),
+            ),
+            published=str(PUBLISHED) if sampling == "versus" else None,
+        )
+
+    def threads(self, protocol: str, dataset: str) -> int:
+        return self.catalogue.switches(protocol, dataset).threads
+
+    def receipt(self, packet: Packet) -> str:
+        return f"results/trained/{'/'.join(packet)}/{self.training_job(*packet).version}.json"
+
+    def receipt_of_one(self, protocol: str, dataset: str, loss: str, block: str) -> str:
+        return self.receipt(Packet(protocol, dataset, self.sampling_of(protocol, loss), block, loss))
+
+    def packets(self, wanted: dict[tuple[str, str, str], list[str]]) -> Iterator[Packet]:
+        """Jobs for the learners that are wanted, by protocol, data set and sampling.
+
+        Starting torch takes seconds, so learners share a job as long as that leaves some jobs to run side by side.
+        """
+        for (protocol, dataset, sampling), losses in wanted.items():
+            # A user's loss trains apart, so that a fault in it stops nothing else.
+            packs = [[loss] for loss in losses if self.catalogue.losses[loss].import_path]
+            ours = [loss for loss in losses if [loss] not in packs]
+            size = self.config.learners_per_job or (1 if self.catalogue.loader(dataset).images else None)
+            count = math.ceil(len(ours) / size) if size else min(len(ours), math.ceil(_FEWEST_JOBS / len(wanted)))
+            while any(len("+".join(ours[first::count])) > _LONGEST_NAME for first in range(count)):
+                count += 1
+            packs += [ours[first::count] for first in range(count)]
+            for block in self.blocks(protocol, dataset, sampling):
+                yield from (Packet(protocol, dataset, sampling, block, "+".join(pack)) for pack in packs)

@@ -1,0 +1,100 @@
+"""The entries of a config that give names a meaning. Each states only what it changes, so they are layers."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field
+
+from rollbench.conditions.drawing import Drawing
+from rollbench.errors import UserError, require
+from rollbench.learners.switches import Grid, Optimising, Switches
+from rollbench.settings import Count, Param, Settings, Text
+
+
+class MethodLayer(Settings):
+    """What a protocol says to all losses of one method."""
+
+    params: dict[str, Param] = {}
+    optimiser: Optimising = Optimising()
+    grid: Grid = {}
+    epochs: Count = 300
+    patience: Count | None = None
+
+
+class SwitchLayer(Switches, Drawing):
+    features: Literal["raw", "discretised"] = "raw"
+    #: If false, a loss's own grid is ignored.
+    tune: bool = True
+
+
+class CollectionLayer(SwitchLayer):
+    """What a protocol says to all data sets of one collection."""
+
+    methods: dict[str, MethodLayer] = {}
+
+
+class ProtocolEntry(CollectionLayer):
+    description: str = ""
+    extends: Text | None = None
+    benchmarks: dict[str, CollectionLayer] = {}
+
+
+class DatasetLayer(SwitchLayer):
+    backbone: Text | None = None
+    image_size: Annotated[int, Field(ge=32, le=1024)] | None = None
+
+
+class DatasetEntry(DatasetLayer):
+    extends: Text | None = None
+    #: The collection that loads it, and its name there.
+    benchmark: Text | None = None
+    keel_set: Text | None = None
+    positive: Text | None = None
+    finding: Text | None = None
+    protocols: dict[str, DatasetLayer] = {}
+
+
+class LossEntry(Settings):
+    description: str = ""
+    citation: str = ""
+    extends: Text | None = None
+    method: Text | None = None
+    import_path: str | None = Field(
+        None, alias="import", pattern=r"^\w+(\.\w+)*:\w+(\.\w+)*$", description="of the form module:name"
+    )
+    params: dict[str, Param] = {}
+    grid: Grid = {}
+
+
+_Kind = TypeVar("_Kind", bound=Settings)
+_Entry = TypeVar("_Entry", ProtocolEntry, DatasetEntry, LossEntry)
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Mappings merge, and all else is replaced."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            below = result.get(key)
+            is_mapping = isinstance(value, Mapping)
+            result[key] = merged(below if isinstance(below, dict) else {}, value) if is_mapping else value
+    return result
+
+
+def stacked(kind: type[_Kind], *layers: Settings, **last: object) -> _Kind:
+    """A `kind` from what these layers state, leaving out what it has no field for."""
+    stated = (layer.model_dump(exclude_unset=True, include=set(kind.model_fields)) for layer in layers)
+    return kind.model_validate(merged(*stated, last))
+
+
+def lineage(kind: str, entries: Mapping[str, _Entry], name: str) -> list[_Entry]:
+    """The entry of that name, behind all that it extends."""
+    names: list[str] = []
+    parent: str | None = name
+    while parent:
+        require(kind, parent, entries)
+        if parent in names:
+            raise UserError(f"The {kind} {parent!r} extends itself: {' -> '.join((*names, parent))}.")
+        names.append(parent)
+        parent = entries[parent].extends
+    return [entries[each] for each in reversed(names)]

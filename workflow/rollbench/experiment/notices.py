@@ -1,0 +1,59 @@
+"""What users should hear before any job starts."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rollbench.errors import DamagedError
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import load_config
+from rollbench.learners.loading import build_learner
+from rollbench.sources.registry import announce_downloads
+from rollbench.storage import read_table
+from rollbench.store.orders import Order, TrainingJob
+from rollbench.store.shelf import contents_of, damaged_files, versions_of
+
+
+def check_changed_learners(jobs: Sequence[TrainingJob]) -> None:
+    """Build each learner whose parameters the user has changed, so that a mistake in them stops no job.
+
+    That imports torch, which the packaged parameters are not worth. Their jobs check them in any case.
+    """
+    packaged = Catalogue(load_config())
+    tried = {(job.protocol, order.loss): (job, order.training) for job in jobs for order in job.orders}
+    for (protocol, loss), (job, training) in tried.items():
+        names = (
+            protocol if protocol in packaged.protocols else "controlled",
+            job.dataset if job.dataset in packaged.datasets else next(iter(packaged.datasets)),
+            loss if loss in packaged.losses else next(iter(packaged.losses)),
+        )
+        usual = packaged.training(*names)
+        is_usual = (usual.method, usual.params, usual.grid) == (training.method, training.params, training.grid)
+        if not (is_usual or training.import_path):
+            build_learner(training, job.resources)
+
+
+def _runs_of_other_code(folder: Path, order: Order) -> int:
+    if not (folder / "runs.parquet").exists() or any(c.code == order.code for _, c in versions_of(folder)):
+        return 0
+    if contents := contents_of(folder):
+        return len(contents.runs) if contents.code != order.code else 0
+    try:
+        return len(read_table(folder / "runs.parquet", ["seed"])[0])
+    except DamagedError:
+        return 0
+
+
+def notices(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> Iterator[str]:
+    """Of the jobs that are still to run."""
+    folders = {job.folder(order): order for job in jobs for order in job.orders}
+    for file in (file for folder in folders for file in damaged_files(folder)):
+        yield f"{file} is damaged or missing, so its runs will be trained again."
+    if count := sum(_runs_of_other_code(folder, order) for folder, order in folders.items()):
+        yield (
+            f"{count:,} finished runs came from other code, such as an earlier release, and this command trains "
+            "them again. The old ones move to results/superseded. To get the report from them as they are, "
+            "with no training, run: roll-bench report results"
+        )
+    unprepared = {(job.dataset, catalogue.form(job.protocol, job.dataset)) for job in jobs if not Path(job.prepared).exists()}
+    if sentence := announce_downloads([file for key in unprepared for file in catalogue.preparation(*key).downloads]):
+        yield sentence

@@ -1,0 +1,16 @@
+rule split_and_inject_noise:
+    """Draw the parts and the flipped labels that every learner then shares."""
+    input:
+        prepared=ancient(by_wildcards(catalogue.prepared_file)),
+    output:
+        "results/splits/{protocol}/{dataset}/{sampling}/{block}/{version}.npz",
+    log:
+        "results/logs/split/{protocol}/{dataset}/{sampling}/{block}/{version}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=unwatched(grid.split_job),
+    message:
+        "Splitting {wildcards.dataset} and injecting noise"
+    shell:
+        run_module("rollbench.conditions.split_job")
