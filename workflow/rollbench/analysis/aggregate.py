@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import date
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollbench import __version__
 from rollbench.analysis.metrics import METRICS, RocCurves
 from rollbench.analysis.records import run_keys, stacked_runs
 from rollbench.errors import DamagedError
@@ -19,7 +18,8 @@ from rollbench.files import canonical_json
 from rollbench.job import Job
 from rollbench.keys import KEYS
 from rollbench.locations import PUBLISHED
-from rollbench.prepared import Prepared
+from rollbench.prepared import Prepared, read_about
+from rollbench.release import VERSION
 from rollbench.storage import read_table, write_table
 from rollbench.store.orders import Receipt
 from rollbench.store.run_records import RUN_COLUMNS, rows_named
@@ -51,7 +51,7 @@ def _history_metrics(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return dict(zip(_FROM_HISTORY, values, strict=True))
 
 
-@cache
+@lru_cache(maxsize=1)
 def without_features(path: str) -> Prepared:
     return Prepared.load(path, with_features=False)
 
@@ -105,10 +105,10 @@ def folder_rows(
 def write_metrics(path: Path, tables: Iterable[pa.Table], plan: Plan) -> None:
     """With the plan and what the data says of itself, so that a report needs this file alone."""
     datasets = [
-        dataset.model_copy(update={"about": {p: without_features(file).about for p, file in dataset.prepared.items()}})
+        dataset.model_copy(update={"about": {p: {} for p in dataset.switches} | {p: read_about(f) for p, f in dataset.prepared.items()}})
         for dataset in plan.datasets
     ]
-    plan = plan.model_copy(update={"datasets": datasets, "version": __version__, "date": date.today().isoformat()})
+    plan = plan.model_copy(update={"datasets": datasets, "version": VERSION, "date": date.today().isoformat()})
     table = pa.concat_tables(tables).combine_chunks().sort_by([(key, "ascending") for key in KEYS])
     write_table(path, table, {"plan": plan.model_dump(mode="json")})
 

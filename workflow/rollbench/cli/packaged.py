@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rollbench.errors import UserError, suggest
+from rollbench.experiment.config import DEFAULT_CONFIG, read_layer
 from rollbench.locations import ROOT
 
-DEFAULT_CONFIG = ROOT / "config.yaml"
-
+_NO_SETTINGS = ROOT / "workflow/schemas/empty.json"
 _DECIDES_CORES = re.compile(r"--(cores|jobs|profile|workflow-profile|executor)\b|-[npkfFq]*[cje]")
 
 
@@ -48,7 +48,8 @@ def _with_packaged_paths(arguments: Sequence[str]) -> Iterator[str]:
             option, equals, value = argument.partition("=")
             prefix = option + equals
         if value and option in ("--configfile", "--configfiles"):
-            value = str(find_config(value))
+            # Snakemake refuses a file with nothing in it.
+            value = str(path if read_layer(path := find_config(value)) else _NO_SETTINGS)
         elif value and option in ("--profile", "--workflow-profile"):
             value, option = _find_profile(value), ""
         # Only an option written without `=` takes more than one value.

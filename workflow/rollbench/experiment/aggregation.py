@@ -9,7 +9,7 @@ from rollbench.digest import code_digest
 from rollbench.experiment import describing
 from rollbench.experiment.catalogue import grid_size
 from rollbench.experiment.grid import Grid
-from rollbench.experiment.notices import check_changed_learners, notices
+from rollbench.experiment.notices import NOTE, check_changed_learners, notices
 from rollbench.experiment.plan import AggregateJob, Aggregation, Plan, PlannedStudy, ReportJob
 from rollbench.experiment.targets import Target, unique
 from rollbench.files import checksum, fingerprint, write_text
@@ -81,7 +81,7 @@ class Reports:
         to_do = [job for path, job in receipts.items() if not Path(path).exists()]
         check_changed_learners(to_do)
         for notice in notices(self.grid.catalogue, to_do):
-            print(notice, file=sys.stderr)
+            print(NOTE + notice, file=sys.stderr)
         return list(receipts)
 
     def prepared_files(self, folder: str) -> list[str]:

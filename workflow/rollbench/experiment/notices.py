@@ -12,6 +12,9 @@ from rollbench.storage import read_table
 from rollbench.store.orders import Order, TrainingJob
 from rollbench.store.shelf import contents_of, damaged_files, versions_of
 
+#: What starts a line that the progress bar must not hide.
+NOTE = "Note: "
+
 
 def check_changed_learners(jobs: Sequence[TrainingJob]) -> None:
     """Build each learner whose parameters the user has changed, so that a mistake in them stops no job.

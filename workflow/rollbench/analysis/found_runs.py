@@ -1,0 +1,133 @@
+"""The metrics of whatever runs a folder holds, from any released version, with no config to go by."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from rollbench.analysis.aggregate import folder_rows, without_features, write_metrics
+from rollbench.errors import DamagedError
+from rollbench.experiment import describing
+from rollbench.experiment.catalogue import IMPORTED, Catalogue, grid_size, methods
+from rollbench.experiment.config import load_config
+from rollbench.experiment.grid import digest_of
+from rollbench.experiment.layers import stacked
+from rollbench.experiment.plan import Plan, PlannedDataset, PlannedLearner, PlannedProtocol, PlannedStudy
+from rollbench.experiment.targets import unique
+from rollbench.learners.switches import Switches, Training
+from rollbench.sources.registry import collections
+from rollbench.storage import read_stamp
+
+
+class Found(NamedTuple):
+    """A folder of runs, as its stamp describes it."""
+
+    folder: Path
+    protocol: str
+    dataset: str
+    loss: str
+    collection: str
+    prepared: Path
+    training: Training
+    other_code: bool
+
+
+def _found(results: Path, folder: Path) -> Found:
+    stamp = read_stamp(folder / "runs.parquet")
+    settings, training = stamp["settings"], dict(stamp["settings"]["training"])
+    prepared = results.joinpath(*Path(settings["prepared"]).parts[1:])
+    if stamp["format_version"] == 1:
+        training |= {"method": settings["method"].rpartition(".")[2], "import_path": training.pop("import", None)}
+        # It named no collection, but only ChestX-ray14's labels were called `nlp`.
+        images = "chestxray14" if settings["conditions"][0][0] == "nlp" else "cifar10n"
+        settings["collection"] = {"table": "table", "data": images}.get(prepared.name.partition("-")[0], "keel")
+    typed = Training.model_validate(training)
+    is_known = typed.method in methods()
+    other_code = not is_known or stamp["code_digest"] != digest_of(typed)
+    names = (settings[key] for key in ("protocol", "dataset", "loss", "collection"))
+    return Found(folder, *names, prepared, typed, other_code)
+
+
+def _plan_from_names(found: list[Found]) -> Plan:
+    """Names mean what config.yaml says of them, as far as it knows them."""
+    catalogue = Catalogue(load_config())
+    config = catalogue.config
+    pairs = {(one.protocol, one.loss) for one in found}
+    compared = {*config.losses, *config.wide.losses, *config.protocols, *config.everything.protocols, *config.wide.protocols}
+    studies, only_studied = [], set()
+    for name, study in config.study_settings.items():
+        protocols = study.protocols or (config.wide.protocols if study.target else ["controlled"])
+        own = {*study.losses, *protocols} - compared
+        if own and pairs >= {(protocol, loss) for protocol in protocols for loss in study.losses}:
+            only_studied |= own
+            datasets = unique(one.dataset for one in found if not own.isdisjoint((one.protocol, one.loss)))
+            described = {"description": study.description, "losses": study.losses, "timed": study.timed}
+            studies.append(PlannedStudy(name=name, protocols=protocols, datasets=datasets, **described))
+
+    datasets_by_name, losses, protocols_by_name = {}, {}, {}
+    for one in found:
+        collection, training = collections()[one.collection], one.training
+        datasets_by_name[one.dataset] = (
+            describing.describe_dataset(catalogue, one.dataset, collection, not catalogue.datasets[one.dataset].positive_share)
+            if one.dataset in catalogue.datasets and not collection.own
+            else PlannedDataset(name=one.dataset, collection=collection.name, family=one.dataset)
+        )
+        losses[one.loss] = (
+            describing.describe_learner(catalogue, one.loss, one.loss not in only_studied, grid_size(training.grid))
+            if one.loss in catalogue.losses and catalogue.losses[one.loss].method == training.method
+            else PlannedLearner(
+                name=one.loss,
+                method=training.method,
+                params=training.params,
+                own=training.method == IMPORTED,
+                is_network=methods().get(training.method, True),
+                settings=grid_size(training.grid),
+            )
+        )
+        protocols_by_name[one.protocol] = (
+            describing.describe_protocol(catalogue, one.protocol, one.protocol not in only_studied)
+            if one.protocol in catalogue.protocols
+            else PlannedProtocol(name=one.protocol)
+        )
+    return Plan(
+        scope="folder",
+        command="roll-bench report results",
+        collections=describing.describe_collections(collections()[one.collection] for one in found),
+        datasets=list(datasets_by_name.values()),
+        losses=[losses[name] for name in unique([name for name in catalogue.losses if name in losses], losses)],
+        protocols=list(protocols_by_name.values()),
+        studies=studies,
+    )
+
+
+def _informed_by(plan: Plan, metrics: Path) -> Plan:
+    """The folder's last report knew the user's own config: its descriptions, studies and analysis."""
+    try:
+        earlier = Plan.model_validate(read_stamp(metrics)["plan"])
+    except (FileNotFoundError, DamagedError, KeyError):
+        return plan
+    update: dict[str, object] = {"analysis": earlier.analysis, "config": earlier.config}
+    for key in ("datasets", "losses", "protocols"):
+        known = {entry.name: entry for entry in getattr(earlier, key)}
+        update[key] = [known.get(entry.name, entry) for entry in getattr(plan, key)]
+    for key in ("collections", "studies"):
+        update[key] = list({entry.name: entry for entry in (*getattr(plan, key), *getattr(earlier, key))}.values())
+    return plan.model_copy(update=update)
+
+
+def aggregate_found(results: Path, output: Path) -> list[Found]:
+    found = [_found(results, file.parent) for file in sorted(results.glob("runs/*/*/*/*/runs.parquet"))]
+    plan = _informed_by(_plan_from_names(found), results / "metrics.parquet")
+    datasets = []
+    for dataset in plan.datasets:
+        own = [one for one in found if one.dataset == dataset.name]
+        # Prepared files may have been deleted for their space. The report then says less of the data.
+        prepared = {one.protocol: one.prepared.as_posix() for one in own if one.prepared.exists()}
+        switches = {one.protocol: stacked(Switches, one.training) for one in own} | dataset.switches
+        datasets.append(dataset.model_copy(update={"prepared": prepared, "switches": switches}))
+    gradients = results / "studies/gradients.parquet"
+    update = {"datasets": datasets, "gradients": gradients.as_posix() if gradients.exists() else None}
+    tables = (
+        folder_rows(one.folder, without_features(one.prepared.as_posix()) if one.prepared.exists() else None, other_code=one.other_code)
+        for one in found
+    )
+    write_metrics(output, tables, plan.model_copy(update=update))
+    return found

@@ -1,0 +1,57 @@
+"""`roll-bench report`: the metrics, tables, figures and page of whatever runs a folder holds."""
+
+import shutil
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+from rollbench.analysis.found_runs import aggregate_found
+from rollbench.errors import UserError
+from rollbench.experiment.aggregation import PLANS
+from rollbench.experiment.plan import ReportJob
+from rollbench.files import atomic
+from rollbench.job import Job
+from rollbench.reporting import figures, page, table_files
+from rollbench.storage import read_stamp
+
+
+def _results_in(folder: Path) -> Path:
+    """The folder itself, or its `results`: the one with runs, or else with metrics that carry their plan."""
+    if not folder.is_dir():
+        raise UserError(f"There is no folder {folder}.")
+    places = (folder, folder / "results")
+    for place in places:
+        if any(place.glob("runs/*/*/*/*/runs.parquet")):
+            return place
+    for place in places:
+        if (place / "metrics.parquet").exists() and "plan" in read_stamp(place / "metrics.parquet"):
+            return place
+    raise UserError(f"{folder} holds no runs. Name the folder that holds `runs` or `results`.")
+
+
+def rebuild(folder: Path, out: Path | None = None) -> Path:
+    """Write the report beside the runs, or to `out`, and return the page's path."""
+    results = _results_in(folder).resolve()
+    out = out.resolve() if out else results
+    metrics = out / "metrics.parquet"
+    # Stored paths start with the name of the results folder, or for a target's metrics with `results`.
+    base = results.parent if (results / "runs").is_dir() or results.parent.name != "results" else results.parents[1]
+    try:
+        with chdir(base):
+            if (results / "runs").is_dir():
+                found = aggregate_found(Path(results.name), metrics)
+                if others := sorted({one.loss for one in found if one.other_code}):
+                    print(f"Runs of these came from other code than this version's: {', '.join(others)}.", file=sys.stderr)
+            elif out != results:
+                with atomic(metrics) as scratch:
+                    shutil.copyfile(results / metrics.name, scratch)
+            settings = ReportJob(folder=str(out))
+            table_files.run(settings, Job(out / "tables/degradation.parquet"))
+            figures.run(settings, Job(out / "figures"))
+            page.run(settings, Job(out / "report.html"))
+            if out == results:
+                # So that the workflow does not take these metrics for those of its own selection.
+                shutil.rmtree(PLANS, ignore_errors=True)
+    except PermissionError as error:
+        raise UserError(f"Cannot use {error.filename}: {error.strerror}. Name another folder with --out.") from None
+    return out / "report.html"
