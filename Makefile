@@ -4,8 +4,8 @@ BIN := .venv/bin
 
 .PHONY: run test lint install
 
-run: install  ## three small KEEL sets, to results/quick/report.html
-	@$(BIN)/snakemake --cores $(CORES) quick
+run: install  ## 14 small tables, to results/starter/report.html
+	@$(BIN)/roll-bench run --progress starter --cores $(CORES)
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

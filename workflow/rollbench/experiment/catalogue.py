@@ -24,7 +24,7 @@ from rollbench.learners.switches import Grid, Training
 from rollbench.settings import LARGEST
 from rollbench.sources.collection import Collection, DataSettings, Places
 from rollbench.sources.planned import Preparation, plan_preparation
-from rollbench.sources.registry import check_places, collections
+from rollbench.sources.registry import check_places, collections, loaders, members
 
 IMPORTED = "imported"
 _OWN_TABLES = "table"
@@ -62,7 +62,9 @@ class Catalogue:
         self._check_selections()
 
     def _loss(self, name: str) -> LossEntry:
-        entry = stacked(LossEntry, *lineage("loss", self.config.loss_settings, name))
+        layers = lineage("loss", self.config.loss_settings, name)
+        variant = f"A variant of {layers[-1].extends}" if layers[-1].extends else ""
+        entry = stacked(LossEntry, *layers, description=layers[-1].description or variant)
         if bool(entry.import_path) == bool(entry.method):
             raise UserError(f"The loss {name!r} needs either `import` or `method`.")
         if entry.import_path:
@@ -89,13 +91,13 @@ class Catalogue:
     def _datasets(self) -> dict[str, DatasetEntry]:
         entries = {
             name: DatasetEntry(benchmark=collection.name, keel_set=name)
-            for collection in collections().values()
-            for name in collection.datasets(self.places)
+            for name, collection in loaders(self.places).items()
         }
         for name, entry in self.config.dataset_settings.items():
             entries[name] = stacked(DatasetEntry, entries[name], entry) if name in entries else entry
         for name in self.config.tables:
-            if name in entries:
+            # A table may take the name of a set of the wide benchmark, as long as that is not selected too.
+            if name in self.config.dataset_settings or (name in entries and entries[name].benchmark == "keel"):
                 raise UserError(f"The table {name!r} has the name of another data set. Give it its own.")
             entries[name] = DatasetEntry(benchmark=_OWN_TABLES, keel_set=name)
         for name in self.config.dataset_settings:
@@ -112,7 +114,8 @@ class Catalogue:
         config = self.config
         targets = (config.quick, config.everything, config.starter, config.wide, config.versus)
         for selection in (config, *targets, *config.study_settings.values()):
-            self.members(selection.datasets)
+            for name in selection.datasets:
+                require("data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)])
             for key, kind in (("losses", "loss"), ("protocols", "protocol")):
                 for name in getattr(selection, key, ()):
                     require(kind, name, getattr(self, key))
@@ -131,8 +134,9 @@ class Catalogue:
             if name in self.datasets:
                 chosen.setdefault(name, self.loader(name))
             else:
-                require("data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)])
-                chosen |= dict.fromkeys(collections()[name].members, collections()[name])
+                chosen |= dict.fromkeys(own := members(name, self.places), collections()[name])
+                if clash := set(own) & set(self.config.tables):
+                    raise UserError(f"The table {min(clash)!r} has the name of a set of {name}. Give it its own.")
         return chosen
 
     def loader(self, dataset: str) -> Collection:

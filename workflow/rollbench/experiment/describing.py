@@ -45,7 +45,7 @@ def describe_learner(catalogue: Catalogue, name: str, main: bool, settings: int)
     return PlannedLearner(
         name=name,
         method=str(entry.method),
-        description=entry.description or (f"Your own loss, {entry.import_path}." if entry.import_path else ""),
+        description=entry.description or (f"Your own loss, {entry.import_path}" if entry.import_path else ""),
         citation=entry.citation,
         extends=entry.extends,
         params=entry.params,
