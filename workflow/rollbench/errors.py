@@ -32,7 +32,9 @@ def suggest(name: object, valid: Iterable[str]) -> str:
         return f"The nearest valid name is {by_folded[nearest[0]]!r}."
     names = [repr(option) for option in by_folded.values()]
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return f"The choices are {', '.join(names[:_MOST_LISTED])}{more}." if names else "There is none to choose."
+    return (
+        f"The choices are {', '.join(names[:_MOST_LISTED])}{more}." if names else "There is none to choose."
+    )
 
 
 def require(kind: str, name: str, valid: Iterable[str]) -> None:

@@ -44,7 +44,16 @@ def _noticing_damage(path: str | Path) -> Iterator[None]:
     except (FileNotFoundError, PermissionError):
         raise
     # What NumPy, zipfile and pyarrow raise on bytes that are cut short or changed.
-    except (OSError, ValueError, KeyError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        EOFError,
+        RuntimeError,
+        TokenError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
         raise DamagedError(path) from None
 
 

@@ -79,7 +79,9 @@ def folder_rows(
     # Format version 1 has these in the stamp alone, or not at all.
     older = {"versions": canonical_json(stamp["versions"]), "device": stamp["device"]}
     measured = {
-        name: runs[name] if name in runs.column_names else pa.repeat(pa.scalar(older.get(name), kind), len(runs))
+        name: runs[name]
+        if name in runs.column_names
+        else pa.repeat(pa.scalar(older.get(name), kind), len(runs))
         for name, kind in RUN_COLUMNS.items()
     }
     provenance = {
@@ -105,10 +107,17 @@ def folder_rows(
 def write_metrics(path: Path, tables: Iterable[pa.Table], plan: Plan) -> None:
     """With the plan and what the data says of itself, so that a report needs this file alone."""
     datasets = [
-        dataset.model_copy(update={"about": {p: {} for p in dataset.switches} | {p: read_about(f) for p, f in dataset.prepared.items()}})
+        dataset.model_copy(
+            update={
+                "about": {p: {} for p in dataset.switches}
+                | {p: read_about(f) for p, f in dataset.prepared.items()}
+            }
+        )
         for dataset in plan.datasets
     ]
-    plan = plan.model_copy(update={"datasets": datasets, "version": VERSION, "date": date.today().isoformat()})
+    plan = plan.model_copy(
+        update={"datasets": datasets, "version": VERSION, "date": date.today().isoformat()}
+    )
     table = pa.concat_tables(tables).combine_chunks().sort_by([(key, "ascending") for key in KEYS])
     write_table(path, table, {"plan": plan.model_dump(mode="json")})
 
@@ -116,10 +125,14 @@ def write_metrics(path: Path, tables: Iterable[pa.Table], plan: Plan) -> None:
 def _with_published(own: pa.Table, plan: Plan) -> tuple[list[pa.Table], Plan]:
     """Add the published learners, on the very runs that the user's own were trained on."""
     trained = [loss.model_copy(update={"own": True}) for loss in plan.losses]
-    others = [loss for loss in published_plan().losses if loss.main and loss.name not in {t.name for t in trained}]
+    others = [
+        loss for loss in published_plan().losses if loss.main and loss.name not in {t.name for t in trained}
+    ]
     shared = [key for key in KEYS if key != "loss"]
     rows = read_table(PUBLISHED)[0].filter(pc.field("loss").isin([loss.name for loss in others]))
-    rows = rows.join(own.select(shared), shared, join_type="left semi").select(own.column_names).cast(own.schema)
+    rows = (
+        rows.join(own.select(shared), shared, join_type="left semi").select(own.column_names).cast(own.schema)
+    )
     return [own, rows], plan.model_copy(update={"losses": trained + others})
 
 

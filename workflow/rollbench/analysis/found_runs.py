@@ -35,10 +35,15 @@ def _found(results: Path, folder: Path) -> Found:
     settings, training = stamp["settings"], dict(stamp["settings"]["training"])
     prepared = results.joinpath(*Path(settings["prepared"]).parts[1:])
     if stamp["format_version"] == 1:
-        training |= {"method": settings["method"].rpartition(".")[2], "import_path": training.pop("import", None)}
+        training |= {
+            "method": settings["method"].rpartition(".")[2],
+            "import_path": training.pop("import", None),
+        }
         # It named no collection, but only ChestX-ray14's labels were called `nlp`.
         images = "chestxray14" if settings["conditions"][0][0] == "nlp" else "cifar10n"
-        settings["collection"] = {"table": "table", "data": images}.get(prepared.name.partition("-")[0], "keel")
+        settings["collection"] = {"table": "table", "data": images}.get(
+            prepared.name.partition("-")[0], "keel"
+        )
     typed = Training.model_validate(training)
     is_known = typed.method in methods()
     other_code = not is_known or stamp["code_digest"] != digest_of(typed)
@@ -51,7 +56,13 @@ def _plan_from_names(found: list[Found]) -> Plan:
     catalogue = Catalogue(load_config())
     config = catalogue.config
     pairs = {(one.protocol, one.loss) for one in found}
-    compared = {*config.losses, *config.wide.losses, *config.protocols, *config.everything.protocols, *config.wide.protocols}
+    compared = {
+        *config.losses,
+        *config.wide.losses,
+        *config.protocols,
+        *config.everything.protocols,
+        *config.wide.protocols,
+    }
     studies, only_studied = [], set()
     for name, study in config.study_settings.items():
         protocols = study.protocols or (config.wide.protocols if study.target else ["controlled"])
@@ -66,12 +77,16 @@ def _plan_from_names(found: list[Found]) -> Plan:
     for one in found:
         collection, training = collections()[one.collection], one.training
         datasets_by_name[one.dataset] = (
-            describing.describe_dataset(catalogue, one.dataset, collection, not catalogue.datasets[one.dataset].positive_share)
+            describing.describe_dataset(
+                catalogue, one.dataset, collection, not catalogue.datasets[one.dataset].positive_share
+            )
             if one.dataset in catalogue.datasets and not collection.own
             else PlannedDataset(name=one.dataset, collection=collection.name, family=one.dataset)
         )
         losses[one.loss] = (
-            describing.describe_learner(catalogue, one.loss, one.loss not in only_studied, grid_size(training.grid))
+            describing.describe_learner(
+                catalogue, one.loss, one.loss not in only_studied, grid_size(training.grid)
+            )
             if one.loss in catalogue.losses and catalogue.losses[one.loss].method == training.method
             else PlannedLearner(
                 name=one.loss,
@@ -92,7 +107,9 @@ def _plan_from_names(found: list[Found]) -> Plan:
         command="roll-bench report results",
         collections=describing.describe_collections(collections()[one.collection] for one in found),
         datasets=list(datasets_by_name.values()),
-        losses=[losses[name] for name in unique([name for name in catalogue.losses if name in losses], losses)],
+        losses=[
+            losses[name] for name in unique([name for name in catalogue.losses if name in losses], losses)
+        ],
         protocols=list(protocols_by_name.values()),
         studies=studies,
     )
@@ -109,7 +126,9 @@ def _informed_by(plan: Plan, metrics: Path) -> Plan:
         known = {entry.name: entry for entry in getattr(earlier, key)}
         update[key] = [known.get(entry.name, entry) for entry in getattr(plan, key)]
     for key in ("collections", "studies"):
-        update[key] = list({entry.name: entry for entry in (*getattr(plan, key), *getattr(earlier, key))}.values())
+        update[key] = list(
+            {entry.name: entry for entry in (*getattr(plan, key), *getattr(earlier, key))}.values()
+        )
     return plan.model_copy(update=update)
 
 
@@ -126,7 +145,11 @@ def aggregate_found(results: Path, output: Path) -> list[Found]:
     gradients = results / "studies/gradients.parquet"
     update = {"datasets": datasets, "gradients": gradients.as_posix() if gradients.exists() else None}
     tables = (
-        folder_rows(one.folder, without_features(one.prepared.as_posix()) if one.prepared.exists() else None, other_code=one.other_code)
+        folder_rows(
+            one.folder,
+            without_features(one.prepared.as_posix()) if one.prepared.exists() else None,
+            other_code=one.other_code,
+        )
         for one in found
     )
     write_metrics(output, tables, plan.model_copy(update=update))

@@ -35,13 +35,20 @@ def rebuild(folder: Path, out: Path | None = None) -> Path:
     out = out.resolve() if out else results
     metrics = out / "metrics.parquet"
     # Stored paths start with the name of the results folder, or for a target's metrics with `results`.
-    base = results.parent if (results / "runs").is_dir() or results.parent.name != "results" else results.parents[1]
+    base = (
+        results.parent
+        if (results / "runs").is_dir() or results.parent.name != "results"
+        else results.parents[1]
+    )
     try:
         with chdir(base):
             if (results / "runs").is_dir():
                 found = aggregate_found(Path(results.name), metrics)
                 if others := sorted({one.loss for one in found if one.other_code}):
-                    print(f"Runs of these came from other code than this version's: {', '.join(others)}.", file=sys.stderr)
+                    print(
+                        f"Runs of these came from other code than this version's: {', '.join(others)}.",
+                        file=sys.stderr,
+                    )
             elif out != results:
                 with atomic(metrics) as scratch:
                     shutil.copyfile(results / metrics.name, scratch)
@@ -53,5 +60,7 @@ def rebuild(folder: Path, out: Path | None = None) -> Path:
                 # So that the workflow does not take these metrics for those of its own selection.
                 shutil.rmtree(PLANS, ignore_errors=True)
     except PermissionError as error:
-        raise UserError(f"Cannot use {error.filename}: {error.strerror}. Name another folder with --out.") from None
+        raise UserError(
+            f"Cannot use {error.filename}: {error.strerror}. Name another folder with --out."
+        ) from None
     return out / "report.html"

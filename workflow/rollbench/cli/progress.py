@@ -48,7 +48,10 @@ def run_workflow(arguments: Sequence[str], log: Path) -> list[str]:
         with suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGINT)
 
-    with log.open("w", encoding="utf-8", buffering=1) as file, _tied_to_this_process(snakemake_command(arguments)) as child:
+    with (
+        log.open("w", encoding="utf-8", buffering=1) as file,
+        _tied_to_this_process(snakemake_command(arguments)) as child,
+    ):
         # Snakemake tidies up before it stops, and its output must be read until then.
         handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
         for line in child.stdout or ():

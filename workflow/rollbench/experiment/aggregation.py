@@ -38,7 +38,9 @@ def plan_of(target: Target) -> Plan:
         command=target.command,
         collections=describing.describe_collections(collections.values()),
         datasets=[
-            describing.describe_dataset(catalogue, name, collections[name], name in target.datasets).model_copy(
+            describing.describe_dataset(
+                catalogue, name, collections[name], name in target.datasets
+            ).model_copy(
                 update={
                     "switches": {p: describing.switches_of(catalogue, p, name) for p in own},
                     "prepared": {p: catalogue.prepared_file(p, name) for p in own},
@@ -46,12 +48,18 @@ def plan_of(target: Target) -> Plan:
             )
             for name, own in protocols.items()
         ],
-        losses=[describing.describe_learner(catalogue, name, name in target.losses, n) for name, n in settings.items()],
+        losses=[
+            describing.describe_learner(catalogue, name, name in target.losses, n)
+            for name, n in settings.items()
+        ],
         protocols=[
             describing.describe_protocol(catalogue, name, name in target.protocols)
             for name in unique(*protocols.values())
         ],
-        studies=[PlannedStudy(name=name, **study.model_dump(exclude={"target"})) for name, study in target.studies.items()],
+        studies=[
+            PlannedStudy(name=name, **study.model_dump(exclude={"target"}))
+            for name, study in target.studies.items()
+        ],
         analysis=catalogue.config.analysis,
         gradients=next(iter(target.gradients), None),
         config=catalogue.config.model_dump(mode="json", exclude_unset=True, exclude=_PLACES),

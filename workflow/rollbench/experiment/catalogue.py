@@ -97,7 +97,9 @@ class Catalogue:
             entries[name] = stacked(DatasetEntry, entries[name], entry) if name in entries else entry
         for name in self.config.tables:
             # A table may take the name of a set of the wide benchmark, as long as that is not selected too.
-            if name in self.config.dataset_settings or (name in entries and entries[name].benchmark == "keel"):
+            if name in self.config.dataset_settings or (
+                name in entries and entries[name].benchmark == "keel"
+            ):
                 raise UserError(f"The table {name!r} has the name of another data set. Give it its own.")
             entries[name] = DatasetEntry(benchmark=_OWN_TABLES, keel_set=name)
         for name in self.config.dataset_settings:
@@ -115,7 +117,9 @@ class Catalogue:
         targets = (config.quick, config.everything, config.starter, config.wide, config.versus)
         for selection in (config, *targets, *config.study_settings.values()):
             for name in selection.datasets:
-                require("data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)])
+                require(
+                    "data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)]
+                )
             for key, kind in (("losses", "loss"), ("protocols", "protocol")):
                 for name in getattr(selection, key, ()):
                     require(kind, name, getattr(self, key))
@@ -136,7 +140,9 @@ class Catalogue:
             else:
                 chosen |= dict.fromkeys(own := members(name, self.places), collections()[name])
                 if clash := set(own) & set(self.config.tables):
-                    raise UserError(f"The table {min(clash)!r} has the name of a set of {name}. Give it its own.")
+                    raise UserError(
+                        f"The table {min(clash)!r} has the name of a set of {name}. Give it its own."
+                    )
         return chosen
 
     def loader(self, dataset: str) -> Collection:
@@ -178,7 +184,9 @@ class Catalogue:
             grid |= own.grid
         elif not self.is_network(loss):
             grid |= {name: [values[len(values) // 2]] for name, values in own.grid.items()}
-        training = stacked(Training, general, for_method[0], collection, for_method[1], *data, method=own.method)
+        training = stacked(
+            Training, general, for_method[0], collection, for_method[1], *data, method=own.method
+        )
         changes = {"grid": grid, "params": training.params | own.params, "import_path": own.import_path}
         return training.model_copy(update=changes)
 
@@ -187,7 +195,9 @@ class Catalogue:
         switches, has_images = self.switches(protocol, dataset), self.loader(dataset).images
         if (switches.model.kind == "mlp") != (not has_images or bool(switches.backbone)):
             kind = switches.model.kind
-            takes = "features: give it a `backbone`" if kind == "mlp" else "CIFAR images, without a `backbone`"
+            takes = (
+                "features: give it a `backbone`" if kind == "mlp" else "CIFAR images, without a `backbone`"
+            )
             raise UserError(f"The model of the data set {dataset!r} is {kind!r}, which takes {takes}.")
         if not has_images:
             return switches.features
@@ -218,7 +228,10 @@ class Catalogue:
         grids = {loss: self.training(protocol, dataset, loss).grid for loss in losses}
         sizes = {loss: grid_size(grid) for loss, grid in grids.items() if grid}
         ours = [loss for loss in sizes if not self.losses[loss].import_path]
-        fewest, most = min(sizes, key=sizes.__getitem__, default=""), max(ours, key=sizes.__getitem__, default="")
+        fewest, most = (
+            min(sizes, key=sizes.__getitem__, default=""),
+            max(ours, key=sizes.__getitem__, default=""),
+        )
         if most and sizes[fewest] != sizes[most]:
             raise UserError(
                 f"Under {protocol!r}, {most} would be tuned over {sizes[most]} settings and {fewest} over "

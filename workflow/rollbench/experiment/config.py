@@ -80,7 +80,9 @@ class Config(Settings):
     studies: Names = []
     seeds: Seeds = 10
     noise: Noise = {}
-    device: str = Field("auto", pattern="^(auto|cpu|cuda(:[0-9]+)?)$", description="auto, cpu, cuda or cuda:N")
+    device: str = Field(
+        "auto", pattern="^(auto|cpu|cuda(:[0-9]+)?)$", description="auto, cpu, cuda or cuda:N"
+    )
     tables: dict[FolderName, TableOptions] = {}
 
     quick: Selection = Selection()

@@ -68,19 +68,25 @@ class Grid:
         given = [collection.as_given, *sorted(set(label_sets) - {collection.as_given})]
         return seeds, [(name, 0.0) for name in given] + noise
 
-    def blocks(self, protocol: str, dataset: str, sampling: str) -> dict[str, tuple[list[int], Condition | None]]:
+    def blocks(
+        self, protocol: str, dataset: str, sampling: str
+    ) -> dict[str, tuple[list[int], Condition | None]]:
         """By name, the seeds of a job and, for an image network, its one condition."""
         seeds, conditions = self._seeds_and_conditions(dataset, sampling)
         if self.catalogue.switches(protocol, dataset).model.kind == "mlp":
             firsts = enumerate(range(0, seeds, SEEDS_IN_A_BLOCK))
-            return {f"block-{n}": (list(range(seeds)[first:][:SEEDS_IN_A_BLOCK]), None) for n, first in firsts}
+            return {
+                f"block-{n}": (list(range(seeds)[first:][:SEEDS_IN_A_BLOCK]), None) for n, first in firsts
+            }
         return {
             f"seed-{seed}-{kind}" + (f"-{rate}" if rate else ""): ([seed], (kind, rate))
             for seed in range(seeds)
             for kind, rate in conditions
         }
 
-    def _block(self, protocol: str, dataset: str, sampling: str, block: str) -> tuple[list[int], Condition | None]:
+    def _block(
+        self, protocol: str, dataset: str, sampling: str, block: str
+    ) -> tuple[list[int], Condition | None]:
         require("protocol", protocol, self.catalogue.protocols)
         require("data set", dataset, self.catalogue.datasets)
         require("block", block, blocks := self.blocks(protocol, dataset, sampling))
@@ -111,7 +117,9 @@ class Grid:
         return Order(loss=loss, training=training, code=digest_of(training), own_code=own_code)
 
     @cache  # noqa: B019
-    def training_job(self, protocol: str, dataset: str, sampling: str, block: str, learners: str) -> TrainingJob:
+    def training_job(
+        self, protocol: str, dataset: str, sampling: str, block: str, learners: str
+    ) -> TrainingJob:
         config, splits = self.config, self.splits_file(protocol, dataset, sampling, block)
         return TrainingJob(
             protocol=protocol,
@@ -149,7 +157,9 @@ class Grid:
             packs = [[loss] for loss in losses if self.catalogue.losses[loss].import_path]
             ours = [loss for loss in losses if [loss] not in packs]
             size = self.config.learners_per_job or (1 if self.catalogue.loader(dataset).images else None)
-            count = math.ceil(len(ours) / size) if size else min(len(ours), math.ceil(_FEWEST_JOBS / len(wanted)))
+            count = (
+                math.ceil(len(ours) / size) if size else min(len(ours), math.ceil(_FEWEST_JOBS / len(wanted)))
+            )
             while any(len("+".join(ours[first::count])) > _LONGEST_NAME for first in range(count)):
                 count += 1
             packs += [ours[first::count] for first in range(count)]

@@ -27,7 +27,11 @@ def _schema_at(place: tuple[int | str, ...], model: type[BaseModel]) -> dict[str
 
     node = whole
     for step in place:
-        others = [node.get("items"), node.get("additionalProperties"), *node.get("patternProperties", {}).values()]
+        others = [
+            node.get("items"),
+            node.get("additionalProperties"),
+            *node.get("patternProperties", {}).values(),
+        ]
         node = resolved(node.get("properties", {}).get(step) or next(filter(None, others), node))
     return node
 
@@ -59,6 +63,8 @@ def explain(failure: ValidationError, model: type[BaseModel]) -> str:
         return f"{start} must be {schema['description']}, not {value!r}."
     if kind == "value_error":
         return f"{start} {error['ctx']['error']}."
-    if kind.endswith(("_type", "_parsing", "_float", "_number")) and (needed := _NEEDED.get(kind.split("_")[0])):
+    if kind.endswith(("_type", "_parsing", "_float", "_number")) and (
+        needed := _NEEDED.get(kind.split("_")[0])
+    ):
         return f"{start} needs {needed}, not {value!r}."
     return f"{start} holds {value!r}. {error['msg']}."

@@ -30,7 +30,11 @@ def check_changed_learners(jobs: Sequence[TrainingJob]) -> None:
             loss if loss in packaged.losses else next(iter(packaged.losses)),
         )
         usual = packaged.training(*names)
-        is_usual = (usual.method, usual.params, usual.grid) == (training.method, training.params, training.grid)
+        is_usual = (usual.method, usual.params, usual.grid) == (
+            training.method,
+            training.params,
+            training.grid,
+        )
         if not (is_usual or training.import_path):
             build_learner(training, job.resources)
 
@@ -57,6 +61,12 @@ def notices(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> Iterator[str]:
             "them again. The old ones move to results/superseded. To get the report from them as they are, "
             "with no training, run: roll-bench report results"
         )
-    unprepared = {(job.dataset, catalogue.form(job.protocol, job.dataset)) for job in jobs if not Path(job.prepared).exists()}
-    if sentence := announce_downloads([file for key in unprepared for file in catalogue.preparation(*key).downloads]):
+    unprepared = {
+        (job.dataset, catalogue.form(job.protocol, job.dataset))
+        for job in jobs
+        if not Path(job.prepared).exists()
+    }
+    if sentence := announce_downloads(
+        [file for key in unprepared for file in catalogue.preparation(*key).downloads]
+    ):
         yield sentence

@@ -32,5 +32,7 @@ def losses_to_train(catalogue: Catalogue, datasets: list[str]) -> list[str]:
     entries = {name: catalogue.losses[name] for name in config.losses}
     own = [name for name, entry in entries.items() if known.get(name) != (entry.method, entry.params)]
     if not own:
-        raise UserError("Every loss in `losses` is published already. Name your own there, with --configfile.")
+        raise UserError(
+            "Every loss in `losses` is published already. Name your own there, with --configfile."
+        )
     return own

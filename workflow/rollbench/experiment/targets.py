@@ -30,7 +30,11 @@ class Target:
         self.grid, self.catalogue, self.folder = grid, grid.catalogue, folder
         self.scope = next((name for name, own in FOLDERS.items() if own == folder), "slice")
         config = grid.config
-        datasets, self.losses, self.protocols = [*config.datasets, *config.tables], config.losses, config.protocols
+        datasets, self.losses, self.protocols = (
+            [*config.datasets, *config.tables],
+            config.losses,
+            config.protocols,
+        )
         studies = config.studies
         match self.scope:
             case "quick":
@@ -51,7 +55,9 @@ class Target:
                 datasets, self.protocols, studies = config.versus.datasets, config.wide.protocols, []
                 self.losses = losses_to_train(self.catalogue, list(self.catalogue.members(datasets)))
         if not (datasets and self.losses and self.protocols):
-            raise UserError("The config selects no data: name a data set in `datasets`, or a table in `tables`.")
+            raise UserError(
+                "The config selects no data: name a data set in `datasets`, or a table in `tables`."
+            )
         #: Each with the collection in which it is reported.
         self.datasets: dict[str, Collection] = self.catalogue.members(datasets)
         completed = {name: self._completed(config.study_settings[name]) for name in studies}
@@ -64,7 +70,9 @@ class Target:
 
     def _completed(self, study: Study) -> Study:
         wide = self.grid.config.wide
-        pooled = [name for name, collection in self.datasets.items() if collection.pooled and not collection.own]
+        pooled = [
+            name for name, collection in self.datasets.items() if collection.pooled and not collection.own
+        ]
         datasets = self.catalogue.members(study.datasets or (wide.datasets if study.target else pooled))
         protocols = study.protocols or (wide.protocols if study.target else ["controlled"])
         return study.model_copy(update={"datasets": list(datasets), "protocols": protocols})
@@ -73,13 +81,17 @@ class Target:
     def packets(self) -> list[Packet]:
         own_sampling = self.scope if self.scope in ("starter", "wide", "versus") else None
         grids = [(self.protocols, list(self.datasets), self.losses, own_sampling)]
-        grids += [(study.protocols, study.datasets, study.losses, study.target) for study in self.studies.values()]
+        grids += [
+            (study.protocols, study.datasets, study.losses, study.target) for study in self.studies.values()
+        ]
         samplings: dict[tuple[str, str, str], str] = {}
         for protocols, datasets, losses, sampling in grids:
             for protocol, dataset in itertools.product(protocols, datasets):
                 self.catalogue.check_equal_budgets(protocol, dataset, losses)
                 for loss in losses:
-                    samplings.setdefault((protocol, dataset, loss), sampling or self.grid.sampling_of(protocol, loss))
+                    samplings.setdefault(
+                        (protocol, dataset, loss), sampling or self.grid.sampling_of(protocol, loss)
+                    )
         wanted: dict[tuple[str, str, str], list[str]] = {}
         for (protocol, dataset, loss), sampling in samplings.items():
             wanted.setdefault((protocol, dataset, sampling), []).append(loss)

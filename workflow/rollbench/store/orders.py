@@ -47,7 +47,9 @@ class TrainingJob(Settings):
 
     @property
     def version(self) -> str:
-        return fingerprint([self.model_dump(mode="json", exclude={"resources", "published"}), self.resources.device])
+        return fingerprint(
+            [self.model_dump(mode="json", exclude={"resources", "published"}), self.resources.device]
+        )
 
     def folder(self, order: Order) -> Path:
         return Path("results/runs", self.protocol, self.dataset, order.loss, self.block)

@@ -24,7 +24,10 @@ from rollbench.store import run_records, shelf
 from rollbench.store.orders import AGAIN, Order, Receipt, TrainingJob, run_name
 
 _PACKAGES = {
-    **{name: name for name in ("torch", "triton", "numpy", "numba", "scipy", "pyarrow", "torchvision", "libauc")},
+    **{
+        name: name
+        for name in ("torch", "triton", "numpy", "numba", "scipy", "pyarrow", "torchvision", "libauc")
+    },
     "sklearn": "scikit-learn",
 }
 log = logging.getLogger(__name__)
@@ -49,7 +52,12 @@ def run(settings: TrainingJob, job: Job) -> None:
 
 
 def _complete(
-    settings: TrainingJob, order: Order, recipe: str, data: Prepared, runs: dict[str, Run], checksums: dict[str, str]
+    settings: TrainingJob,
+    order: Order,
+    recipe: str,
+    data: Prepared,
+    runs: dict[str, Run],
+    checksums: dict[str, str],
 ) -> None:
     """Leave the order's folder with all of these runs, beside any others of the same recipe that it holds."""
     folder = settings.folder(order)
@@ -68,8 +76,12 @@ def _complete(
     pieces = [run_records.stored(place, names) for place, names in found.items()]
     if missing:
         pieces.append(_train(settings, order, recipe, data, missing))
-    with shelf.replacing(folder, shelf.Contents(recipe=recipe, code=order.code, runs=held | checksums)) as scratch:
-        described = settings.model_dump(mode="json", include={"protocol", "dataset", "collection", "prepared", "splits"})
+    with shelf.replacing(
+        folder, shelf.Contents(recipe=recipe, code=order.code, runs=held | checksums)
+    ) as scratch:
+        described = settings.model_dump(
+            mode="json", include={"protocol", "dataset", "collection", "prepared", "splits"}
+        )
         stamp = pieces[-1].stamp | {
             "settings": described | {"loss": order.loss, "training": order.training.model_dump(mode="json")},
             "code_digest": order.code,
@@ -79,14 +91,18 @@ def _complete(
             write_table(scratch / name, table, stamp)
 
 
-def _train(settings: TrainingJob, order: Order, recipe: str, data: Prepared, runs: Sequence[Run]) -> run_records.Records:
+def _train(
+    settings: TrainingJob, order: Order, recipe: str, data: Prepared, runs: Sequence[Run]
+) -> run_records.Records:
     name = fingerprint([recipe, [[run.seed, run.checksum()] for run in runs], str(settings.folder(order))])
     resources = settings.resources.model_copy(update={"checkpoint": f"results/checkpoints/{name}.pt"})
     with collecting_paused():
         learner = build_learner(order.training, resources)
     trainable = [run for run in runs if run.has_both_classes()]
     # Scorers are let go at once, since a forest is large.
-    fitted = {run: replace(one, scorer=None) for run, one in learner.fit(data, trainable)} if trainable else {}
+    fitted = (
+        {run: replace(one, scorer=None) for run, one in learner.fit(data, trainable)} if trainable else {}
+    )
     names = {"protocol": settings.protocol, "dataset": settings.dataset, "loss": order.loss}
     return run_records.recorded(names, runs, fitted, data, _provenance(learner))
 
@@ -96,7 +112,9 @@ def _provenance(learner: Learner) -> run_records.Provenance:
     cpuinfo = Path("/proc/cpuinfo")
     models = re.findall(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else []
     return run_records.Provenance(
-        {"python": platform.python_version(), **used}, learner.device_name, next(iter(models), platform.machine())
+        {"python": platform.python_version(), **used},
+        learner.device_name,
+        next(iter(models), platform.machine()),
     )
 
 
