@@ -1,0 +1,67 @@
+"""What the report says of the model that `compare` saved."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from rollbench.errors import DamagedError
+from rollbench.files import write_text
+from rollbench.settings import Settings
+
+FILE = "model-card.json"
+METRIC_NAMES = {"auc": "an AUC", "average_precision": "an average precision"}
+
+
+class Estimate(Settings):
+    """Of a learner's metric on new rows, with its 95% interval if the rows are enough for one."""
+
+    metric: str
+    value: float
+    interval: tuple[float, float] | None
+
+
+class ModelCard(Settings):
+    learner: str
+    #: Why this is not the recommended learner, if it is not.
+    substitution: str | None = None
+    rows: int
+    estimate: Estimate
+    positive: str
+    threshold: float
+    precision: float | None
+    recall: float
+    #: Rows whose out-of-fold probability gives their own label less than one chance in ten.
+    doubtful: int
+    trusted: bool = False
+
+    @classmethod
+    def read(cls, folder: Path) -> "ModelCard | None":
+        try:
+            return cls.model_validate_json((folder / FILE).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValidationError:
+            raise DamagedError(folder / FILE) from None
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / FILE, self.model_dump_json(indent=2) + "\n")
+
+    def sentences(self) -> list[str]:
+        estimate = self.estimate
+        interval = " (95% interval {:.2f} to {:.2f})".format(*estimate.interval) if estimate.interval else ""
+        labels = "the trusted labels" if self.trusted else "labels like yours"
+        outcome = "flagged none of the rows"
+        if self.precision is not None:
+            outcome = (
+                f"found {self.recall:.0%} of them, and {self.precision:.0%} of the rows it flagged were right"
+            )
+        doubtful = {0: "None looks", 1: "One looks"}.get(self.doubtful, f"{self.doubtful:,} look")
+        return [
+            *([self.substitution] if self.substitution else []),
+            f"The saved model is {self.learner}, refitted on all {self.rows:,} rows. On new rows, against {labels}, "
+            f"expect {METRIC_NAMES[estimate.metric]} of about {estimate.value:.2f}{interval}, which allows for "
+            "the luck of having been chosen.",
+            f"It predicts {self.positive!r} from a probability of {self.threshold:.2g}. "
+            f"On held-out rows, that {outcome}.",
+            f"suspects.csv ranks your labels, the most doubtful first. {doubtful} very unlikely (under 10%).",
+        ]
