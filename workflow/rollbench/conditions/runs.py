@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rollbench.conditions import own_splits
 from rollbench.conditions.drawing import Condition, Drawing
 from rollbench.conditions.noise import noisy_labels, stated_rate
-from rollbench.conditions.splits import TRAIN, VALIDATION, split_rows
+from rollbench.conditions.splits import TRAIN, VALIDATION, cut_down, split_rows
 from rollbench.prepared import Prepared
 from rollbench.storage import read_arrays
 
@@ -39,8 +40,15 @@ def draw_runs(
 ) -> list[Run]:
     """Every condition of the first seed, then of the second, and so on."""
     runs = []
+    if own_splits.trusted_rows(data) is not None:
+        data = own_splits.with_trusted_labels(data)
+        drawing = drawing.model_copy(update={"validation_labels": "clean"})
     for seed in seeds:
-        parts = split_rows(data, drawing.split, seed, drawing.positive_share)
+        if own_splits.applies(data):
+            parts = own_splits.split_own(data, drawing.split, seed)
+            parts = cut_down(data, parts, drawing.split, seed, drawing.positive_share)
+        else:
+            parts = split_rows(data, drawing.split, seed, drawing.positive_share)
         for kind, rate in conditions:
             labels = noisy_labels(
                 data, parts, kind, rate, seed, drawing.test_labels, drawing.validation_labels

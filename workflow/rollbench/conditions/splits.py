@@ -16,8 +16,14 @@ _POSITIVES_KEPT = 300
 
 
 def split_rows(data: Prepared, split: Split, seed: int, positive_share: float | None = None) -> np.ndarray:
-    """The part of each row. Rows that the cap or the thinning leaves out are UNUSED."""
-    parts = _split_whole(data, split, seed)
+    """The part of each row."""
+    return cut_down(data, _split_whole(data, split, seed), split, seed, positive_share)
+
+
+def cut_down(
+    data: Prepared, parts: np.ndarray, split: Split, seed: int, positive_share: float | None
+) -> np.ndarray:
+    """Mark as UNUSED the rows that the cap or the thinning leaves out."""
     order = stream(seed, "rows").permutation(len(parts))
     # Each class of each part gives its first rows in one order, so that fewer are always among more.
     rows = [

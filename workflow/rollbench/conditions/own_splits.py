@@ -1,0 +1,97 @@
+"""Splits of a user's table that has a column of times, or of trusted labels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rollbench.conditions.drawing import Split
+from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION, split_rows
+from rollbench.errors import UserError
+from rollbench.prepared import Prepared
+from rollbench.randomness import stream
+
+_PARTS = {TRAIN: "training", VALIDATION: "validation", TEST: "test"}
+#: Each seed leaves out up to this share of the latest rows, so that the seeds test on different periods.
+_LATEST_LEFT_OUT = 0.3
+
+
+def trusted_rows(data: Prepared) -> np.ndarray | None:
+    """A benchmark's expert labels are for scoring alone. A user's also choose."""
+    return None if data.expert_labels is None or not data.about.get("own_labels") else data.expert_labels >= 0
+
+
+def applies(data: Prepared) -> bool:
+    return data.times is not None or trusted_rows(data) is not None
+
+
+def with_trusted_labels(data: Prepared) -> Prepared:
+    if data.expert_labels is None or (trusted := trusted_rows(data)) is None:
+        return data
+    return replace(data, labels=np.where(trusted, data.expert_labels, data.labels))
+
+
+def split_own(data: Prepared, split: Split, seed: int) -> np.ndarray:
+    """The part of each row. Where there are trusted labels, no other row validates or tests."""
+    trusted = trusted_rows(data)
+    groups = data.groups if split.keep_groups else None
+    if data.times is None:
+        assert trusted is not None
+        return _by_trust(data.labels, trusted, groups, split, seed)
+
+    for end in (1 - _LATEST_LEFT_OUT * stream(seed, "split").random() if seed else 1, 1):
+        parts = _by_time(data.times, groups, split.shares, end)
+        if trusted is not None:
+            parts[(parts != TRAIN) & ~trusted] = UNUSED
+        if not (lack := _lack(data.labels, parts)):
+            return parts
+    rules = ["rows of one time stay together"]
+    rules += ["a group's later rows are left out"] if groups is not None else []
+    rules += ["only trusted rows validate and test"] if trusted is not None else []
+    shares = ", ".join(f"{share / sum(split.shares):.0%}" for share in split.shares)
+    raise UserError(
+        f"Cut by time into {shares} ({'; '.join(rules)}), {lack}. Leave out --time, or set other `split.shares`."
+    )
+
+
+def _lack(labels: np.ndarray, parts: np.ndarray) -> str | None:
+    for part, name in _PARTS.items():
+        for label, kind in ((1, "positives"), (0, "negatives")):
+            if not (labels[parts == part] == label).any():
+                return f"the {name} part gets no {kind}"
+    return None
+
+
+def _by_time(times: np.ndarray, groups: np.ndarray | None, shares: list[float], end: float) -> np.ndarray:
+    """Cut the earliest `end` of the rows into past, recent past and future."""
+    _, time_of_row, counts = np.unique(times, return_inverse=True, return_counts=True)
+    middles = (counts.cumsum() - counts / 2) / len(times)
+    ends = np.searchsorted(middles, end * np.cumsum(shares) / sum(shares))
+    if len(counts) >= len(_PARTS):  # where times are few, such as years, each part still gets one
+        ends = np.maximum(ends, (1, 2, 3))
+        ends[VALIDATION] = min(ends[VALIDATION], ends[TEST] - 1)
+        ends[TRAIN] = min(ends[TRAIN], ends[VALIDATION] - 1)
+    parts = np.searchsorted(ends, time_of_row, side="right").astype(np.int8)
+    parts[parts > TEST] = UNUSED
+    if groups is not None:
+        for part in (TRAIN, VALIDATION):
+            parts[(parts > part) & np.isin(groups, groups[parts == part])] = UNUSED
+    return parts
+
+
+def _by_trust(
+    labels: np.ndarray, trusted: np.ndarray, groups: np.ndarray | None, split: Split, seed: int
+) -> np.ndarray:
+    """Half of the trusted rows validate and half test, unless there are more than those parts hold."""
+    sizes = np.array(split.shares[VALIDATION:]) / sum(split.shares)
+    tied = trusted if groups is None else np.isin(groups, groups[trusted])
+    held_out = np.minimum(sizes / tied.mean(), 0.5).tolist()
+    among = Split(shares=[1 - sum(held_out), *held_out], shuffle=split.shuffle)
+    checked = Prepared(np.empty(0), labels[trusted], groups=None if groups is None else groups[trusted])
+    parts = np.full(len(labels), TRAIN, dtype=np.int8)
+    try:
+        parts[trusted] = split_rows(checked, among, seed)
+    except UserError as error:
+        raise UserError(f"Among the trusted rows, {error} Check more rows, or leave out --trusted.") from None
+    if groups is not None:
+        parts[~trusted & np.isin(groups, groups[parts != TRAIN])] = UNUSED
+    return parts
