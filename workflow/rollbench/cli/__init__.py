@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from rollbench.cli import packaged
+from rollbench.cli import flags, packaged
 from rollbench.errors import UserError
+from rollbench.release import VERSION
 
 _app = typer.Typer(
-    help="Which loss should I train with when positives are rare and labels are wrong?",
+    help="What should I train with when positives are rare and labels are wrong?",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -21,19 +22,43 @@ _app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"roll-bench {VERSION}")
+        raise typer.Exit
+
+
+@_app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version, and stop.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
+
+
 class _Verbatim(TyperCommand):
     """Unless the first argument is one of ours, all are Snakemake's, even a `--`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        is_ours = args and args[0].partition("=")[0] in ("-h", "--help", "--write-config")
-        return super().parse_args(ctx, args if is_ours else ["--", *args])
+        if args and args[0].partition("=")[0] in ("-h", "--help", "--write-config"):
+            return super().parse_args(ctx, args)
+        ours = int(args[:1] == ["--progress"])
+        return super().parse_args(ctx, [*args[:ours], "--", *args[ours:]])
 
 
-@_app.command(cls=_Verbatim, options_metavar="")
+# The commands import late, so that `run` and --help do not wait for NumPy and pandas.
+
+
+@_app.command(cls=_Verbatim, options_metavar="[--progress]")
 def run(
     arguments: Annotated[list[str] | None, typer.Argument(help="Snakemake's arguments and targets.")] = None,
+    progress: Annotated[
+        bool, flags.switch("--progress", "Show one progress bar and the summary. It must come first.")
+    ] = False,
     write_config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the default config for editing, and stop.")
+        Path | None, flags.option("FILE", "Write the default config for editing, and stop.")
     ] = None,
 ) -> None:
     """Run the benchmark in this folder.
@@ -45,47 +70,100 @@ def run(
         if arguments:
             raise UserError("--write-config runs nothing, and takes no other arguments.")
         print(packaged.write_config(write_config))
-        return
-    command = packaged.snakemake_command(arguments or [])
-    # Replacing this process leaves signals and the exit status to Snakemake.
-    os.execv(command[0], command)
+    elif progress:
+        from rollbench.cli.progress import run_and_show
+
+        run_and_show(arguments or [])
+    else:
+        command = packaged.snakemake_command(arguments or [])
+        # Replacing this process leaves signals and the exit status to Snakemake.
+        os.execv(command[0], command)
 
 
-def _option(metavar: str, description: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=description, **more)
+@_app.command(no_args_is_help=True)
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of results, of any version.")],
+    out: Annotated[
+        Path | None, flags.option("FOLDER", "Where the report goes. By default, beside the runs.")
+    ] = None,
+) -> None:
+    """Rebuild the report from a folder's runs, with no training."""
+    from rollbench.cli.folder_report import rebuild
+
+    print(rebuild(folder, out))
 
 
 @_app.command(no_args_is_help=True)
 def compare(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, text, xlsx, parquet or KEEL .dat.")],
-    target: Annotated[str, _option("COLUMN", "The column of labels, with two values.")],
-    positive: Annotated[
-        str | None, _option("VALUE", "The positive label. By default, the rarer one.")
+    context: typer.Context,
+    file: flags.File,
+    target: Annotated[str, flags.option("COLUMN", "The column of labels, with two values.")],
+    positive: flags.Positive = None,
+    ignore: flags.Ignore = None,
+    group: flags.Group = None,
+    trusted: flags.Trusted = None,
+    time: flags.Time = None,
+    metric: Annotated[
+        str | None, flags.option("NAME", "What to rank by: auc (the default) or average-precision.")
     ] = None,
-    ignore: Annotated[list[str] | None, _option("COLUMN", "A column to leave out. May be repeated.")] = None,
-    group: Annotated[str | None, _option("COLUMN", "Rows that share its value stay in one split.")] = None,
-    out: Annotated[Path, _option("FOLDER", "Where the results go.")] = Path("roll-bench-results"),
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace results from other data.")] = False,
+    dry_run: Annotated[
+        bool, flags.switch("--dry-run", "Show how each column will be read, and stop.")
+    ] = False,
+    out: Annotated[Path, flags.option("FOLDER", "Where the results go.")] = Path("roll-bench-results"),
+    overwrite: Annotated[bool, flags.switch("--overwrite", "Replace results from other data.")] = False,
     losses: Annotated[
-        list[str] | None, _option("A,B", "The losses to compare. By default, all nine.")
+        list[str] | None, flags.option("A,B", "The learners to compare. By default, all 13.")
     ] = None,
-    seeds: Annotated[int | None, _option("N", "How many splits. By default, 10 or fewer.", min=1)] = None,
-    configfile: Annotated[Path | None, _option("FILE", "More settings, such as a loss of your own.")] = None,
-    cores: Annotated[int | None, _option("N", "How many cores to use. By default, all.", min=1)] = None,
+    seeds: Annotated[
+        int | None, flags.option("N", "How many splits. By default, 10 or fewer.", min=1)
+    ] = None,
+    configfile: Annotated[
+        Path | None, flags.option("FILE", "More settings, such as a loss of your own.")
+    ] = None,
+    cores: Annotated[int | None, flags.option("N", "How many cores to use. By default, all.", min=1)] = None,
+    kind: flags.Kinds = None,
+    first_year: flags.FirstYear = None,
+    date_order: flags.DateOrder = None,
+    decimal: flags.Decimal = None,
+    no_header: flags.NoHeader = False,
+    header_line: flags.HeaderLine = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    sheet: flags.Sheet = None,
 ) -> None:
-    """Rank the losses on a table of your own, and write a report."""
-    # Imported late, so that `run` and --help do not wait for numpy and pyarrow.
-    from rollbench.cli.comparison import run_comparison
-    from rollbench.cli.study import chosen_settings
+    """Find the best learner for a table, save a model, and list the doubtful labels."""
+    from rollbench.cli import comparison, study
+    from rollbench.tables.options import TableOptions
 
-    table = {
-        "path": str(file),
-        "target": target,
-        "positive": positive,
-        "ignore": ignore or [],
-        "group": group,
-    }
-    run_comparison(table, chosen_settings(configfile, losses, seeds), out, overwrite, cores)
+    table = flags.gathered(TableOptions, context, path=str(file), kinds=flags.kinds_of(kind or []))
+    settings = study.chosen_settings(configfile, losses, seeds, metric)
+    if dry_run:
+        comparison.show_reading(table, settings)
+    else:
+        comparison.run_comparison(table, settings, out, overwrite, cores)
+
+
+@_app.command(no_args_is_help=True)
+def predict(
+    context: typer.Context,
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="The results folder of `compare`, or its model/.")
+    ],
+    file: flags.File,
+    out: Annotated[Path, flags.option("FILE", "The CSV to write: score, probability and prediction.")],
+    date_order: flags.DateOrder = None,
+    decimal: flags.Decimal = None,
+    no_header: flags.NoHeader = False,
+    header_line: flags.HeaderLine = None,
+    encoding: flags.Encoding = None,
+    separator: flags.Separator = None,
+    sheet: flags.Sheet = None,
+) -> None:
+    """Score new rows, in their order, with the model that `compare` saved."""
+    from rollbench.cli.prediction import predict_file
+    from rollbench.tables.options import FileOptions
+
+    predict_file(folder, file, flags.gathered(FileOptions, context), out)
 
 
 def main() -> None:

@@ -1,100 +1,96 @@
-"""`roll-bench compare`: check a table, run the workflow on it in a folder of its own, and show the answer."""
+"""`roll-bench compare`: check a table, run the workflow on it in a folder of its own, and save the best model."""
 
 import json
-import re
-import signal
-import subprocess
 import sys
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from rollbench.cli import results_folder, study
-from rollbench.cli.packaged import snakemake_command
-from rollbench.sources.own_table import announce, prepare
-from rollbench.tables.sheet import counted
+from rollbench.cli.progress import run_workflow
+from rollbench.conditions.runs import draw_runs
 from rollbench.errors import UserError
+from rollbench.experiment.catalogue import Catalogue
 from rollbench.files import write_text
-from rollbench.experiment.config import Config, merged
-from rollbench.experiment.jobs import training_steps
+from rollbench.prepared import Prepared
+from rollbench.sources import own_table
+from rollbench.sources.prepare import prepare
+from rollbench.tables.options import TableOptions
+from rollbench.tables.sheet import counted
 
-_PROGRESS = re.compile(r"\d+ of \d+ steps \(.*\) done")
-_ERROR = "Error: "
-_INTERRUPTED = "The comparison was interrupted."
+
+def _sized(name: str, settings: study.Layer, data: Prepared) -> tuple[study.Layer, Catalogue, str]:
+    """The settings for a table of this size, and a sentence on them. Refuses a table that cannot be split."""
+    rows, features = data.features.shape
+    preset = study.preset_for(rows, features)
+    settings = study.with_presets(preset, settings)
+    catalogue = study.catalogue_of(settings)
+    config = catalogue.config
+    draw_runs(data, catalogue.drawing(config.protocols[0], name), range(min(config.seeds, 10)), [])
+    size = f"{counted(rows, 'row')} of {counted(features, 'feature')}"
+    return (
+        settings,
+        catalogue,
+        f"For {size}, the study is{' made smaller' if preset else ''}: {study.describe(config)}",
+    )
 
 
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)
+def show_reading(table: TableOptions, settings: study.Layer) -> None:
+    name, settings = study.only_table(table, settings)
+    found = own_table.read(table)
+    print(found.explain())
+    print(_sized(name, settings, found.prepared)[2])
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
 def run_comparison(
-    table: Mapping[str, Any], settings: Config, folder: Path, overwrite: bool, cores: int | None
+    table: TableOptions, settings: study.Layer, folder: Path, overwrite: bool, cores: int | None
 ) -> None:
     name, settings = study.only_table(table, settings)
-    prepared = prepare(
-        Path(table["path"]), *(table[key] for key in ("target", "positive", "ignore", "group"))
-    )
-    rows, features = prepared.features.shape
-    preset = study.preset_for(name, settings, rows, features)
-    settings = merged(preset, settings)
-    catalogue = study.catalogue_of(settings)
-    config = catalogue.config
-    jobs = [training_steps(catalogue, config["protocols"][0], name, loss)[0] for loss in config["losses"]]
+    if not Path(table.path).is_file():
+        raise UserError(f"There is no file {table.path}.")
+    data = prepare(study.catalogue_of(settings).preparation(name, "raw"))
+    settings, catalogue, announcement = _sized(name, settings, data)
+    prepared_file = folder / catalogue.prepared_file(catalogue.config.protocols[0], name)
 
     with ExitStack() as stack:
-        try:
-            stack.enter_context(results_folder.claimed(folder, prepared, overwrite))
+        with _writing_to(folder):
+            stack.enter_context(results_folder.claimed(folder, data, overwrite))
             # Saved where the workflow would put it, so that the table is read once.
-            if not (destination := folder / jobs[0].settings["prepared"]).exists():
-                prepared.save(destination)
+            data.save(prepared_file)
             # JSON, which Snakemake takes as it stands. YAML may pass through a template engine.
             write_text(folder / results_folder.CONFIG, json.dumps(settings, indent=2) + "\n")
-        except OSError as error:
-            raise UserError(f"Cannot write to {folder}: {error.strerror}.") from None
-        announce(prepared)
-        size = f"{counted(rows, 'row')} of {counted(features, 'feature')}"
-        _tell(f"For {size}, the study is{' made smaller' if preset else ''}: {study.describe(config)}")
-        del prepared
+        own_table.announce(data)
+        print(announcement, file=sys.stderr)
+        del data
         pa.default_memory_pool().release_unused()
 
-        _run_workflow(folder.absolute(), cores)
-        results_folder.copy_to_top(folder)
+        _train_and_report(folder.absolute(), cores)
+        # Imported only now, so that bad input is refused at once and the jobs have the memory.
+        from rollbench.cli.refitting import save_best
+
+        with _writing_to(folder):
+            try:
+                save_best(folder, catalogue, name, Prepared.load(prepared_file))
+            finally:
+                results_folder.copy_to_top(folder)
     print(f"\n{(folder / 'summary.txt').read_text(encoding='utf-8')}")
     print((folder / "report.html").absolute())
 
 
-def _run_workflow(folder: Path, cores: int | None) -> None:
-    """Show progress and errors. The rest of what Snakemake says is for the log."""
-    log_path = folder / results_folder.LOG
+def _train_and_report(folder: Path, cores: int | None) -> None:
     arguments = ["--directory", str(folder), "--configfile", str(folder / results_folder.CONFIG)]
-    # The folder is ours already, and Snakemake's own lock would outlive a killed run.
-    command = snakemake_command([*arguments, "--cores", str(cores or "all"), "--nolock"])
-    errors = []
-
-    def stop(number: int, _: object) -> None:
-        errors.append(_INTERRUPTED)
-        child.send_signal(number)
-
-    with (
-        log_path.open("w", encoding="utf-8", buffering=1) as log,
-        subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
-        ) as child,
-    ):
-        # Snakemake tidies up before it stops, and its output must be read until then.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, stop)
-        for line in child.stdout or ():
-            log.write(line)
-            if _PROGRESS.match(line):
-                _tell(line.rstrip())
-            elif line.startswith(_ERROR):
-                errors.append(
-                    line.removeprefix(_ERROR).rstrip().replace("See results/", f"See {folder}/results/")
-                )
-    if child.returncode or _INTERRUPTED in errors:
-        cause = errors[0] if errors else "The workflow failed."
-        raise UserError(f"{cause}\nThe log is {log_path}. Running the command again keeps the finished jobs.")
+    try:
+        # The folder is ours already, and Snakemake's own lock would outlive a killed run.
+        run_workflow([*arguments, "--cores", str(cores or "all"), "--nolock"], folder / results_folder.LOG)
+    except UserError as error:
+        raise UserError(str(error).replace("See results/", f"See {folder}/results/")) from None

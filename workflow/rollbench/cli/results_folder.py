@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
-from rollbench.prepared import Prepared
+from rollbench.analysis import model_card
 from rollbench.errors import UserError
 from rollbench.files import atomic, write_text
+from rollbench.model import saved
+from rollbench.prepared import Prepared
 from rollbench.storage import FORMAT_VERSION
 
-CONFIG, LOG = "compare.json", "compare.log"
+CONFIG, LOG, SUSPECTS, WORKFLOW = "compare.json", "compare.log", "suspects.csv", "results"
 
-_WORKFLOW = "results"
+_MODEL = f"{saved.FOLDER}/{saved.FILE}"
 _SOURCE = "results/source.json"
 #: What most users want from among the workflow's many files.
 _COPIES = {name: f"results/{name}" for name in ("report.html", "metrics.parquet")} | {
@@ -25,9 +28,16 @@ _COPIES = {name: f"results/{name}" for name in ("report.html", "metrics.parquet"
 
 
 def _checksum(prepared: Prepared) -> str:
+    """Version 0.1.0 computed the same, so its folders are recognised."""
     digest = hashlib.sha256()
-    for array in (prepared.features, prepared.labels, prepared.groups):
-        digest.update(b"" if array is None else array.data)
+    for array in (
+        prepared.features,
+        prepared.labels,
+        prepared.groups,
+        prepared.expert_labels,
+        prepared.times,
+    ):
+        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 
@@ -38,7 +48,8 @@ def _objection(folder: Path, checksum: str) -> str | None:
             return None
         return f"holds results from other data: {source['title']}, with other contents or options"
     except (OSError, ValueError, KeyError, TypeError):
-        in_the_way = [name for name in (*_COPIES, _WORKFLOW, CONFIG, LOG) if (folder / name).exists()]
+        ours = (*_COPIES, WORKFLOW, CONFIG, LOG, SUSPECTS, _MODEL)
+        in_the_way = [name for name in ours if (folder / name).exists()]
         return f"already holds {in_the_way[0]!r}, of unknown origin" if in_the_way else None
 
 
@@ -57,8 +68,9 @@ def claimed(folder: Path, prepared: Prepared, overwrite: bool) -> Iterator[None]
         ) from None
     with lock:
         if objection:
-            for name in _COPIES:
+            for name in (*_COPIES, SUSPECTS, f"{WORKFLOW}/{model_card.FILE}"):
                 (folder / name).unlink(missing_ok=True)
+            saved.discard(folder / saved.FOLDER)
         source = {"format_version": FORMAT_VERSION, "title": prepared.about["title"], "checksum": checksum}
         write_text(folder / _SOURCE, json.dumps(source))
         # A generator's locals live on, and a large table's memory is better spent on training.

@@ -1,100 +1,93 @@
 """The config of a comparison: the defaults, a preset that suits the table's size, and the user's settings."""
 
-import math
 import re
 import unicodedata
-from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from rollbench.cli.packaged import DEFAULT_CONFIG, find_config
-from rollbench.tables.sheet import counted
-from rollbench.errors import UserError
+from rollbench.cli.packaged import find_config
+from rollbench.errors import require
 from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import Config, checked, merged
-from rollbench.experiment.jobs import conditions_of
+from rollbench.experiment.config import Config, load_config, read_layer
+from rollbench.experiment.layers import merged
+from rollbench.locations import ROOT
+from rollbench.sources.registry import collections
+from rollbench.tables.options import TableOptions
+from rollbench.tables.sheet import counted
 
-#: From the largest study to the smallest. The first that fits the budget is run.
-_PRESETS = (None, "medium-table", "large-table", "wide-table")
-#: What a row costs in one epoch, whatever its width, as a number of columns that would cost as much.
+#: Part of a config, as a user would write it.
+Layer = dict[str, Any]
+
+_METRICS = {
+    "auc": "auc",
+    "roc-auc": "auc",
+    "average-precision": "average_precision",
+    "ap": "average_precision",
+}
+#: What a row costs a network in one epoch, whatever its width, as a number of columns that would cost as much.
 _ROW_OVERHEAD = 90
-#: Cells that one loss may pass through its models, overhead included: about a minute on one core.
-_BUDGET = 15e9
+#: The most cells, overhead included, of a small and of a medium table, and the most features of a large one.
+_SMALL, _MEDIUM, _NARROW = 670_000, 3_350_000, 320
 
 
-@cache
-def _read(path: Path) -> Config:
-    try:
-        config = yaml.safe_load(path.read_bytes()) or {}
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(config, dict):
-        raise UserError(f"{path} must hold keys and values, such as `seeds: 3`.")
-    return config
-
-
-def chosen_settings(configfile: Path | None, losses: list[str] | None, seeds: int | None) -> Config:
+def chosen_settings(
+    configfile: Path | None, losses: list[str] | None, seeds: int | None, metric: str | None = None
+) -> Layer:
     """What the user asks for. Options beat the config file."""
-    settings = _read(find_config(configfile)) if configfile else {}
-    options: Config = {"seeds": seeds} if seeds else {}
+    settings = read_layer(find_config(configfile)) if configfile else {}
+    options: Layer = {"seeds": seeds} if seeds else {}
     if losses:
         options["losses"] = [name for given in losses for name in given.replace(",", " ").split()]
+    if metric is not None:
+        require("metric", name := re.sub("[_ ]", "-", metric.lower()), _METRICS)
+        options["analysis"] = {"metric": _METRICS[name]}
     # The workflow runs in the results folder, where relative paths would lead elsewhere.
     folders = [*catalogue_of(settings).loss_folders, *([str(configfile.parent)] if configfile else [])]
     options["loss_path"] = list(dict.fromkeys(str(Path(folder).absolute()) for folder in folders))
     return merged(settings, options)
 
 
-def catalogue_of(*layers: Mapping[str, Any]) -> Catalogue:
-    return Catalogue(checked(merged(_read(DEFAULT_CONFIG), *layers)))
+def catalogue_of(*layers: Layer) -> Catalogue:
+    return Catalogue(load_config(*layers))
 
 
-def only_table(table: Mapping[str, Any], settings: Config) -> tuple[str, Config]:
+def only_table(table: TableOptions, settings: Layer) -> tuple[str, Layer]:
     """A name for the table that is safe as a folder's, and settings that select nothing else."""
     settings = {key: value for key, value in settings.items() if key not in ("tables", "sources")}
-    path = Path(table["path"])
+    path = Path(table.path)
     plain = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
     name = "-".join(re.findall(r"[A-Za-z0-9][A-Za-z0-9_]*", plain))[:40] or "table"
-    while name in catalogue_of(settings).datasets:
+    taken = {*catalogue_of(settings).datasets, *collections()}
+    while name in taken:
         name += "-table"
-    return name, settings | {"datasets": [], "tables": {name: {**table, "path": str(path.absolute())}}}
+    entry = table.model_dump(mode="json", exclude_defaults=True) | {"path": str(path.absolute())}
+    return name, settings | {"datasets": [], "tables": {name: entry}}
 
 
-def _work(catalogue: Catalogue, name: str, rows: int, features: int) -> float:
-    config = catalogue.config
-    protocol, loss = config["protocols"][0], config["losses"][0]
-    settings = catalogue.settings(protocol, name, loss)
-    runs = config["seeds"] * len(conditions_of(catalogue, protocol, name, loss))
-    epochs = runs * math.prod(map(len, settings["grid"].values())) * settings["epochs"]
-    rows_an_epoch, batch = rows * settings["split"]["shares"][0], settings["batch"]
-    if batch["per_epoch"]:
-        rows_an_epoch = batch["per_epoch"] * min(rows_an_epoch, batch["size"])
-    return epochs * rows_an_epoch * (features + _ROW_OVERHEAD)
-
-
-def preset_for(name: str, settings: Config, rows: int, features: int) -> Config:
+def preset_for(rows: int, features: int) -> str | None:
     """Decided by the table's size alone, so that one table gets one study on every machine."""
-    table = {"tables": settings["tables"]}
-    for preset_name in _PRESETS:
-        preset = _read(find_config(f"workflow/presets/{preset_name}")) if preset_name else {}
-        if _work(catalogue_of(table, preset), name, rows, features) <= _BUDGET:
-            break
-    return preset
+    cells = rows * (features + _ROW_OVERHEAD)
+    if cells <= _MEDIUM:
+        return None if cells <= _SMALL else "medium-table"
+    return "large-table" if features <= _NARROW else "wide-table"
+
+
+def with_presets(preset: str | None, settings: Layer) -> Layer:
+    *sized, general = (
+        read_layer(ROOT / f"workflow/presets/{name}.yaml") for name in filter(None, (preset, "any-table"))
+    )
+    if "noise" in settings:  # the user's own stress test takes the place of ours
+        general = {key: value for key, value in general.items() if key != "noise"}
+    return merged(*sized, general, settings)
 
 
 def describe(config: Config) -> str:
     noise = [
         f"{kind} {', '.join(f'{rate * 100:g}%' for rate in rates)}"
-        for kind, rates in config["noise"].items()
+        for kind, rates in config.noise.items()
         if rates
     ]
-    losses = "1 loss" if len(config["losses"]) == 1 else f"{len(config['losses'])} losses"
     return (
-        f"{losses}, {counted(config['seeds'], 'seed')}, protocol {' and '.join(config['protocols'])}, "
-        f"injected noise: {'; '.join(noise) or 'none'}."
+        f"{counted(len(config.losses), 'learner')}, {counted(config.seeds, 'seed')}, "
+        f"protocol {' and '.join(config.protocols)}, stress test: {'; '.join(noise) or 'none'}."
     )

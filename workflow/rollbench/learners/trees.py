@@ -49,6 +49,17 @@ class Trees:
     def of(cls, trees: Sequence[np.ndarray]) -> "Trees":
         return cls(np.concatenate(trees), np.cumsum([0, *map(len, trees[:-1])], dtype=np.int64))
 
+    def check(self) -> None:
+        """The compiled loop checks no index, so stored trees are checked before they reach it."""
+        count = len(self.nodes)
+        sizes = np.diff(self.roots, append=count)
+        if self.nodes.dtype != NODE or self.roots[0] != 0 or sizes.min() < 1:
+            raise ValueError("These are no trees.")
+        place, splits = np.arange(count) - self.roots.repeat(sizes), self.nodes["feature"] >= 0
+        for child in (self.nodes["left"], self.nodes["right"]):
+            if (splits & ((child <= place) | (child >= sizes.repeat(sizes)))).any():
+                raise ValueError("A node's child must follow it, in the same tree.")
+
     def score(self, features: np.ndarray) -> np.ndarray:
         if self.nodes["feature"].max() >= features.shape[1]:
             raise ValueError(f"The trees were grown on more than {features.shape[1]} features.")

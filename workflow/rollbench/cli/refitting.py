@@ -1,0 +1,86 @@
+"""The end of `compare`: from the finished runs to model/, suspects.csv, and what the report says of them."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from tqdm import tqdm
+
+from rollbench.analysis.advice import advise
+from rollbench.analysis.model_card import ModelCard
+from rollbench.cli.results_folder import SUSPECTS, WORKFLOW
+from rollbench.errors import UserError
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.learners.loading import build_learner
+from rollbench.learners.switches import Resources
+from rollbench.model import saved
+from rollbench.model.estimate import honest_estimate
+from rollbench.model.packing import UnsavableError
+from rollbench.model.refit import Refit, doubts, refit, suspects
+from rollbench.prepared import Prepared
+from rollbench.reporting.page import refresh
+from rollbench.storage import read_table
+from rollbench.tables.writing import write_csv
+
+_VERY_DOUBTFUL = 0.9
+
+
+def save_best(folder: Path, catalogue: Catalogue, name: str, table: Prepared) -> None:
+    results = folder / WORKFLOW
+    ranking, excuses = list(advise(results).ranking), []
+    for learner in ranking:
+        try:
+            fit = _refit(catalogue, name, learner, table)
+            break
+        except UnsavableError as error:
+            excuses.append(f"{learner} could not be saved: {error}.")
+    else:
+        raise UserError(
+            f"No model was saved. {' '.join(excuses) or 'Every run failed.'} See {folder}/report.html."
+        )
+
+    scores = _test_scores(results, catalogue, name, ranking)
+    card = ModelCard(
+        learner=learner,
+        substitution=" ".join(excuses) or None,
+        rows=len(table.labels),
+        estimate=honest_estimate(scores, learner, catalogue.config.analysis.metric, table.groups),
+        positive=fit.model.labels[1],
+        threshold=fit.model.threshold,
+        precision=fit.precision,
+        recall=fit.recall,
+        doubtful=int((doubts(table, fit.probabilities) > _VERY_DOUBTFUL).sum()),
+        trusted=table.expert_labels is not None,
+    )
+    fit.model.save(folder / saved.FOLDER)
+    write_csv(folder / SUSPECTS, [suspects(table, fit.probabilities)])
+    card.write(results)
+    refresh(results)
+
+
+def _refit(catalogue: Catalogue, name: str, loss: str, table: Prepared) -> Refit:
+    config = catalogue.config
+    resources = Resources(device=config.device, jobs_per_gpu=config.jobs_per_gpu, loss_path=config.loss_path)
+    learner = build_learner(catalogue.training(config.protocols[0], name, loss), resources)
+    layout = "Refitting {desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(desc=loss, total=1, bar_format=layout, mininterval=0.1 if sys.stderr.isatty() else 20) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        return refit(loss, learner, table, show)
+
+
+def _test_scores(results: Path, catalogue: Catalogue, name: str, learners: list[str]) -> pd.DataFrame:
+    """On the labels as they are. The folder may also hold seeds that an earlier comparison asked for."""
+    config, runs = catalogue.config, results / "runs" / catalogue.config.protocols[0] / name
+    pieces = []
+    for loss in learners:
+        for path in sorted((runs / loss).glob("block-*/scores.parquet")):
+            scores = read_table(path, ["noise", "seed", "row", "label", "score"], ["noise"])[0].to_pandas()
+            wanted = (scores.pop("noise") == catalogue.loader(name).as_given) & (
+                scores["seed"] < config.seeds
+            )
+            pieces.append(scores[wanted].assign(loss=loss))
+    return pd.concat(pieces, ignore_index=True)

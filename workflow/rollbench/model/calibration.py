@@ -1,0 +1,35 @@
+"""From out-of-fold scores to probabilities, and the probability from which a row is called positive."""
+
+import numpy as np
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+
+from rollbench.model.saved import Calibration
+
+_KNOTS = 100
+#: With this many rows of the rarer class, the flexible fit counts as much as the smooth one.
+_EVEN_AT = 100
+_LEAST_SLOPE = 1e-3
+
+
+def calibrate(scores: np.ndarray, labels: np.ndarray) -> Calibration:
+    """A mix of two fits. A logistic curve needs few rows, but wrong labels hold the true curve away from 0
+    and 1, which only isotonic regression can follow."""
+    even = np.linspace(0, 1, _KNOTS)
+    knots = np.unique([*np.quantile(scores, even), *(scores.min() + (np.ptp(scores) or 1) * even)])
+    platt = LogisticRegression(C=10).fit(scores[:, None], labels)
+    logits = platt.decision_function(knots[:, None])
+    if platt.coef_.item() < _LEAST_SLOPE:  # scores that say nothing must not be turned upside down
+        logits = np.log(labels.mean() / (1 - labels.mean())) + _LEAST_SLOPE * (knots - scores.mean())
+    smooth = (1 + np.tanh(logits / 2)) / 2
+    steps = IsotonicRegression(out_of_bounds="clip").fit(scores, labels).predict(knots)
+    rarer = np.bincount(labels).min()
+    probabilities = smooth + rarer / (rarer + _EVEN_AT) * (steps - smooth)
+    return Calibration(scores=knots.tolist(), probabilities=np.maximum.accumulate(probabilities).tolist())
+
+
+def f1_threshold(probabilities: np.ndarray) -> float:
+    """Half the best F1 that the probabilities promise, which is the threshold that attains it. Trying each
+    threshold against the labels would pick a lucky one."""
+    found = np.sort(probabilities)[::-1].cumsum()
+    return float((found / (np.arange(1, len(found) + 1) + found[-1])).max())

@@ -1,0 +1,64 @@
+"""How well the chosen learner will do on new rows, without the luck that got it chosen.
+
+The best of many learners looks better on the test rows than it is. So the test rows are halved at random, many
+times: one half picks a winner and the other scores it (after Tsamardinos et al. 2018). If such winners score
+less than the chosen learner does, its figure is lowered by the difference.
+"""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rollbench.analysis.metrics import RocCurves
+from rollbench.analysis.model_card import Estimate
+from rollbench.randomness import stream
+
+#: Halvings, and the scores that they may sort in all. A large table has little luck to take away.
+_MOST, _FEWEST, _SCORES = 200, 12, 20_000_000
+
+
+def _metric(scores: np.ndarray, labels: np.ndarray, metric: str) -> np.ndarray:
+    """For each row of `labels`, in which -1 passes a row over."""
+    curves = RocCurves(np.broadcast_to(scores, labels.shape), labels)
+    return curves.auc() if metric == "auc" else curves.average_precision()
+
+
+def _halvings(units: np.ndarray, labels: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """Which units are in the first half. Those with a positive are shared out evenly."""
+    has_positive, generator = np.bincount(units, weights=labels) > 0, stream(0, "folds")
+    for _ in range(count):
+        order = np.lexsort((generator.random(len(has_positive)), has_positive))
+        yield np.argsort(order) % 2 == 0
+
+
+def honest_estimate(scores: pd.DataFrame, learner: str, metric: str, groups: np.ndarray | None) -> Estimate:
+    """`scores` has the `loss`, `seed`, `row`, `label` and `score` of every test row of every candidate."""
+    rows = scores["row"].to_numpy()
+    # A row that several seeds test on must be on the same side in all of them, and so must a group.
+    scores = scores.assign(unit=np.unique(rows if groups is None else groups[rows], return_inverse=True)[1])
+    count = int(np.clip(_SCORES // len(scores), _FEWEST, _MOST))
+    first = np.array(list(_halvings(scores["unit"].to_numpy(), scores["label"].to_numpy(), count)))
+    sides = np.concatenate([first, ~first, np.ones_like(first[:1])])
+
+    means = {}
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a half may lack a class
+        for name, of_learner in scores.groupby("loss", observed=True):
+            by_seed = [
+                _metric(run["score"].to_numpy(), np.where(sides[:, run["unit"]], run["label"], -1), metric)
+                for _, run in of_learner.groupby("seed")
+            ]
+            means[name] = np.nanmean(by_seed, axis=0)
+    whole, own = float(means[learner][-1]), means[learner][:-1]
+    choosing = np.nan_to_num(np.array(list(means.values()))[:, :-1], nan=-1)
+    scoring, own_other = np.roll(choosing, count, axis=1), np.roll(own, count)
+    usable = np.isfinite(own + own_other)
+    if not usable.any():
+        return Estimate(metric=metric, value=whole, interval=None)
+
+    winners = scoring[choosing.argmax(0), np.arange(2 * count)]
+    value = whole + min(float((winners - own_other)[usable & (winners >= 0)].mean()), 0)
+    # Half the gap between two halves varies as the metric of all the rows does.
+    reach = 1.96 * float(np.sqrt(np.mean((own - own_other)[usable] ** 2))) / 2
+    return Estimate(metric=metric, value=value, interval=(max(value - reach, 0), min(value + reach, 1)))

@@ -1,0 +1,82 @@
+"""A scorer as a layout, which is JSON, and the arrays that the layout names."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import JsonValue
+
+from rollbench.errors import UserError
+from rollbench.files import atomic, checksum
+from rollbench.learners.interface import Scorer
+from rollbench.learners.scorers import Average, Linear
+from rollbench.learners.trees import Trees
+
+#: All that a saved model can be made of. The names, and the fields of these classes, are a stored format.
+_KINDS: dict[str, type] = {"average": Average, "linear": Linear, "trees": Trees}
+
+
+class UnsavableError(UserError):
+    pass
+
+
+def pack(scorer: Scorer) -> tuple[JsonValue, dict[str, np.ndarray]]:
+    names = {kind: name for name, kind in _KINDS.items()}
+    arrays: dict[str, np.ndarray] = {}
+
+    def packed(value: Any) -> JsonValue:
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = value
+            return {"array": name}
+        if isinstance(value, tuple | list):
+            return [packed(item) for item in value]
+        if type(value) in names:
+            return {"kind": names[type(value)]} | {
+                f.name: packed(getattr(value, f.name)) for f in fields(value)
+            }
+        if value is None or isinstance(value, int | float | str):
+            return value
+        raise UnsavableError("its fit cannot be stored as plain arrays")
+
+    return packed(scorer), arrays
+
+
+def unpack(layout: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+    if isinstance(layout, list):
+        return tuple(unpack(item, arrays) for item in layout)
+    if not isinstance(layout, dict):
+        return layout
+    if "array" in layout:
+        return arrays[layout["array"]]
+    part = _KINDS[layout["kind"]](**{k: unpack(v, arrays) for k, v in layout.items() if k != "kind"})
+    if isinstance(part, Trees):
+        part.check()
+    return part
+
+
+def _path(folder: Path, digest: str) -> Path:
+    return folder / f"arrays-{digest[:12]}.npz"
+
+
+def write(folder: Path, arrays: Mapping[str, Any]) -> str:
+    """Store the arrays under their checksum, and return that."""
+    with atomic(unnamed := _path(folder, "0" * 12)) as scratch:
+        np.savez_compressed(scratch, **arrays)
+    digest = checksum(unnamed)
+    unnamed.replace(_path(folder, digest))
+    return digest
+
+
+def read(folder: Path, digest: str) -> dict[str, np.ndarray]:
+    if checksum(_path(folder, digest)) != digest:
+        raise ValueError("The arrays have changed since they were written.")
+    with np.load(_path(folder, digest), allow_pickle=False) as archive:
+        return dict(archive)
+
+
+def discard(folder: Path, keep: str = "") -> None:
+    for path in folder.glob(_path(folder, "?" * 12).name):
+        if path != _path(folder, keep):
+            path.unlink()

@@ -1,0 +1,85 @@
+"""Refit one learner on a user's whole table: the model to save, and every row's out-of-fold probability."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rollbench.conditions.own_splits import trusted_rows, with_trusted_labels
+from rollbench.errors import UserError
+from rollbench.learners.interface import Learner
+from rollbench.learners.scorers import Average
+from rollbench.model.calibration import calibrate, f1_threshold
+from rollbench.model.folds import member_folds, scoring_folds
+from rollbench.model.packing import UnsavableError, pack
+from rollbench.model.saved import Model, score_in_chunks
+from rollbench.prepared import Prepared
+from rollbench.tables.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class Refit:
+    model: Model
+    #: For each row, from a fit that neither trained nor validated on it.
+    probabilities: np.ndarray
+    #: Of the threshold on those rows. There is no precision if it flags none.
+    precision: float | None
+    recall: float
+
+
+def refit(name: str, learner: Learner, table: Prepared, progress: Callable[[int, int], None]) -> Refit:
+    data = with_trusted_labels(table)
+    scoring, members = scoring_folds(data), member_folds(data)
+    if not scoring or not members:
+        raise UserError("The rarer class is in too few rows or groups to fit a model and check it.")
+    held_out = dict(scoring + members)
+    scorers, scores = {}, {}
+    progress(0, len(held_out))
+    for run, fitted in learner.fit(data, list(held_out)):
+        if fitted.scorer is None:
+            raise UnsavableError("it diverged on the whole table")
+        pack(fitted.scorer)  # refuses now, rather than after every fit
+        scorers[run], scores[run] = (
+            fitted.scorer,
+            score_in_chunks(fitted.scorer, data.features[held_out[run]]),
+        )
+        progress(len(scorers), len(held_out))
+
+    out_of_fold = np.empty(len(data.labels))
+    for run, rows in scoring:
+        scale = Average.of([scorers[run]], [scores[run]])
+        out_of_fold[rows] = scale.weights[0] * scores[run] + scale.bias
+    trusted = trusted_rows(data)
+    judged = slice(None) if trusted is None else trusted
+    calibration = calibrate(out_of_fold[judged], data.labels[judged])
+    probabilities = calibration(out_of_fold)
+    negative, positive = data.about["label_names"]
+    model = Model(
+        learner=name,
+        labels=(negative, positive),
+        threshold=f1_threshold(probabilities),
+        encoder=Encoder.model_validate(data.about["encoder"]),
+        calibration=calibration,
+        scorer=Average.of([scorers[run] for run, _ in members], [scores[run] for run, _ in members]),
+    )
+    flagged, labels = probabilities[judged] >= model.threshold, data.labels[judged]
+    precision = float(labels[flagged].mean()) if flagged.any() else None
+    return Refit(model, probabilities, precision, recall=float(flagged[labels == 1].mean()))
+
+
+def doubts(table: Prepared, probabilities: np.ndarray) -> np.ndarray:
+    """The probability of the label that each row does not have. A trusted label settles it."""
+    doubt = np.abs(table.labels - probabilities)
+    trusted = trusted_rows(table)
+    return doubt if trusted is None else np.where(trusted, table.labels != table.expert_labels, doubt)
+
+
+def suspects(table: Prepared, probabilities: np.ndarray) -> pd.DataFrame:
+    """Every labelled row, the most doubtful first."""
+    names = np.array([*table.about["label_names"], ""], dtype=object)
+    rows = np.arange(len(table.labels)) if table.file_rows is None else table.file_rows
+    columns = {"row": rows, "label": names[table.labels], "probability": probabilities}
+    if table.expert_labels is not None:
+        columns["trusted"] = names[table.expert_labels]
+    return pd.DataFrame(columns).iloc[np.argsort(-doubts(table, probabilities), kind="stable")]

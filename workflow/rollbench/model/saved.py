@@ -1,0 +1,129 @@
+"""The saved model: JSON and plain arrays, so loading it runs no code and needs no scikit-learn or torch."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, JsonValue, model_validator
+
+from rollbench.errors import UserError
+from rollbench.files import write_text
+from rollbench.learners.interface import Scorer
+from rollbench.model import packing
+from rollbench.release import VERSION
+from rollbench.settings import Settings, Share
+from rollbench.tables.encoder import Encoder
+
+MODEL_VERSION = 1
+FOLDER, FILE = "model", "model.json"
+_ROWS_AT_ONCE = 20_000
+
+
+class Calibration(Settings):
+    """A rising curve through these points, and level beyond them."""
+
+    scores: list[float] = Field(min_length=1)
+    probabilities: list[Share]
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if len(self.scores) != len(self.probabilities):
+            raise ValueError("every score needs its probability")
+        return self
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, self.scores, self.probabilities)
+
+
+class _Manifest(Settings):
+    """model.json. A change here or in the scorers' fields needs a new MODEL_VERSION, and a migration."""
+
+    model_version: int = MODEL_VERSION
+    written_by: str
+    learner: str
+    labels: tuple[str, str]
+    threshold: Share
+    encoder: Encoder
+    calibration: Calibration
+    arrays_checksum: str = Field(pattern="^[0-9a-f]{64}$")
+    scorer: JsonValue
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    learner: str
+    #: The negative and the positive label, as the table wrote them.
+    labels: tuple[str, str]
+    #: The probability from which a row is predicted to be positive.
+    threshold: float
+    encoder: Encoder
+    calibration: Calibration
+    scorer: Scorer
+
+    def __repr__(self) -> str:
+        return f"<Model {self.learner}: {self.labels[1]!r} from a probability of {self.threshold:.2g}>"
+
+    def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`score`, `probability` and `prediction` for each row, under the same index."""
+        if not isinstance(rows, pd.DataFrame):
+            raise UserError(
+                f"predict takes a pandas DataFrame with named columns, not {type(rows).__name__}."
+            )
+        return self.predict_features(self.encoder.transform(rows)).set_axis(rows.index)
+
+    def predict_features(self, features: np.ndarray) -> pd.DataFrame:
+        scores = score_in_chunks(self.scorer, features)
+        probabilities = self.calibration(scores)
+        predictions = np.array(self.labels, dtype=object)[(probabilities >= self.threshold).astype(int)]
+        return pd.DataFrame({"score": scores, "probability": probabilities, "prediction": predictions})
+
+    def save(self, folder: Path) -> None:
+        """The arrays go under a new name and model.json is written last, so an earlier model is never half gone."""
+        layout, arrays = packing.pack(self.scorer)
+        checksum = packing.write(folder, arrays)
+        manifest = _Manifest(
+            written_by=f"roll-bench {VERSION}",
+            arrays_checksum=checksum,
+            **vars(self) | {"scorer": layout},
+        )
+        write_text(folder / FILE, manifest.model_dump_json(indent=1) + "\n")
+        packing.discard(folder, keep=checksum)
+
+
+def score_in_chunks(scorer: Scorer, features: np.ndarray) -> np.ndarray:
+    starts = range(0, len(features), _ROWS_AT_ONCE)
+    return np.concatenate([np.empty(0), *(scorer.score(features[n : n + _ROWS_AT_ONCE]) for n in starts)])
+
+
+def load_model(folder: str | Path) -> Model:
+    """Open the model that `roll-bench compare` saved. `folder` is its results folder, or `model/` itself."""
+    places = [Path(folder, FOLDER, FILE), Path(folder, FILE)]
+    if not (path := next(filter(Path.is_file, places), None)):
+        raise UserError(
+            f"{folder} holds no saved model. `roll-bench compare` writes one to its --out folder."
+        )
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["model_version"] > MODEL_VERSION:
+            raise UserError(
+                f"{path} has version {stored['model_version']}, and this roll-bench reads models up to version "
+                f"{MODEL_VERSION}. Upgrade roll-bench."
+            )
+        saved = _Manifest.model_validate(stored)
+        scorer = packing.unpack(saved.scorer, packing.read(path.parent, saved.arrays_checksum))
+        scorer.score(np.zeros((1, len(saved.encoder.feature_names)), np.float32))  # the parts must fit
+    except OSError as error:
+        raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError):
+        raise UserError(
+            f"The model in {path.parent} is damaged. Running `roll-bench compare` again saves it anew."
+        ) from None
+    return Model(saved.learner, saved.labels, saved.threshold, saved.encoder, saved.calibration, scorer)
+
+
+def discard(folder: Path) -> None:
+    (folder / FILE).unlink(missing_ok=True)
+    packing.discard(folder)
