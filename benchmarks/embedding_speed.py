@@ -14,45 +14,48 @@ import time
 from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
-from rollbench.sources.backbones import Embedder, build_network
-from rollbench.sources.cifar10 import read_cifar
-from rollbench.sources.embed import batch_size, embed_part
-from rollbench.sources.image_sources import cifar_images
+from rollbench.sources.collection import Collection, Places
+from rollbench.sources.collections.chestxray14 import ChestXray14
+from rollbench.sources.collections.cifar10n import Cifar10N, read_cifar
+from rollbench.sources.embed import batch_size, embed_part, load_embedder
+from rollbench.sources.embedder import build_network
+from rollbench.sources.inputs import Input, local
 
 
-def cifar_part(source: Path, count: int, folder: Path) -> dict[str, Any]:
-    cifar = read_cifar(cifar_images({"sources": {"cifar10": source}}).where["cifar"])
+def cifar_part(source: Path, count: int, folder: Path) -> Input:
+    cifar = read_cifar(Cifar10N().image_parts(Places(sources={"cifar10": str(source)}))[0])
     records = np.column_stack(
         [cifar.classes[:count].astype(np.uint8), cifar.images[:count].reshape(count, -1)]
     )
     files = [folder / f"{name}.bin" for name in (*(f"data_batch_{n}" for n in range(1, 6)), "test_batch")]
     for file, batch in zip(files, np.array_split(records, len(files)), strict=True):
         batch.tofile(file)
-    return {"cifar": files}
+    return Cifar10N().image_parts(Places(sources={"cifar10": str(folder)}))[0]
 
 
-def radiograph_part(images: list[Path], count: int, folder: Path) -> dict[str, Any]:
+def radiograph_part(images: list[Path], count: int, folder: Path) -> Input:
     with tarfile.open(folder / "images.tar.gz", "w:gz", compresslevel=1) as archive:
         for number, image in enumerate(islice(cycle(images), count)):
             archive.add(image, f"images/{number}.png")
-    return {"archive": folder / "images.tar.gz"}
+    return local(folder / "images.tar.gz")
 
 
 def compare(
-    title: str, architecture: str, size: int, part: dict, count: int, folder: Path, rounds: int
+    source: Collection, architecture: str, size: int, part: Input, count: int, folder: Path, rounds: int
 ) -> None:
-    embedder, plain = Embedder(architecture, None, size), build_network(architecture, None)
+    embedder, plain = load_embedder(architecture, None, size), build_network(architecture)
     batches = torch.randn(count, 3, size, size).split(batch_size(size, on_gpu=False))
     channels_last = [batch.contiguous(memory_format=torch.channels_last) for batch in batches]
     work: dict[str, Callable[[], object]] = {
         "bare": lambda: [plain(batch) for batch in batches],
         "tuned": lambda: [embedder.network(batch) for batch in channels_last],
-        "embedding": lambda: embed_part(embedder, part, folder / "features.npz", threads=1),
+        "embedding": lambda: embed_part(
+            embedder, source.pictures(part), part.path, folder / "features.npz", threads=1
+        ),
     }
     speeds = dict.fromkeys(work, 0.0)
     for _ in range(rounds):
@@ -62,7 +65,7 @@ def compare(
             speeds[name] = max(speeds[name], count / (time.process_time() - start))
     bare, tuned, embedding = speeds.values()
     print(
-        f"{title}, {architecture} at {size} px: bare {bare:.0f}/s, tuned {tuned:.0f}/s, embedding "
+        f"{source.title}, {architecture} at {size} px: bare {bare:.0f}/s, tuned {tuned:.0f}/s, embedding "
         f"{embedding:.0f}/s: {embedding / bare:.0%} of bare, {embedding / tuned:.0%} of tuned",
         flush=True,
     )
@@ -81,11 +84,11 @@ def main() -> None:
         folder = Path(scratch)
         if options.cifar10:
             part = cifar_part(options.cifar10, 512, folder)
-            compare("CIFAR-10", "resnet18", 64, part, 512, folder, options.rounds)
+            compare(Cifar10N(), "resnet18", 64, part, 512, folder, options.rounds)
         if options.radiographs:
             part = radiograph_part(options.radiographs, 40, folder)
             for architecture in ("densenet121", "resnet18"):
-                compare("Radiographs", architecture, 224, part, 40, folder, options.rounds)
+                compare(ChestXray14(), architecture, 224, part, 40, folder, options.rounds)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,15 @@ import io
 import pickle
 import tarfile
 import zipfile
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from rollbench.job import Job
+from rollbench.prepared import Prepared
+from rollbench.sources import download, prepare
+from rollbench.sources.planned import plan_download, plan_embedding, plan_preparation
 
 BATCHES = [*(f"data_batch_{number}" for number in range(1, 6)), "test_batch"]
 WRONG_SHARES = {
@@ -119,11 +121,21 @@ def write_archive(path, contents):
             archive.addfile(member, io.BytesIO(content))
 
 
-def build(step, threads=1):
-    """Run a planned step and what it needs in this process, as the rules would, and return its output."""
-    output = Path(step.output)
-    if not output.exists():
-        for need in step.needs:
-            build(need, threads)
-        import_module(step.module).run(Job(step.settings, output, step.code, step.paths, threads))
-    return output
+def build(data, places, threads=1):
+    """Prepare a data set in this process, with the jobs that the rules would run, and load it."""
+    plan = plan_preparation(data, places)
+    for name in plan.downloads:
+        download.run(plan_download(name.removeprefix("results/downloads/"), places), Job(Path(name)))
+    for part, output in enumerate(map(Path, plan.embeddings), 1):
+        if not output.exists():
+            from rollbench.sources import embed
+
+            embedding = plan_embedding(data.collection, data.backbone, data.image_size, part, places)
+            embed.run(as_sent(embedding), Job(output, threads))
+    output = Path(f"results/prepared/{plan.version}.npz")
+    prepare.run(as_sent(plan), Job(output))
+    return Prepared.load(output)
+
+
+def as_sent(settings):
+    return type(settings).model_validate_json(settings.model_dump_json())

@@ -9,17 +9,25 @@ import pytest
 from image_fixtures import build, make_chestxray14, png, radiographs, write_archive, write_files
 from PIL import Image
 
+from rollbench.conditions.drawing import Split
 from rollbench.conditions.splits import TEST, split_rows
 from rollbench.errors import UserError
 from rollbench.prepared import Prepared
-from rollbench.sources import image_sources
 from rollbench.sources.archives import members
-from rollbench.sources.chestxray14_tables import read_entries, read_expert_labels, read_test_list
-from rollbench.sources.images import FINDINGS, prepare_step
-from rollbench.sources.radiographs import Radiograph
+from rollbench.sources.backbones import about_backbone
+from rollbench.sources.collection import DataSettings, Places
+from rollbench.sources.collections import chestxray14
+from rollbench.sources.collections.chestxray14 import (
+    FINDINGS,
+    read_entries,
+    read_expert_labels,
+    read_test_list,
+)
+from rollbench.sources.pixels import grey
+from rollbench.sources.planned import plan_embedding, plan_preparation
 
 ENTRY = {
-    "benchmark": "chestxray14",
+    "collection": "chestxray14",
     "finding": "Effusion",
     "backbone": "resnet18-untrained",
     "image_size": 32,
@@ -27,15 +35,18 @@ ENTRY = {
 IMAGES = radiographs()
 PNGS = {name: content for name, (_, _, content) in IMAGES.items()}
 TABLE = "Data_Entry_2017_v2020.csv"
-BY_PATIENT = {"shares": [0.5, 0.2, 0.3], "official_test": "use", "keep_groups": True, "shuffle": True}
+
+
+def places(root):
+    return Places(sources={"chestxray14": root and str(root)}, device="cpu")
 
 
 def plan(root, **changes):
-    return prepare_step("chestxray14", ENTRY | changes, {"sources": {"chestxray14": root}, "device": "cpu"})
+    return plan_preparation(DataSettings(**ENTRY | changes), places(root))
 
 
 def prepare(root, **changes):
-    return Prepared.load(build(plan(root, **changes)))
+    return build(DataSettings(**ENTRY | changes), places(root))
 
 
 @pytest.fixture(scope="module")
@@ -80,12 +91,12 @@ def test_the_examples_show_what_nlp_missed(data):
     shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(first["png"]))))
     disputed = [name for name, (patient, effusion, _) in IMAGES.items() if patient % 8 == 0 and not effusion]
     assert first["caption"] == "effusion, missed by NLP"
-    assert any(np.array_equal(shown, Radiograph(name, PNGS[name], "").decode(128)) for name in disputed)
+    assert any(np.array_equal(shown, grey(PNGS[name], 128)) for name in disputed)
 
 
 def assert_no_patient_is_in_two_parts(data, seeds):
     for seed in range(seeds):
-        parts = split_rows(data, BY_PATIENT, seed)
+        parts = split_rows(data, Split(), seed)
         assert np.array_equal(parts == TEST, data.official_test)
         patients = [set(data.groups[parts == part]) for part in range(3)]
         assert sum(map(len, patients)) == len(set(data.groups))
@@ -109,7 +120,7 @@ def test_no_patient_is_in_two_parts_of_the_whole_real_table(real):
 
 @pytest.mark.parametrize("layout", ["{}", "images/{}", "images_00{part}/images/{}", "zip"])
 def test_every_layout_gives_the_same_rows(root, data, monkeypatch, layout):
-    monkeypatch.setattr(image_sources, "_IMAGES_PER_JOB", 70)
+    monkeypatch.setattr(chestxray14, "_IMAGES_PER_JOB", 70)
     for archive in root.glob("*.tar.gz"):
         archive.unlink()
     if layout == "zip":
@@ -120,6 +131,12 @@ def test_every_layout_gives_the_same_rows(root, data, monkeypatch, layout):
     other = prepare(root)
     assert np.array_equal(other.labels, data.labels)
     np.testing.assert_allclose(other.features, data.features, rtol=1e-4, atol=1e-4)
+
+
+def test_features_equal_those_of_the_first_release(data):
+    """While they do, that release's embeddings may be taken over."""
+    assert data.features[0, :3] == pytest.approx([0.01190392, 1.241805, 0.05519651], abs=1e-4)
+    assert data.features.mean() == pytest.approx(0.34058502, abs=1e-5)
 
 
 def test_findings_share_embeddings_and_the_expert_file_is_optional(root):
@@ -177,13 +194,17 @@ def test_an_archive_cut_anywhere_never_passes_for_whole(tmp_path, name):
 
 
 def test_the_full_benchmark_is_one_job_an_archive_and_a_leaking_backbone_is_flagged():
-    step = plan(None, backbone="densenet121", image_size=224)
-    embeds = [need for need in step.needs if need.output.startswith("results/embeddings/chestxray14/")]
-    assert [Path(embed.needs[0].output).name for embed in embeds] == [
+    whole = plan(None, backbone="densenet121", image_size=224)
+    embeddings = [plan_embedding("chestxray14", "densenet121", 224, part, Places()) for part in range(1, 13)]
+    assert [Path(file).stem for file in whole.embeddings] == [embedding.version for embedding in embeddings]
+    assert [Path(embedding.needs[0]).name for embedding in embeddings] == [
         f"images_{number:03}.tar.gz" for number in range(1, 13)
     ]
+    assert not any("images_" in file for file in whole.needs)
+    with pytest.raises(UserError, match="no part 13"):
+        plan_embedding("chestxray14", "densenet121", 224, 13, Places())
     leaks = {"xrv-nih": True, "xrv-all": True, "xrv-rsna": True, "xrv-pc": False, "densenet121": False}
-    assert {name: bool(plan(None, backbone=name).settings["about"]["warnings"]) for name in leaks} == leaks
+    assert {name: bool(about_backbone(name, 224)["warnings"]) for name in leaks} == leaks
 
 
 def test_bad_settings_are_refused_while_planning(tmp_path):
@@ -214,18 +235,14 @@ def test_the_originals_load_as_their_grey_levels(real, name, mode):
     path = real / "originals" / name
     with Image.open(path) as original:
         assert (original.mode, original.size) == (mode, (1024, 1024))
-        grey = np.atleast_3d(original)[..., 0]
-    image = Radiograph(name, path.read_bytes(), "")
-    assert np.array_equal(image.decode(1024), grey)
-    assert np.abs(image.decode(128) - grey.reshape(128, 8, 128, 8).mean((1, 3))).mean() < 1
+        levels = np.atleast_3d(original)[..., 0]
+    assert np.array_equal(grey(path.read_bytes(), 1024), levels)
+    assert np.abs(grey(path.read_bytes(), 128) - levels.reshape(128, 8, 128, 8).mean((1, 3))).mean() < 1
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "P", "I;16"])
 def test_every_kind_of_png_gives_the_same_grey(mode):
-    grey = np.arange(256, dtype=np.uint8).reshape(16, 16)
-    image = (
-        Image.fromarray(grey.astype(np.uint16) * 257)
-        if mode == "I;16"
-        else Image.fromarray(grey).convert(mode)
-    )
-    assert np.array_equal(Radiograph("a.png", png(image), "").decode(16), grey)
+    levels = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    wide = Image.fromarray(levels.astype(np.uint16) * 257)
+    image = wide if mode == "I;16" else Image.fromarray(levels).convert(mode)
+    assert np.array_equal(grey(png(image), 16), levels)

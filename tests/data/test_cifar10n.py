@@ -11,12 +11,12 @@ from image_fixtures import build, cifar_arrays, cifar_batches, make_cifar10n, wr
 from PIL import Image
 
 from rollbench.errors import UserError
-from rollbench.prepared import Prepared
-from rollbench.sources.cifar10n import read_label_sets
+from rollbench.sources.collection import DataSettings, Places
+from rollbench.sources.collections.cifar10n import read_label_sets
 from rollbench.sources.examples import flip_rates
-from rollbench.sources.images import prepare_step
+from rollbench.sources.planned import plan_embedding, plan_preparation
 
-ENTRY = {"benchmark": "cifar10n", "positive": "automobile", "backbone": None, "image_size": 32}
+ENTRY = {"collection": "cifar10n", "positive": "automobile", "backbone": None, "image_size": 32}
 IMAGES, CLASSES = cifar_arrays()
 
 
@@ -27,11 +27,11 @@ def sources(tmp_path, monkeypatch):
 
 
 def plan(sources, **changes):
-    return prepare_step("cifar10n", ENTRY | changes, {"sources": sources, "device": "cpu"})
+    return plan_preparation(DataSettings(**ENTRY | changes), Places(sources=sources))
 
 
 def prepare(sources, **changes):
-    return Prepared.load(build(plan(sources, **changes)))
+    return build(DataSettings(**ENTRY | changes), Places(sources=sources, device="cpu"))
 
 
 def test_any_class_stands_against_the_rest_and_test_rows_stay_clean(sources):
@@ -107,19 +107,23 @@ def test_no_pickle_runs_code(sources, tmp_path):
 
 def test_classes_share_embeddings_and_only_content_decides_a_name(sources, tmp_path):
     cat, dog = (plan(sources, positive=name, backbone="resnet18-untrained") for name in ("cat", "dog"))
-    assert cat.output != dog.output
+    assert cat.version != dog.version
     assert cat.needs == dog.needs
-    assert Prepared.load(build(cat)).features.shape == (300, 512)
+    assert (features := prepare(sources, backbone="resnet18-untrained").features).shape == (300, 512)
+    assert features.mean() == pytest.approx(0.40121907, abs=1e-5)  # as in the first release
 
     moved = sources | {"cifar10": str(shutil.copytree(sources["cifar10"], tmp_path / "moved"))}
-    assert plan(moved, positive="cat", backbone="resnet18-untrained").output == cat.output
-    assert plan(moved, backbone="resnet18-untrained", image_size=64).needs[0].output != cat.needs[0].output
+    assert plan(moved, positive="cat", backbone="resnet18-untrained").version == cat.version
+    assert plan(moved, backbone="resnet18-untrained", image_size=64).needs[0] != cat.needs[0]
 
 
 def test_without_sources_the_files_are_downloaded():
-    embed, images, labels = plan({}, backbone="resnet18").needs
-    assert labels.output == "results/downloads/cifar10n/CIFAR-10_human.pt"
-    assert [need.output for need in embed.needs] == [images.output, "results/downloads/backbones/resnet18"]
+    _, images, labels = plan({}, backbone="resnet18").needs
+    assert labels == "results/downloads/cifar10n/CIFAR-10_human.pt"
+    assert plan_embedding("cifar10n", "resnet18", 32, 1, Places()).needs == [
+        images,
+        "results/downloads/backbones/resnet18",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +132,7 @@ def test_without_sources_the_files_are_downloaded():
         ({}, {"positive": "automobil"}, "nearest valid name is 'automobile'"),
         ({}, {"backbone": "resnet-50"}, "nearest valid name is 'resnet50'"),
         ({}, {"backbone": "xrv-pc"}, "takes radiographs"),
-        ({}, {"backbone": "resnet18", "image_size": 8}, "image_size from 32"),
+        ({}, {"backbone": "resnet18", "image_size": None}, "needs an image_size"),
         ({"cifar10": "nowhere"}, {}, "`sources.cifar10` is .*nowhere, which does not exist"),
         ({"cifar10": "."}, {}, "holds no cifar-10-batches-bin"),
         ({"cifar10n": "."}, {}, "holds no CIFAR-10_human.pt"),

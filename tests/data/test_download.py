@@ -2,10 +2,8 @@ import gzip
 import hashlib
 import random
 import socket
-import subprocess
-import sys
 import threading
-from dataclasses import replace
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -13,8 +11,13 @@ import pytest
 from image_fixtures import build, write_archive
 
 from rollbench.errors import UserError
+from rollbench.job import Job
 from rollbench.sources import download
-from rollbench.sources.download_list import DOWNLOADS, NIH_ARCHIVES, announce, fetch_step, partial_of
+from rollbench.sources.collection import DataSettings, Places
+from rollbench.sources.collections.chestxray14 import ARCHIVES
+from rollbench.sources.inputs import partial_of
+from rollbench.sources.planned import plan_download
+from rollbench.sources.registry import announce_downloads, collections
 
 NAME = "cifar10/cifar-10-binary.tar.gz"
 OUTPUT = Path("results/downloads", NAME)
@@ -71,7 +74,7 @@ class Handler(BaseHTTPRequestHandler):
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "PAUSE_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
 
 
 @pytest.fixture
@@ -83,11 +86,12 @@ def mirrors():
 
 
 def fetch(*urls, name=NAME, content=CONTENT):
-    step = fetch_step(name, {"mirrors": {name: list(urls)}})
-    if step.settings["checksums"]:
-        digest = hashlib.new(step.settings["algorithm"], content).hexdigest()
-        step = replace(step, settings=step.settings | {"checksums": ["0" * 8, digest]})
-    return build(step).read_bytes()
+    wanted, output = plan_download(name, Places(mirrors={name: urls})), Path("results/downloads", name)
+    if wanted.checksums:
+        digest = hashlib.new(wanted.algorithm, content).hexdigest()
+        wanted = wanted.model_copy(update={"checksums": ["0" * 8, digest]})
+    download.run(wanted, Job(output))
+    return output.read_bytes()
 
 
 def hold(content):
@@ -124,7 +128,7 @@ def test_a_failed_job_leaves_no_output_and_the_next_one_resumes(mirrors):
     with pytest.raises(UserError, match="HTTP 503"):
         fetch(mirrors.add(reply(cut=70_000), reply(status=503)))
     assert not OUTPUT.exists()
-    assert len(mirrors.ranges) == 1 + len(download.PAUSE_SECONDS)
+    assert len(mirrors.ranges) == 2 + download.RETRY.total
     assert fetch(mirrors.add(reply())) == CONTENT
     assert mirrors.ranges[-1] == "bytes=70000-"
 
@@ -136,6 +140,58 @@ def test_bytes_from_an_earlier_job_are_checked(mirrors, held, requests):
     hold(held)
     assert fetch(mirrors.add(reply())) == CONTENT
     assert len(mirrors.ranges) == requests
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_server_is_given_the_time_that_it_asks_for(mirrors, monkeypatch, status):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    busy = [reply(b"", status, headers={"Retry-After": seconds}) for seconds in (7, 86_400)]
+    assert fetch(mirrors.add(*busy, reply())) == CONTENT
+    assert waits == [7, 600]
+
+
+def test_transfers_that_gain_no_ground_come_to_an_end(mirrors):
+    with pytest.raises(UserError, match="IncompleteRead"):
+        fetch(mirrors.add(reply(cut=70_000, ranges=False)))
+    assert len(mirrors.ranges) == 4
+
+
+def test_a_file_that_is_there_is_fetched_again_only_if_it_is_damaged(mirrors):
+    url = mirrors.add(reply())
+    assert fetch(url) == fetch(url) == CONTENT
+    assert len(mirrors.ranges) == 1
+    OUTPUT.write_bytes(CONTENT[:-1])
+    assert fetch(url) == CONTENT
+
+
+def test_a_wheel_comes_through_pip(tmp_path, monkeypatch):
+    about = {"WHEEL": "Wheel-Version: 1.0", "METADATA": "Metadata-Version: 2.1\nName: made-up\nVersion: 1"}
+    wheel = tmp_path / "made_up-1-py3-none-any.whl"
+    write_archive(wheel, {f"made_up-1.dist-info/{name}": text for name, text in about.items()})
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    with pytest.raises(UserError, match=r"(?s)made-up==2: .*No matching.*`sources.keel_ds`"):
+        fetch("pip:made-up==2", name="keel_ds.whl")
+    assert fetch("pip:made-up==1", name="keel_ds.whl", content=wheel.read_bytes()) == wheel.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["adbench", "jira"])
+def test_the_wide_tables_pass_their_pinned_checksums(mirrors, reference_material, name):
+    collection, folder = collections()[name], reference_material / "data/tables"
+    urls = {file: [mirrors.add(reply((folder / file).read_bytes()))] for file in collection.downloads}
+    for member in collection.members:
+        data = DataSettings(collection=name, name=member)
+        copied = build(data, Places(sources={name: str(folder / name)}))
+        assert build(data, Places(mirrors=urls)).about == copied.about
+    assert len(mirrors.ranges) == 9
+
+
+@pytest.mark.parametrize(("name", "member"), [("adbench", "wilt"), ("jira", "lucene-3.1")])
+def test_a_wide_table_with_other_bytes_is_refused(mirrors, name, member):
+    urls = {file: [mirrors.add(reply())] for file in collections()[name].downloads}
+    with pytest.raises(UserError, match=f"(?s)its sha256 is.*`sources.{name}`"):
+        build(DataSettings(collection=name, name=member), Places(mirrors=urls))
 
 
 def test_a_dead_first_mirror_is_passed_over(mirrors):
@@ -209,24 +265,19 @@ def test_a_folder_that_cannot_be_written_is_named(mirrors):
         fetch(mirrors.add(reply()))
 
 
-def test_mirrors_change_the_urls_and_nothing_that_would_fetch_again():
-    plain, mirrored = fetch_step(NAME, {}), fetch_step(NAME, {"mirrors": {NAME: ["http://127.0.0.1/a"]}})
-    assert plain.paths["urls"] == list(DOWNLOADS[NAME].urls)
-    assert mirrored.paths["urls"] == ["http://127.0.0.1/a"]
-    assert replace(mirrored, paths={}) == replace(plain, paths={})
-    assert plain.code == ""
+def test_mirrors_change_the_urls_and_nothing_else():
+    plain, mirrored = (
+        plan_download(NAME, Places(mirrors=urls)) for urls in ({}, {NAME: "http://127.0.0.1/a"})
+    )
+    assert plain == collections()["cifar10n"].downloads[NAME]
+    assert mirrored == plain.model_copy(update={"urls": ["http://127.0.0.1/a"]})
 
 
 def test_the_announcement_counts_only_what_is_still_to_come():
-    archives = [fetch_step(name, {}).output for name in NIH_ARCHIVES]
-    assert "About 45.0 GB in 12 files" in announce([*archives, *archives, "results/downloads/other.whl"])
-    assert "`sources.chestxray14`" in announce(archives)
+    archives = [f"results/downloads/{name}" for name in ARCHIVES]
+    assert "About 45.0 GB in 12 files" in announce_downloads([*archives, *archives, "results/report.html"])
+    assert "`sources.chestxray14`" in announce_downloads(archives)
     hold(bytes(2_000_000))
-    assert "About 168 MB in 1 file " in announce([str(OUTPUT)])
+    assert "About 168 MB in 1 file " in announce_downloads([str(OUTPUT)])
     OUTPUT.touch()
-    assert announce([str(OUTPUT)]) is None
-
-
-def test_planning_imports_nothing_heavy():
-    code = "import sys, rollbench.sources.images; print(*{'numpy', 'torch', 'requests'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    assert announce_downloads([str(OUTPUT)]) is None

@@ -1,20 +1,27 @@
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.torch
 import torch
 import torchvision
-from image_fixtures import build, radiographs, write_archive
+from image_fixtures import radiographs, write_archive
 from torchvision.transforms.v2 import functional
 
+from rollbench.digest import modules_used
 from rollbench.errors import UserError
-from rollbench.sources import embed
-from rollbench.sources.backbones import Embedder
-from rollbench.sources.download_list import fetch_step
-from rollbench.storage import read_arrays
+from rollbench.job import Job
+from rollbench.sources import download, embed
+from rollbench.sources.collection import DataSettings, Places
+from rollbench.sources.collections.chestxray14 import ChestXray14
+from rollbench.sources.embed import load_embedder
+from rollbench.sources.inputs import local
+from rollbench.sources.pixels import grey
+from rollbench.sources.planned import plan_download, plan_embedding, plan_preparation
+from rollbench.storage import read_arrays, write_arrays
 
 PNGS = {name: content for name, (_, _, content) in radiographs(patients=15).items()}
 
@@ -42,7 +49,7 @@ def assert_close(features, expected):
 
 @pytest.fixture(scope="module")
 def embedder():
-    return Embedder("resnet18", None, 32)
+    return load_embedder("resnet18", None, 32)
 
 
 @pytest.fixture
@@ -50,11 +57,11 @@ def part(tmp_path, monkeypatch):
     monkeypatch.setattr(embed, "SHARD_IMAGES", 8)
     monkeypatch.setattr(embed, "_LARGEST_BATCH", 3)
     write_archive(tmp_path / "images.tar.gz", {"README": b"", **PNGS})
-    return {"archive": str(tmp_path / "images.tar.gz")}
+    return tmp_path / "images.tar.gz"
 
 
 def embedded(embedder, part, output, threads=1):
-    embed.embed_part(embedder, part, output, threads)
+    embed.embed_part(embedder, ChestXray14().pictures(local(part)), part, output, threads)
     return read_arrays(output)[0]
 
 
@@ -71,7 +78,7 @@ def test_features_equal_those_of_torchvisions_plain_network(architecture, tmp_pa
     network.fc = network.classifier = torch.nn.Identity()
     images, preset = random_images(3, 32), torchvision.models.ResNet18_Weights.DEFAULT.transforms()
     expected = network(functional.normalize(functional.resize(images / 255, [48]), preset.mean, preset.std))
-    embedder = Embedder(architecture, path, 48)
+    embedder = load_embedder(architecture, path, 48)
     assert_close(embedder(images), expected)
     assert torch.equal(embedder(images[:, :1]), embedder(images[:, :1].repeat(1, 3, 1, 1)))
 
@@ -82,7 +89,35 @@ def test_a_whole_pickled_network_gives_its_weights(tmp_path):
     torch.save(as_if_trained(network), tmp_path / "weights", _use_new_zipfile_serialization=False)
     network.classifier, images = torch.nn.Identity(), random_images(1, 32)
     expected = network(images / 255 * 2048 - 1024)
-    assert_close(Embedder("densenet121-xray", tmp_path / "weights", 32)(images), expected)
+    assert_close(load_embedder("densenet121-xray", tmp_path / "weights", 32)(images), expected)
+
+
+class OldParameter:
+    """Pickled as early versions of torch pickled a Parameter."""
+
+    def __init__(self, tensor):
+        self.tensor = tensor
+
+    def __reduce__(self):
+        return torch.nn.Parameter, (self.tensor,)
+
+
+def marked_parameter(tensor):
+    parameter = torch.nn.Parameter(tensor)
+    parameter.mark = "an attribute of its own"
+    return parameter
+
+
+@pytest.mark.parametrize("wrap", [OldParameter, torch.nn.Parameter, marked_parameter])
+def test_tensors_wrapped_as_parameters_are_read(wrap, tmp_path):
+    tensors = as_if_trained(torchvision.models.resnet18()).state_dict()
+    wrapped = {name: wrap(tensor) for name, tensor in tensors.items() if tensor.is_floating_point()}
+    torch.save(wrapped, tmp_path / "wrapped", _use_new_zipfile_serialization=False)
+    torch.save(tensors, tmp_path / "plain")
+    features = [
+        load_embedder("resnet18", tmp_path / name, 32)(random_images(3, 32)) for name in ("wrapped", "plain")
+    ]
+    assert torch.equal(*features)
 
 
 @pytest.mark.on_request
@@ -91,15 +126,14 @@ def test_features_equal_those_of_torchxrayvision(tmp_path):
     network, images = as_if_trained(xrv.models.DenseNet()), random_images(1, 224)
     torch.save(network, tmp_path / "weights", _use_new_zipfile_serialization=False)
     expected = network.features2(torch.from_numpy(xrv.utils.normalize(images.numpy(), 255)))
-    assert_close(Embedder("densenet121-xray", tmp_path / "weights", 224)(images), expected)
+    assert_close(load_embedder("densenet121-xray", tmp_path / "weights", 224)(images), expected)
 
 
 @pytest.mark.on_request
 @pytest.mark.parametrize(("name", "width"), [("resnet18", 512), ("resnet50", 2048)])
-def test_the_hubs_weights_download_and_load(name, width, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    weights = build(fetch_step(f"backbones/{name}", {}))
-    assert Embedder(name, weights, 32)(random_images(3, 32)).shape == (3, width)
+def test_the_hubs_weights_download_and_load(name, width, tmp_path):
+    download.run(plan_download(f"backbones/{name}", Places()), Job(weights := tmp_path / name))
+    assert load_embedder(name, weights, 32)(random_images(3, 32)).shape == (3, width)
 
 
 class MakesAFolder:
@@ -113,20 +147,22 @@ def test_a_wrong_file_of_weights_is_named_and_runs_no_code(stored, tmp_path, mon
     path = tmp_path / "weights.pt"
     torch.save(stored, path) if stored else path.write_text("<html>")
     with pytest.raises(UserError, match=r"weights\.pt (is damaged|holds no weights)"):
-        Embedder("resnet18", path, 32)
+        load_embedder("resnet18", path, 32)
     assert not (tmp_path / "ran").exists()
 
 
 def test_the_untrained_backbone_is_seeded(embedder):
     torch.rand(1)
-    assert torch.equal(Embedder("resnet18", None, 32)(random_images(3, 32)), embedder(random_images(3, 32)))
+    assert torch.equal(
+        load_embedder("resnet18", None, 32)(random_images(3, 32)), embedder(random_images(3, 32))
+    )
 
 
 def test_threads_change_no_bit_and_no_order(embedder, part, tmp_path):
     one, three = (embedded(embedder, part, tmp_path / f"{n}.npz", threads=n) for n in (1, 3))
     assert one["names"].tolist() == three["names"].tolist() == list(PNGS)
     assert np.array_equal(one["features"], three["features"])
-    last = embed.radiographs.Radiograph("", PNGS[one["names"][-1]], "").decode(32)
+    last = grey(PNGS[one["names"][-1]], 32)
     assert_close(torch.from_numpy(one["features"][-1:]), embedder(functional.pil_to_tensor(last)[None]))
 
 
@@ -159,13 +195,38 @@ def test_only_a_few_batches_are_read_ahead():
 def test_an_archive_without_images_is_named(embedder, tmp_path):
     write_archive(tmp_path / "empty.tar.gz", {"README": b"text"})
     with pytest.raises(UserError, match=r"empty\.tar\.gz holds no PNG images"):
-        embedded(embedder, {"archive": str(tmp_path / "empty.tar.gz")}, tmp_path / "out.npz")
+        embedded(embedder, tmp_path / "empty.tar.gz", tmp_path / "out.npz")
+
+
+def test_an_embeddings_name_depends_on_little_code_and_has_not_changed():
+    deciding = {"rollbench.sources.embedder", "rollbench.sources.pixels"}
+    assert modules_used(deciding).keys() == {"rollbench.sources", *deciding}
+    places = Places(device="cuda", mirrors={"backbones/densenet121": ["http://127.0.0.1/weights"]})
+    # Another name makes every user embed 45 GB again. If the features change too, stop taking over old ones.
+    assert plan_embedding("chestxray14", "densenet121", 224, 1, places).version == "0bb2ef6acb38"
+
+
+def test_the_first_releases_embeddings_are_taken_over_without_their_archives(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arrays = {"names": np.array(["a.png"]), "features": np.ones((1, 1024), dtype=np.float32)}
+    # The name that version 0.1.0 gave this file.
+    write_arrays("results/embeddings/chestxray14/densenet121-224px-part01-1053dce48299.npz", arrays, {})
+    embedding = plan_embedding("chestxray14", "densenet121", 224, 1, Places())
+    assert embedding.needs == []
+    embed.run(embedding, Job(Path("taken.npz")))
+    np.testing.assert_equal(read_arrays("taken.npz")[0], arrays)
+    data = DataSettings(collection="chestxray14", finding="Mass", backbone="densenet121", image_size=224)
+    assert sum("images_" in file for file in set(plan_preparation(data, Places()).downloads)) == 11
+
+    Path("weights").write_text("other weights")
+    other = Places(sources={"densenet121": "weights"})
+    assert plan_embedding("chestxray14", "densenet121", 224, 1, other).earlier is None
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_a_gpu_agrees_with_the_cpu(embedder, part, tmp_path):
     on_cpu = embedded(embedder, part, tmp_path / "cpu.npz")["features"]
-    on_gpu = embedded(Embedder("resnet18", None, 32).cuda(), part, tmp_path / "gpu.npz", threads=2)[
+    on_gpu = embedded(load_embedder("resnet18", None, 32).cuda(), part, tmp_path / "gpu.npz", threads=2)[
         "features"
     ]
     assert np.abs(on_gpu - on_cpu).max() < 0.02 * np.abs(on_cpu).max()

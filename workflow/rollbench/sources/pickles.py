@@ -22,7 +22,7 @@ _rebuild_array = np.empty(0).__reduce__()[0]
 
 
 class _ArrayUnpickler(AllowListUnpickler):
-    allowed = {  # noqa: RUF012
+    allowed = {
         "_codecs.encode": codecs.encode,
         "numpy.dtype": np.dtype,
         "numpy.ndarray": np.ndarray,

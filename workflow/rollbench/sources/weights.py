@@ -39,7 +39,7 @@ def _parameter_with_state(data: Tensor, *state: Any) -> Tensor:
 
 
 class _WeightsUnpickler(AllowListUnpickler):
-    allowed = {  # noqa: RUF012
+    allowed = {
         "__builtin__.set": set,
         "builtins.set": set,
         "_codecs.encode": codecs.encode,
