@@ -3,14 +3,15 @@ import sys
 from itertools import pairwise
 
 import pytest
-import yaml
+from in_process import new_grid
 from projects import Project
-from small_runs import DEFAULTS, catalogue
 
+from rollbench.cli.packaged import snakemake_command
 from rollbench.errors import UserError
+from rollbench.experiment import config as config_module
+from rollbench.experiment.aggregation import Reports, plan_of
+from rollbench.experiment.config import read_layer
 from rollbench.locations import ROOT
-from rollbench.experiment.jobs import training_steps
-from rollbench.experiment.targets import report_step
 
 
 @pytest.fixture(autouse=True)
@@ -19,12 +20,20 @@ def scratch_folder(tmp_path, monkeypatch):
 
 
 def training(folder="results", **config):
-    metrics = report_step(catalogue(**config), folder).needs[0]
-    return {step.output: step for step in metrics.needs if "/runs/" in step.output}
+    """For each folder of runs that a target wants: its learner's order, and its seeds and conditions."""
+    grid = new_grid(config)
+    reports = Reports(grid)
+    reports.receipts(folder)
+    return {
+        job.folder(order): (order, grid.split_job(*packet[:4]))
+        for packet in reports.target(folder).packets
+        for job in [grid.training_job(*packet)]
+        for order in job.orders
+    }
 
 
 def run_count(jobs):
-    return sum(len(job.settings["seeds"]) * len(job.settings["conditions"]) for job in jobs.values())
+    return sum(len(splits.seeds) * len(splits.conditions) for _, splits in jobs.values())
 
 
 @pytest.mark.parametrize(
@@ -35,7 +44,7 @@ def run_count(jobs):
         ({"noise": {"symmetric": [0.1, 1.5]}}, r"`noise.symmetric` holds 1.5, which is outside \[0, 1\]"),
         ({"noise": {"symmetric": ["-0.1"]}}, r"outside \[0, 1\]"),
         ({"noise": {"symmetric": ["10%"]}}, "needs a number, not '10%'"),
-        ({"noise": {"symmetric": [float("nan")]}}, "needs a number, not 'nan'"),
+        ({"noise": {"symmetric": [float("nan")]}}, "needs a number, not nan"),
         ({"noise": [0.1]}, "`noise` needs a mapping"),
         ({"losses": ["roll-auc"]}, "Unknown loss 'roll-auc'. The nearest valid name is 'roll-aoc'"),
         ({"losses": []}, "`losses`"),
@@ -45,6 +54,11 @@ def run_count(jobs):
         ({"protocols": ["tesis"]}, "nearest valid name is 'thesis'"),
         ({"studies": ["lader"]}, "nearest valid name is 'ladder'"),
         ({"seeds": 0}, "`seeds`"),
+        ({"seeds": 1_000_000}, r"`seeds` holds 1000000, which is outside \[1, 1,000\]"),
+        ({"loss_settings": {"roll-aoc": {"params": {"thresholds": "1e9"}}}}, "thresholds is 1000000000"),
+        ({"protocol_settings": {"thesis": {"batch": {"sise": 8}}}}, "`protocol_settings.thesis.batch`.*'size'"),
+        ({"benchmarks": {"cifar10n": {"label_sets": ["worse"]}}}, "nearest valid name is 'worst'"),
+        ({"datasets": "cifar10n", "losses": "forest"}, "forest needs features"),
         ({"seeds": 2.5}, "needs a whole number"),
         ({"device": "gpu"}, "must be auto, cpu, cuda or cuda:N"),
         ({"sources": {"cifar": "x"}}, "nearest valid name is 'cifar10'"),
@@ -53,7 +67,7 @@ def run_count(jobs):
         ({"tables": {"a/b": {"path": "x", "target": "y"}}}, "becomes a folder's"),
         ({"tables": {"pima": {"path": "x", "target": "y"}}}, "name of another data set"),
         ({"tables": {"mine": {"path": "x.csv", "target": "y"}}}, "no such file"),
-        ({"tables": {"mine": {"path": "x.csv"}}}, "'target' is a required"),
+        ({"tables": {"mine": {"path": "x.csv"}}}, "`tables.mine` needs the key 'target'"),
         ({"loss_settings": {"gce": {"params": {"q": 1}}}}, "'q'. The nearest valid name is 'k'"),
         ({"loss_settings": {"gce": {"grid": {"k": [0.3, 0.7]}}}}, "gce would be tuned over 6 settings"),
         ({"loss_settings": {"x": {"method": "gce"}}, "losses": ["x"]}, "needs the parameter 'k'"),
@@ -106,46 +120,82 @@ def test_the_default_grid():
     assert run_count(training()) == 12 * 9 * 5 * 10
 
 
+def test_the_wide_grid():
+    assert run_count(training("results/wide")) == 17 * 3 * (43 * 5 + 9)
+
+
+def test_the_starter_downloads_nothing_and_shares_its_runs_with_wide(capsys):
+    starter = training("results/starter")
+    assert capsys.readouterr().err == ""
+    wide = training("results/wide")
+    assert all(wide[folder] == wanted for folder, wanted in starter.items())
+
+
 def test_clean_labels_always_run():
     jobs = training(datasets="pima", losses="bce", noise={"symmetric": [0], "asymmetric": []})
-    assert [job.settings["conditions"] for job in jobs.values()] == [[["clean", 0.0]]]
+    assert [splits.conditions for _, splits in jobs.values()] == [[("clean", 0.0)]]
 
 
-def test_every_target_shares_its_jobs():
+def test_every_target_shares_its_runs():
     everything = training("results/everything")
-    for folder in ("results", "results/quick", "results/slices/pima"):
-        assert training(folder).items() <= everything.items()
-    for preset in (ROOT / "workflow/presets").glob("keel*.yaml"):
-        assert training(**yaml.safe_load(preset.read_text())).items() <= everything.items()
-    assert len({job.settings["dataset"] for job in training("results/quick").values()}) == 3
+    preset = read_layer(ROOT / "workflow/presets/keel-studies.yaml")
+    for jobs in (*map(training, ("results", "results/quick", "results/slices/pima")), training(**preset)):
+        assert all(everything[folder] == wanted for folder, wanted in jobs.items())
+    assert len({folder.parts[3] for folder in training("results/quick")}) == 3
+
+
+def test_a_collections_name_selects_its_sets_and_pools_them():
+    plan = plan_of(Reports(new_grid(datasets=["packaged", "glass0"], losses=["bce"])).target("results"))
+    assert [dataset.collection for dataset in plan.datasets] == ["packaged"] * 25 + ["keel"]
+    assert training(datasets="keel").keys() == training().keys()
+
+
+def test_a_table_may_keep_a_name_that_a_new_collection_uses(tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n1,0\n2,1\n")
+    tables = {"stroke": {"path": "t.csv", "target": "y"}}
+    assert new_grid(tables=tables).catalogue.loader("stroke").own
+    with pytest.raises(UserError, match="name of a set of packaged"):
+        training(tables=tables, datasets="packaged")
+
+
+def test_few_data_sets_still_give_jobs_to_run_side_by_side():
+    def packs(**config):
+        return [packet.learners.split("+") for packet in Reports(new_grid(config)).target("results").packets]
+
+    assert len(packs()) == 12
+    assert len(one := packs(datasets="pima")) == 4 and sum(map(len, one)) == 9
+    assert len(packs(learners_per_job=1)) == 108
+    names = {f"{'long-' * 18}{n}": {"extends": "bce"} for n in range(6)}
+    assert all(len("+".join(pack)) < 255 for pack in packs(losses=list(names), loss_settings=names))
 
 
 def test_a_grid_may_name_a_parameter_of_its_loss():
     grid = {"learning_rate": [0.003], "k": [0.3, 0.5, 0.7]}
-    jobs = training(datasets=["pima"], losses=["bce", "gce"], loss_settings={"gce": {"grid": grid}})
-    assert [job.settings["training"]["grid"] for job in jobs.values()][1] == grid
+    assert new_grid(loss_settings={"gce": {"grid": grid}}).catalogue.training("controlled", "pima", "gce").grid == grid
+
+
+def test_only_a_users_loss_may_bring_a_larger_grid_and_the_plan_says_so():
+    mine = {"import": "torch.nn:SmoothL1Loss", "grid": {"beta": [0.5, 1]}}
+    grid = new_grid(datasets="pima", losses=["bce", "forest", "mine"], loss_settings={"mine": mine})
+    assert [loss.settings for loss in plan_of(Reports(grid).target("results")).losses] == [3, 3, 6]
 
 
 def test_a_data_sets_rates_leave_libauc_its_own():
-    names = catalogue(dataset_settings={"pima": {"grid": {"learning_rate": [1e-5, 1e-4, 1e-3]}}})
-    rates = [
-        names.settings("controlled", "pima", loss)["grid"]["learning_rate"] for loss in ("bce", "libauc")
-    ]
+    names = new_grid(dataset_settings={"pima": {"grid": {"learning_rate": [1e-5, 1e-4, 1e-3]}}}).catalogue
+    rates = [names.training("controlled", "pima", loss).grid["learning_rate"] for loss in ("bce", "libauc")]
     assert rates == [[1e-5, 1e-4, 1e-3], [0.003, 0.01, 0.03]]
 
 
 @pytest.mark.parametrize(("rates", "expected"), [([0.1, 0.2, 0.3], 0.2), ([0.1, 0.3], 0.3)])
 def test_a_study_runs_at_the_rate_that_claims_are_judged_at(rates, expected):
-    (job,) = training_steps(catalogue(noise={"symmetric": rates}), "controlled", "pima", "roll-aoc-beta")
-    assert job.settings["conditions"] == [["clean", 0.0], ["symmetric", expected]]
+    jobs = training(datasets="pima", studies="densities", noise={"symmetric": rates})
+    (splits,) = (splits for order, splits in jobs.values() if order.loss == "roll-aoc-beta")
+    assert splits.conditions == [("clean", 0.0), ("symmetric", expected)]
 
 
 def test_losses_whose_times_are_compared_train_in_stacks_of_one_size():
-    names = catalogue()
-    jobs = [
-        training_steps(names, "controlled", "pima", loss)[0] for loss in names.studies["thresholds"]["losses"]
-    ]
-    assert len({job.settings["splits"] for job in jobs}) == 1
+    jobs = training(datasets="pima", losses="bce", studies="thresholds")
+    assert len(jobs) == 5 and len({splits.model_dump_json() for _, splits in jobs.values()}) == 1
 
 
 def test_a_syntax_error_in_a_users_loss_is_named(tmp_path):
@@ -155,18 +205,37 @@ def test_a_syntax_error_in_a_users_loss_is_named(tmp_path):
 
 
 def test_the_ladder_runs_from_one_protocol_to_the_other():
-    rungs = DEFAULTS["study_settings"]["ladder"]["protocols"]
-    names = catalogue()
-    jobs = [training_steps(names, rung, "pima", "roll-aoc")[0].settings for rung in rungs]
+    names = new_grid().catalogue
+    rungs = names.config.study_settings["ladder"].protocols
+    jobs = [names.training(rung, "pima", "roll-aoc").model_dump() for rung in rungs]
     assert (rungs[0], rungs[-1]) == ("thesis", "controlled")
-    changed = [
-        {key for key in a["training"] if a["training"][key] != b["training"][key]} for a, b in pairwise(jobs)
-    ]
+    changed = [{key for key in a if a[key] != b[key]} for a, b in pairwise(jobs)]
     assert changed[:5] == [{"standardise"}, set(), {"dropout_when_scoring"}, {"choose_by"}, {"model"}]
     assert changed[-1] == {"grid"}
 
 
+def test_a_name_that_is_near_none_gets_the_choices():
+    with pytest.raises(UserError, match=r"^Unknown protocol 'zzz'. The choices are 'controlled', "):
+        training(protocols="zzz")
+
+
+def test_an_empty_config_file_changes_nothing(tmp_path):
+    (tmp_path / "empty.yaml").write_text("# nothing yet\n")
+    command = snakemake_command(["quick", "-n", "--quiet", "--configfile", "empty.yaml"])
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def test_the_schema_is_the_configs():
+    assert (ROOT / "workflow/schemas/config.schema.yaml").read_text() == config_module.schema()
+
+
 def test_planning_imports_nothing_heavy():
-    script = "import sys, rollbench.experiment.planner; print(*sys.modules)"
+    script = """
+import sys
+from rollbench.experiment import aggregation, catalogue, config, for_rules, grid
+aggregation.Reports(grid.Grid(catalogue.Catalogue(config.load_config()))).plan_file("results/everything")
+print(*sys.modules)
+"""
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"numpy", "pandas", "seaborn", "torch"} & set(loaded)
+    assert "rollbench.sources.registry" in loaded
+    assert not {"pandas", "pyarrow", "sklearn", "torch"} & set(loaded)

@@ -1,49 +1,62 @@
-"""The code digest covers what a job really imports, and a cluster's job can find its own step."""
+"""The code digest covers what a job really imports, and nothing that cannot change a number."""
 
-import json
+import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 from image_fixtures import make_sources
+from in_process import forget_code, new_grid, run_target
 from projects import TINY
-from small_runs import DEFAULTS, catalogue
 
-from rollbench.experiment import digest, planner
-from rollbench.experiment.jobs import training_steps
-from rollbench.experiment.targets import report_step
+from rollbench import digest
+from rollbench.experiment.aggregation import Reports
+from rollbench.learners.loading import modules_of
 
-RUN_AND_LIST = """
-import sys, rollbench.job
-assert rollbench.job.main() == 0
+TRAIN_AND_LIST = """
+import sys
+from rollbench.conditions.runs import read_runs
+from rollbench.learners.loading import build_learner
+from rollbench.prepared import Prepared
+from rollbench.store.orders import TrainingJob
+
+job = TrainingJob.model_validate_json(sys.argv[1])
+runs = read_runs(job.splits)
+list(build_learner(job.orders[0].training, job.resources).fit(Prepared.load(job.prepared), runs))
 print(*(name for name in sys.modules if name.partition(".")[0] in ("roll", "rollbench")))
 """
 
-
-def all_steps(step):
-    return {key: value for need in step.needs for key, value in all_steps(need).items()} | {step.output: step}
-
-
-@pytest.fixture
-def digests_list_their_modules(monkeypatch):
-    monkeypatch.setattr(digest, "fingerprint", ",".join)
-    digest.code_digest.cache_clear()
-    yield
-    digest.code_digest.cache_clear()
+#: Whatever the parsers of 3.11 and 3.12 are known to treat differently.
+SAMPLE = """
+class Scaled:
+    def apply(self, value: float, *, width=8) -> str:
+        return f"{value:>{width}.2f} {'a' if value else 'b'!r:{width}}" "é" f"{width=}"
+"""
 
 
-@pytest.mark.usefixtures("digests_list_their_modules")
-@pytest.mark.parametrize(("dataset", "loss"), [("haberman", "roll-aoc"), ("cifar10n", "bce")])
-def test_the_digest_covers_what_a_job_imports(dataset, loss, tmp_path):
-    sources = {key: str(path) for key, path in make_sources(tmp_path).items()}
-    names = catalogue(**TINY, sources=sources, dataset_settings={"cifar10n": {"epochs": 1}})
-    for step in all_steps(training_steps(names, "controlled", dataset, loss)[0]).values():
-        options = ["--settings", json.dumps(step.settings), "--paths", json.dumps(step.paths), "--log", "log"]
-        command = [sys.executable, "-c", RUN_AND_LIST, step.module, "--output", step.output, *options]
-        imported = set(subprocess.check_output(command, cwd=tmp_path, text=True).split())
-        assert step.module in imported
-        assert imported <= set(step.code.split(","))
+def digest_of(tmp_path, source):
+    (path := tmp_path / f"source{len(list(tmp_path.iterdir()))}.py").write_text(source, encoding="utf-8")
+    return digest.file_digest(path)
+
+
+@pytest.mark.parametrize(("dataset", "loss"), [("haberman", "roll-aoc"), ("haberman", "forest"), ("cifar10n", "bce")])
+def test_the_digest_covers_what_a_learner_imports(dataset, loss, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = TINY | {
+        "datasets": [dataset],
+        "losses": [loss],
+        "seeds": 1,
+        "sources": {key: str(path) for key, path in make_sources(tmp_path).items()},
+        "benchmarks": {"cifar10n": {"seeds": 1, "label_sets": []}},
+        "dataset_settings": {"cifar10n": {"epochs": 1}},
+    }
+    run_target(config)
+    grid = new_grid(config)
+    job = grid.training_job(*Reports(grid).target("results").packets[0])
+    command = [sys.executable, "-c", TRAIN_AND_LIST, job.model_dump_json()]
+    imported = set(subprocess.check_output(command, text=True).split())
+    covered = {*digest.modules_used(modules_of(job.orders[0].training)), *digest._PLUMBING}
+    assert imported - covered == {"rollbench", "rollbench.store", "rollbench.store.orders"}
 
 
 def test_every_form_of_import_is_followed(tmp_path):
@@ -63,14 +76,50 @@ def test_every_form_of_import_is_followed(tmp_path):
     assert set(used) == {"top", "lazy", "pack", "pack.one", "pack.two", "pack.three"}
 
 
-def test_any_step_can_be_found_from_its_output_alone(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(planner, "job_python", lambda under_conda: [])
-    config = DEFAULTS | {"datasets": ["pima"], "losses": ["bce"], "sources": {"keel": "official"}}
-    workflow = SimpleNamespace(deployment_settings=SimpleNamespace(deployment_method=[]), dag=None)
-    steps = all_steps(report_step(catalogue(**config), "results/everything"))
-    one_of_each = {
-        step.output.rpartition("/")[0].split("/controlled")[0]: step for step in steps.values() if step.module
-    }
-    for step in one_of_each.values():
-        assert planner.Planner(config, workflow).step(step.output) == step
+def test_a_helper_on_pythonpath_counts(tmp_path, monkeypatch):
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "elsewhere")
+    (tmp_path / "mine.py").write_text("import far_helper, numpy, json")
+    digests = set()
+    for power in (2, 4):
+        (tmp_path / "elsewhere/far_helper.py").write_text(f"POWER = {power}")
+        forget_code()
+        digests.add(digest.code_digest("mine", folders=(str(tmp_path),)))
+    assert len(digests) == 2
+    assert set(digest.modules_used(["mine"], (str(tmp_path),))) == {"mine", "far_helper"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_same"),
+    [
+        ("def f():\n    'Old.'\n    return 1", "def f():  # why\n    'New.'\n    return (1)", True),
+        ("raise UserError('Too few.')", "raise UserError(f'Only {n} rows.')", True),
+        ("log.info('Saved')", "log.info('Saved %d', n)", True),
+        ("def f(x): return x", "def f(x: int) -> int: return x", True),
+        ("raise KeyError('a')", "raise StopIteration('a')", False),
+        ("x = einsum('i j -> i', a)", "x = einsum('i j -> j', a)", False),
+        ("x = 1", "x = 1.0", False),
+        ("x = a[0:]", "x = a[:0]", False),
+        ("f(a=None)", "f(a=0)", False),
+        ("x = {**a, b: c}", "x = {b: a, **c}", False),
+        ("def f(*, a, b=1): ...", "def f(*, a=1, b): ...", False),
+    ],
+)
+def test_only_what_can_change_a_number_changes_the_digest(tmp_path, before, after, is_same):
+    assert (digest_of(tmp_path, before) == digest_of(tmp_path, after)) == is_same
+
+
+def test_the_digest_is_the_same_on_every_python(tmp_path):
+    """The value is pinned, so any Python that runs the tests is held to it."""
+    assert digest_of(tmp_path, SAMPLE) == "PINNED"
+
+
+@pytest.mark.parametrize("name", ["python3.12", "python3.13"])
+def test_another_python_gives_our_code_the_same_digest(name):
+    if not shutil.which(name) or subprocess.run([name, "-V"], capture_output=True, check=False).returncode:
+        pytest.skip(f"needs {name}")
+    roots = ("rollbench.store.train", "rollbench.sources.embed", "roll")
+    folders = [str(digest.find_module(package).parents[1]) for package in ("roll", "rollbench")]
+    script = f"import sys; sys.path[:0] = {folders}; import rollbench.digest as d; print(d.code_digest(*{roots}))"
+    forget_code()
+    assert subprocess.check_output([name, "-c", script], text=True).strip() == digest.code_digest(*roots)

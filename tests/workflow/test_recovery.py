@@ -12,9 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
-from projects import METRICS, Project
-
-from rollbench.sources.tabular import _packaged
+from projects import METRICS, Project, keel_file
 
 # What befalls the job is decided by files, so that its code and settings stay the same.
 OWN_LOSS = """
@@ -37,7 +35,7 @@ def server():
     """Serves haberman.zip, and stalls half-way for as long as `stall` is set."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.write(_packaged()["haberman"], "haberman.dat")
+        archive.write(keel_file("haberman"), "haberman.dat")
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -108,7 +106,7 @@ def test_kills_and_a_failed_write_cost_no_finished_job(tmp_path, server):
 
     (folder / "disk-full").touch()
     sessions.append(project.run(METRICS, fails=True))
-    log = "results/logs/train/controlled/haberman/mine/block-0.log"
+    (log,) = (path.relative_to(folder) for path in folder.glob("results/logs/train/**/mine/*.log"))
     assert f"See {log}" in sessions[-1] and "Traceback" not in sessions[-1]
     assert "Traceback" in (folder / log).read_text()
     (folder / "disk-full").rename(folder / "hang")

@@ -1,20 +1,112 @@
-"""What a change reruns, and what it leaves alone."""
+"""What a change trains again, and what it leaves alone. Finished runs are never lost."""
 
+import logging
 import os
 import shutil
+import subprocess
+import sys
 import time
+from pathlib import Path
 
+import pandas as pd
 import pytest
-from projects import METRICS, Project
+from in_process import run_target, runs_trained
+from projects import METRICS, TINY, Project, keel_file
 
-from rollbench.sources.tabular import _packaged
+from rollbench.errors import DamagedError
 
 CODE = "workflow/rollbench"
-DATASETS, LOSSES = ["haberman", "iris0"], ["gce", "mine"]
+MINE = "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean()\n"
+RECIPES = """
+import sys
+sys.path[:0] = [".", "workflow"]
+from rollbench.experiment import catalogue, config, grid
+names = grid.Grid(catalogue.Catalogue(config.load_config()))
+for order in names.training_job("controlled", "haberman", "main", "block-0", "gce+roll-aoc+forest").orders:
+    print(order.loss, order.recipe("", ""))
+embedded = catalogue.Catalogue(config.load_config()).preparation("cifar10n-embedded", "resnet18@64")
+print("embedding", *(need for need in embedded.needs if "embeddings" in need))
+"""
 
 
-def jobs(losses=LOSSES, datasets=DATASETS, block="block-0"):
-    return {(loss, dataset, block) for loss in losses for dataset in datasets}
+@pytest.fixture
+def trains(tmp_path, monkeypatch, caplog):
+    """Runs a config in this process, and counts the runs that each learner trained."""
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "rollbench")
+
+    def run(**config):
+        caplog.clear()
+        run.metrics = run_target(TINY, {"losses": ["bce", "gce"]}, config)
+        return runs_trained(caplog.text)
+
+    assert run() == {"bce": 4, "gce": 4}
+    run.first = run.metrics
+    return run
+
+
+def test_a_new_rate_seed_or_loss_trains_only_the_new_runs(trains):
+    assert trains(noise={"symmetric": [0.1, 0.2]}) == {"bce": 2, "gce": 2}
+    assert trains(seeds=3, losses=["bce", "mae"]) == {"bce": 2, "mae": 6}
+    assert trains(seeds=3, noise={"symmetric": [0.1, 0.2]}) == {"bce": 1, "gce": 3}
+    assert len(trains.metrics) == 18
+    assert trains() == {}
+    pd.testing.assert_frame_equal(trains.metrics, trains.first)
+
+
+def test_a_changed_setting_and_its_reversal(trains):
+    assert trains(loss_settings={"gce": {"params": {"k": 0.5}}}) == {"gce": 4}
+    assert trains(protocol_settings={"controlled": {"split": {"shuffle": False}}}) == {"bce": 4, "gce": 4}
+    assert trains() == {}
+    pd.testing.assert_frame_equal(trains.metrics, trains.first)
+    scores = pd.concat(map(pd.read_parquet, Path("results/runs").rglob("scores.parquet")))
+    assert len(scores) == trains.metrics["n_test"].sum()
+
+
+def test_a_table_saved_with_crlf_trains_nothing_but_a_changed_value_does(trains):
+    rows = ["a,b,y", *(f"{n % 7},{n * 0.37 % 3:.2f},{int(n % 4 == 0)}" for n in range(80))]
+    config = {"datasets": [], "losses": ["bce"], "tables": {"mine": {"path": "t.csv", "target": "y"}}}
+    for text, expected in (
+        ("\n".join(rows), {"bce": 4}),
+        ("\r\n".join(rows), {}),
+        ("\n".join(rows).replace("0.37", "0.73"), {"bce": 4}),
+    ):
+        Path("t.csv").write_bytes(text.encode())
+        assert trains(**config) == expected
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3] ^= 0xFF
+    path.write_bytes(content)
+
+
+DAMAGE = {"flipped": flip_a_byte, "cut": lambda path: os.truncate(path, 99), "deleted": Path.unlink}
+
+
+@pytest.mark.parametrize("name", ["runs.parquet", "scores.parquet", "history.parquet", "contents.json"])
+def test_a_damaged_result_is_named_and_trained_again(trains, capsys, name):
+    file = Path("results/runs/controlled/haberman/gce/block-0", name)
+    for kind, damage in DAMAGE.items():
+        damage(file)
+        assert trains() == {"gce": 4}
+        assert (f"{file} is damaged" in capsys.readouterr().err) or (kind, name) == ("deleted", "contents.json")
+        assert trains.metrics["test_auc"].equals(trains.first["test_auc"])
+
+
+def test_a_damaged_receipt_trains_nothing(trains):
+    for receipt in Path("results/trained").rglob("*.json"):
+        os.truncate(receipt, 9)
+    assert trains() == {}
+
+
+@pytest.mark.parametrize("folder", ["prepared", "splits"])
+@pytest.mark.parametrize("kind", ["flipped", "cut"])
+def test_a_damaged_array_file_is_noticed(trains, folder, kind):
+    (file,) = Path("results", folder).rglob("*.npz")
+    DAMAGE[kind](file)
+    with pytest.raises(DamagedError, match=file.name):
+        trains(losses=["mae"])
 
 
 @pytest.fixture(scope="module")
@@ -22,20 +114,15 @@ def finished(tmp_path_factory):
     project = Project(
         tmp_path_factory.mktemp("finished"),
         own_code=True,
-        datasets=DATASETS,
-        losses=LOSSES,
-        seeds=10,
+        losses=["gce", "mine"],
         sources={"keel": "keel"},
         loss_settings={"mine": {"import": "mine:loss"}},
     )
     (project.folder / "keel").mkdir()
-    for name in DATASETS:
-        shutil.copy(_packaged()[name], project.folder / "keel")
-    (project.folder / "mine.py").write_text(
-        "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean()\n"
-    )
+    shutil.copy(keel_file("haberman"), project.folder / "keel")
+    (project.folder / "mine.py").write_text(MINE)
     (project.folder / "powers.py").write_text("POWER = 2\n")
-    project.run(METRICS)
+    assert project.trains() == {"gce": 4, "mine": 4}
     return project
 
 
@@ -44,63 +131,72 @@ def project(finished, tmp_path):
     return finished.copy_to(tmp_path / "project")
 
 
-def test_comments_dates_order_and_places_rerun_nothing(project):
-    project.edit(f"{CODE}/methods/gce.py", "class Method", "# A comment.\nclass Method")
-    project.edit(f"{CODE}/training/fit.py", "The one trainer", "The only trainer")
+def test_comments_messages_dates_order_and_places_rerun_nothing(project):
+    project.edit(f"{CODE}/learners/neural/losses/gce.py", "class Method", "# A comment.\nclass Method")
+    project.edit(f"{CODE}/learners/neural/losses/imported.py", "has no gradient", "lacks a gradient")
     project.edit("config.yaml", "size: 1024, drop_remainder: false", "drop_remainder: false, size: 1024")
-    project.config = dict(reversed(project.config.items())) | {
-        "sources": {"keel": "moved"},
-        "checkpoint_seconds": 7,
-    }
+    moved = {"sources": {"keel": "moved"}, "checkpoint_seconds": 7}
+    project.config = dict(reversed(project.config.items())) | moved
     (project.folder / "keel").rename(project.folder / "moved")
     later = time.time() + 10
-    for pattern in ("moved/*", "**/*.py", "*.yaml", "Snakefile"):
+    for pattern in ("moved/*", "**/*.py", "*.yaml", "Snakefile", "results/**/*.npz"):
         for path in project.folder.glob(pattern):
             os.utime(path, (later, later))
     assert "Nothing to be done" in project.run(METRICS, "--dry-run")
 
 
-def test_touching_an_intermediate_file_trains_nothing(project):
-    for path in project.folder.glob("results/*/*/*.npz"):
-        path.touch()
-    assert project.would_train() == set()
+def test_a_typo_in_a_users_loss_and_its_reversal_lose_nothing(project):
+    before = project.metrics()
+    project.edit("mine.py", ".mean()", ".maen()")
+    assert "maen" in project.run(METRICS, fails=True)
+    project.edit("mine.py", ".maen()", ".mean()")
+    assert project.trains() == {}
+    pd.testing.assert_frame_equal(project.metrics(), before)
 
 
-@pytest.mark.parametrize(
-    ("file", "old", "new", "expected"),
-    [
-        (f"{CODE}/methods/gce.py", "exp()) / k", "exp()) / k / 2", jobs(["gce"])),
-        ("config.yaml", "k: 0.7", "k: 0.5", jobs(["gce"])),
-        ("powers.py", "2", "4", jobs(["mine"])),
-        (f"{CODE}/training/fit.py", "_BATCH = 1024", "_BATCH = 512", jobs()),
-        (f"{CODE}/data/noise.py", "< rate", "<= rate", jobs()),
-        ("keel/haberman.dat", "\n38,", "\n39,", jobs(datasets=["haberman"])),
-    ],
-)
-def test_a_change_reruns_what_depends_on_it(project, file, old, new, expected):
-    project.edit(file, old, new)
-    assert project.would_train() == expected
-
-
-def test_code_that_a_job_does_not_use_reruns_nothing(project):
-    for file in ("roll/losses.py", "methods/focal.py", "training/image_models.py", "reporting/page.py"):
-        with (project.folder / ("" if file.startswith("roll") else CODE) / file).open("a") as source:
-            source.write("CHANGED = True\n")
-    assert project.would_train() == set()
-
-
-def test_a_new_loss_and_more_seeds_only_add_jobs(project):
-    project.config |= {"losses": [*LOSSES, "mae"], "seeds": 12}
-    assert project.would_train() == jobs(["mae"]) | jobs([*LOSSES, "mae"], block="block-1")
-
-
-def test_aggregation_names_a_stale_result_without_snakemakes_records(project):
-    project.edit("config.yaml", "k: 0.7", "k: 0.5")
+def test_an_edited_helper_is_noticed_without_snakemakes_records(project):
+    project.edit("powers.py", "2", "4")
     shutil.rmtree(project.folder / ".snakemake")
-    printed = project.run(METRICS, fails=True)
-    message = printed[printed.index("Error: ") : printed.index("RuleException")]
-    assert "stale" in message and "haberman/gce" in message and "iris0/gce" in message
-    assert "/mine" not in message
+    before = project.metrics()
+    assert project.trains() == {"mine": 4}
+    assert list(project.metrics()["test_auc"] == before["test_auc"])[:4] == [True] * 4
+    assert not project.metrics()["test_auc"].equals(before["test_auc"])
 
-    project.run(METRICS, *message[message.rindex("--forcerun") :].splitlines()[0].split())
-    assert all('"k":0.5' in text for text in project.metrics().query("loss == 'gce'")["job_settings"])
+
+def test_forcing_the_rule_trains_again(project):
+    assert project.trains("--forcerun", "train_stack", "train_network") == {"gce": 4, "mine": 4}
+
+
+def test_a_damaged_prepared_file_is_made_again_by_repeating_the_command(project):
+    (file,) = project.folder.glob("results/prepared/**/*.npz")
+    flip_a_byte(file)
+    project.config |= {"losses": ["gce", "logistic"]}
+    assert f"{file.name} is damaged, and has been set aside" in project.run(METRICS, fails=True)
+    assert project.trains() == {"logistic": 4}
+
+
+def test_other_code_is_announced_with_the_command_that_needs_no_training(project):
+    project.edit(f"{CODE}/learners/neural/losses/gce.py", "/ k", "/ k / 2")
+    printed = project.run(METRICS, "--dry-run")
+    assert "4 finished runs came from other code" in printed and "roll-bench report results" in printed
+
+
+def test_code_reruns_only_what_uses_it(project):
+    def recipes():
+        return set(subprocess.check_output([sys.executable, "-c", RECIPES], cwd=project.folder, text=True).splitlines())
+
+    before = recipes()
+    for files, expected in {
+        ("learners/neural/losses/focal.py", "learners/neural/image_models.py", "reporting/page.py"): set(),
+        ("sources/download.py", "sources/collections/keel.py", "conditions/noise.py", "store/train.py"): set(),
+        ("learners/neural/losses/gce.py",): {"gce"},
+        ("../../roll/losses.py",): {"roll-aoc"},
+        ("learners/neural/fit.py",): {"gce", "roll-aoc"},
+        ("learners/forest.py", "sources/embed.py"): {"forest", "embedding"},
+    }.items():
+        for file in files:
+            with (project.folder / CODE / file).open("a") as source:
+                source.write("CHANGED = True\n")
+        after = recipes()
+        assert {line.split()[0] for line in after - before} == expected, files
+        before = after

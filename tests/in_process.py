@@ -1,0 +1,58 @@
+"""Planning and running a target's jobs in this process and the working folder, which spares Snakemake's time."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from rollbench import digest
+from rollbench.analysis import aggregate
+from rollbench.conditions import split_job
+from rollbench.experiment import published
+from rollbench.experiment.aggregation import Reports
+from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.config import load_config
+from rollbench.experiment.grid import Grid
+from rollbench.job import Job
+from rollbench.sources import inputs, planned, prepare
+from rollbench.store import train
+
+
+def new_grid(*layers, **config):
+    """As a new call of Snakemake would see things."""
+    for module in (inputs, planned, published, aggregate):
+        for function in vars(module).values():
+            if getattr(function, "__module__", None) == module.__name__ and hasattr(function, "cache_clear"):
+                function.cache_clear()
+    return Grid(Catalogue(load_config(*layers, config)))
+
+
+def forget_code():
+    for function in vars(digest).values():
+        if hasattr(function, "cache_clear"):
+            function.cache_clear()
+
+
+def run_target(*layers, folder="results", **config):
+    """Run what is missing up to the metrics, and return those."""
+    grid = new_grid(*layers, **config)
+    reports, catalogue = Reports(grid), grid.catalogue
+    for packet, receipt in zip(reports.target(folder).packets, reports.receipts(folder), strict=True):
+        job = grid.training_job(*packet)
+        if not Path(job.prepared).exists():
+            form = catalogue.form(job.protocol, job.dataset)
+            prepare.run(catalogue.preparation(job.dataset, form), Job(Path(job.prepared)))
+        if not Path(job.splits).exists():
+            split_job.run(grid.split_job(*packet[:4]), Job(Path(job.splits)))
+        if not Path(receipt).exists():
+            train.run(job, Job(Path(receipt)))
+    aggregate.run(reports.aggregate_job(folder), Job(Path(folder, "metrics.parquet")))
+    return pd.read_parquet(f"{folder}/metrics.parquet")
+
+
+def runs_trained(log):
+    """By learner, from what training jobs have logged."""
+    counts = {}
+    for loss, count in re.findall(r"(\S+): \d+ runs are finished, and ([1-9]\d*) to train", log):
+        counts[loss] = counts.get(loss, 0) + int(count)
+    return counts
