@@ -111,7 +111,7 @@ def test_only_what_can_change_a_number_changes_the_digest(tmp_path, before, afte
 
 def test_the_digest_is_the_same_on_every_python(tmp_path):
     """The value is pinned, so any Python that runs the tests is held to it."""
-    assert digest_of(tmp_path, SAMPLE) == "PINNED"
+    assert digest_of(tmp_path, SAMPLE) == "182269a8037e"
 
 
 @pytest.mark.parametrize("name", ["python3.12", "python3.13"])

@@ -85,8 +85,8 @@ def _imported_by(name: str, path: Path) -> list[str]:
     return [imported for node in ast.walk(_parse(path)) for imported in names(node)]
 
 
-def modules_used(roots: Iterable[str], folders: tuple[str, ...] = ()) -> dict[str, Path]:
-    """The roots, and all that they import from their own packages and from ours.
+def modules_used(roots: Iterable[str], folders: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> dict[str, Path]:
+    """The roots, and all that they import from their own packages and from ours, `but` those.
 
     A user's code also brings in any helper that is not installed, as in `folders` or on PYTHONPATH.
     """
@@ -96,7 +96,7 @@ def modules_used(roots: Iterable[str], folders: tuple[str, ...] = ()) -> dict[st
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
-        if name in seen or top in sys.stdlib_module_names:
+        if name in seen or name.startswith(but) or top in sys.stdlib_module_names:
             continue
         seen.add(name)
         pending.append(name.rpartition(".")[0])
@@ -108,5 +108,5 @@ def modules_used(roots: Iterable[str], folders: tuple[str, ...] = ()) -> dict[st
 
 
 @cache
-def code_digest(*roots: str, folders: tuple[str, ...] = ()) -> str:
-    return fingerprint({name: file_digest(path) for name, path in modules_used(roots, folders).items()})
+def code_digest(*roots: str, folders: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> str:
+    return fingerprint({name: file_digest(path) for name, path in modules_used(roots, folders, but).items()})

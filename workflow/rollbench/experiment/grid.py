@@ -37,7 +37,8 @@ class Packet(NamedTuple):
 
 
 def digest_of(training: Training) -> str:
-    return code_digest(*modules_of(training))
+    """The code that prepares and splits the data is left out: a run has checksums of what that made."""
+    return code_digest(*modules_of(training), but=("rollbench.conditions", "rollbench.prepared"))
 
 
 class Grid:
