@@ -166,6 +166,15 @@ loss_settings:
   bce:
     description: Cross-entropy, with the positives weighted up
     method: bce
+  bce-unweighted:
+    description: Plain cross-entropy, as most people train with
+    method: bce
+    params: { weighted: false }
+  bce-smoothed:
+    description: Cross-entropy with label smoothing
+    citation: Szegedy et al. 2016
+    method: bce_smoothed
+    params: { smoothing: 0.1 }
   focal:
     description: Focal loss, which stresses the hard rows
     citation: Lin et al. 2017
@@ -185,6 +194,21 @@ loss_settings:
     description: Mean absolute error of the probabilities
     citation: Ghosh, Kumar and Sastry 2017
     method: mae
+  sce:
+    description: Symmetric cross-entropy, a mix of cross-entropy and MAE
+    citation: Wang et al. 2019
+    method: sce
+    params: { alpha: 0.1, beta: 9.21 }
+  forward:
+    description: Cross-entropy corrected for flip rates that it estimates
+    citation: Patrini et al. 2017
+    method: forward
+    params: { warm_up: 0.1, anchor: 0.03 }
+  elr:
+    description: Cross-entropy that is held to its own early predictions
+    citation: Liu et al. 2020
+    method: elr
+    params: { strength: 3, momentum: 0.7 }
   pairwise-sigmoid:
     description: A smooth count of the pairs that are ranked wrongly
     citation: Charoenphakdee, Lee and Sugiyama 2019
@@ -279,6 +303,40 @@ protocol_settings:
     epochs: 50
     patience: null
     validate_every: 2
+
+  budgeted:
+    description: As controlled, but with 600 steps on at most 12,000 rows, and no early stop.
+    extends: controlled
+    split: { max_rows: 12000 }
+    batch: { per_epoch: 20, drop_remainder: true, stratified: false }
+    epochs: 30
+    patience: null
+    validate_every: 1
+    record_every: 1
+    methods:
+      asl: { params: { detach_focus: true } }
+
+  # Ingredients: each adds one thing to `budgeted`, for any loss.
+  budgeted-ranked:
+    description: Rank-scaled features
+    extends: budgeted
+    rank_features: true
+  budgeted-decay:
+    description: Decoupled weight decay of 5
+    extends: budgeted
+    optimiser: { decoupled_weight_decay: 5 }
+  budgeted-decaying-step:
+    description: A step that decays over the first third
+    extends: budgeted
+    optimiser: { decay_to: 0.001, decay_share: 0.333 }
+  budgeted-averaged:
+    description: Four networks averaged
+    extends: budgeted
+    model: { averaged: 4 }
+  budgeted-checked:
+    description: Correct validation labels
+    extends: budgeted
+    validation_labels: clean
 
   thesis:
     description: The thesis's own choices, as its public code makes them.

@@ -1,28 +1,30 @@
 """Small made-up problems, with the settings that config.yaml really gives each loss."""
 
-import importlib
+from functools import cache
 
 import numpy as np
 import torch
-import yaml
 
-from rollbench.conditions.noise import noisy_labels
-from rollbench.prepared import Prepared
-from rollbench.conditions.splits import split_rows
-from rollbench.locations import ROOT
+from rollbench.conditions.drawing import Drawing
+from rollbench.conditions.runs import draw_runs
 from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import checked, merged
-from rollbench.learners.neural.checkpoint import Checkpoint
-from rollbench.learners.neural.features import Data, Run
-from rollbench.learners.neural.tuning import tune
+from rollbench.experiment.config import DEFAULT_CONFIG, load_config, read_layer
+from rollbench.experiment.layers import merged
+from rollbench.learners.loading import build_learner
+from rollbench.learners.switches import Resources, Training
+from rollbench.prepared import Prepared
 
-DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
+DEFAULTS = read_layer(DEFAULT_CONFIG)
 LOSSES = DEFAULTS["losses"]
+NEWER_LOSSES = ["bce-unweighted", "bce-smoothed", "sce", "forward", "elr"]
 CONDITIONS = [("clean", 0.0), ("symmetric", 0.2)]
 
 
 def catalogue(**config):
-    return Catalogue(checked(merged(DEFAULTS, config)))
+    return Catalogue(load_config(config))
+
+
+default_catalogue = cache(catalogue)
 
 
 def problem(rows=120, features=5, seed=0):
@@ -32,24 +34,23 @@ def problem(rows=120, features=5, seed=0):
     return Prepared((values * rng.uniform(1, 50, features)).astype(np.float32), labels)
 
 
-def job(loss, protocol="controlled", dataset="pima", **changes):
-    """The method's class and the settings."""
-    names = catalogue()
-    method = importlib.import_module(f"rollbench.learners.neural.losses.{names.losses[loss]['method']}").Method
-    return method, merged(names.settings(protocol, dataset, loss), changes)
+def pictures(rows=96):
+    labels = (np.arange(rows) % 3 == 0).astype(np.int8)
+    pixels = np.random.default_rng(0).integers(0, 200, (rows, 3, 32, 32)) + 50 * labels[:, None, None, None]
+    return Prepared(pixels.astype(np.uint8), labels)
 
 
-def runs_of(prepared, settings, seeds=(0, 1), conditions=CONDITIONS):
-    runs = []
-    for seed in seeds:
-        parts = split_rows(prepared, settings["split"], seed)
-        for kind, rate in conditions:
-            runs.append(Run(seed, kind, rate, parts, noisy_labels(prepared, parts, kind, rate, seed)))
-    return runs
+def training_of(loss, protocol="controlled", dataset="pima", **changes):
+    training = default_catalogue().training(protocol, dataset, loss)
+    return Training.model_validate(merged(training.model_dump(), {"threads": 1}, changes))
 
 
-def tuned(prepared, runs, method, settings, folder, device="cpu", dtype=torch.float32, every_seconds=1e9):
-    device = torch.device(device)
-    checkpoint = Checkpoint(folder / "checkpoint.pt", every_seconds, device)
-    results = tune(Data(prepared, settings, device, dtype), runs, method, settings, checkpoint)
+def runs_of(prepared, seeds=(0, 1), conditions=CONDITIONS):
+    return draw_runs(prepared, Drawing(), seeds, conditions)
+
+
+def trained(prepared, runs, training, dtype=torch.float32, **resources):
+    learner = build_learner(training, Resources(**resources))
+    learner.dtype = dtype
+    results = dict(learner.fit(prepared, runs))
     return [results[run] for run in runs]

@@ -4,18 +4,20 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
 
 from rollbench.conditions.runs import Run
+from rollbench.errors import UserError, suggest
 from rollbench.learners.switches import Grid, Resources, Training
 from rollbench.prepared import Prepared
 from rollbench.settings import Settings
 
 #: One value for each name of the tuning grid.
 Point = dict[str, JsonValue]
+_Params = TypeVar("_Params", bound=Settings)
 
 
 class Scorer(Protocol):
@@ -60,3 +62,17 @@ class Learner(ABC):
 def grid_points(grid: Grid) -> list[Point]:
     names = sorted(grid)
     return [dict(zip(names, values, strict=True)) for values in itertools.product(*(grid[n] for n in names))]
+
+
+def read_params(kind: type[_Params], values: Mapping[str, JsonValue], method: str) -> _Params:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        faults = error.errors()
+    where = faults[0]["loc"][:1]
+    name = f"The parameter {where[0]!r}" if where else "The `params`"
+    if faults[0]["type"] == "extra_forbidden":
+        raise UserError(f"{name} is unknown to the method {method}. {suggest(where[0], kind.model_fields)}")
+    reasons = [f["msg"].removeprefix("Value error, ") for f in faults if f["loc"][:1] == where]
+    found = f" is {values[str(where[0])]!r}" if where and where[0] in values else ""
+    raise UserError(f"{name} of the method {method}{found}: {'; or '.join(reasons)}.")

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rollbench.settings import LARGEST, Count, NonNegative, Param, Settings
+from rollbench.settings import LARGEST, Count, Many, NonNegative, Param, Settings
 
 _Dropout = Annotated[float, Field(ge=0, lt=1)]
 _Width = Annotated[int, Field(ge=1, le=16_384)]
-Grid = dict[str, Annotated[list[Param], Field(min_length=1)]]
+Grid = dict[str, Many[Param]]
 
 
 class Network(Settings):
@@ -17,24 +17,35 @@ class Network(Settings):
     channels: Annotated[list[_Width], Field(min_length=1, max_length=5)] = [32, 64, 64]
     input_dropout: _Dropout = 0.1
     dropout: _Dropout = 0
+    #: How many MLPs train from different initial weights, to have their standardised scores averaged.
+    averaged: Annotated[int, Field(ge=1, le=100)] = 1
 
 
 class Batching(Settings):
     size: Annotated[int, Field(ge=2, le=LARGEST)] = 1024
     drop_remainder: bool = False
     per_epoch: Count | None = None
+    #: Without it, batches do not depend on the labels, so that all runs of a seed can share them.
+    stratified: bool = True
 
 
 class Optimising(Settings):
     name: Literal["adam", "rmsprop"] = "adam"
     weight_decay: NonNegative = 1e-5
+    #: As in AdamW: each step shrinks the weights by this times the learning rate.
+    decoupled_weight_decay: NonNegative = 0
     halve_every: Count | None = None
+    #: The learning rate falls geometrically to `decay_to` times itself, over `decay_share` of the epochs.
+    decay_to: Annotated[float, Field(gt=0, le=1)] = 1
+    decay_share: Annotated[float, Field(gt=0, le=1)] = 0.333
 
 
 class Switches(Settings):
     """What a protocol or a data set may say about training."""
 
     standardise: Literal["training", "all"] = "training"
+    #: Replace each feature by its rank among those same rows, before it is standardised.
+    rank_features: bool = False
     class_weight: Literal["noisy", "clean"] = "noisy"
     model: Network = Network()
     dropout_when_scoring: bool = False

@@ -1,79 +1,74 @@
-"""The runs of one job: their rows, their labels, and the one feature matrix that they share."""
+"""The one feature matrix that a job's runs share, and how each run scales it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from rollbench.conditions.runs import Run
+from rollbench.conditions.splits import TRAIN, UNUSED
+from rollbench.learners.neural.networks import ranked
+from rollbench.learners.switches import Training
 from rollbench.prepared import Prepared
-from rollbench.conditions.splits import TRAIN, UNUSED, VALIDATION
-from rollbench.storage import read_arrays
 
 _COLUMNS_AT_ONCE = 64
+_KNOTS = 256
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    seed: int
-    noise: str
-    noise_rate: float
-    #: For every row of the data: its part, and its label as this run sees it.
-    parts: np.ndarray
-    labels: np.ndarray
+class Scaling(NamedTuple):
+    """As in `Networks`. An image has a mean and a scale for each channel."""
 
-    def rows(self, part: int) -> np.ndarray:
-        return np.flatnonzero(self.parts == part)
-
-    def has_both_classes(self) -> bool:
-        return all(0 < self.labels[self.parts == part].mean() < 1 for part in (TRAIN, VALIDATION))
-
-
-def read_runs(path: str) -> list[Run]:
-    arrays, stamp = read_arrays(path)
-    return [
-        Run(seed, kind, rate, parts, labels)
-        for seed, parts, versions in zip(stamp["seeds"], arrays["parts"], arrays["labels"], strict=True)
-        for (kind, _), rate, labels in zip(stamp["conditions"], stamp["rates"], versions, strict=True)
-    ]
+    knots: np.ndarray
+    ranks: np.ndarray
+    mean: np.ndarray
+    scale: np.ndarray
 
 
 class Data:
     """The features, resident on the device, and what each run derives from them."""
 
     def __init__(
-        self,
-        prepared: Prepared,
-        settings: Mapping[str, Any],
-        device: torch.device,
-        dtype: torch.dtype = torch.float32,
+        self, prepared: Prepared, training: Training, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> None:
-        self.prepared, self.settings = prepared, settings
+        self.prepared, self.training = prepared, training
         self.features = torch.from_numpy(prepared.features).to(device)
         self.has_missing = self.features.is_floating_point() and bool(self.features.sum().isnan())
         #: An empty tensor with the dtype and device in which training runs.
         self.like = torch.empty(0, dtype=dtype, device=device)
-        self._moments: dict[int, np.ndarray] = {}
+        self._scalings: dict[bytes, Scaling] = {}
 
-    def moments(self, run: Run) -> np.ndarray:
-        """The mean and the reciprocal spread of each feature, or of each channel of an image."""
-        if run.seed not in self._moments:
-            everything = self.settings["standardise"] == "all"
+    def scaling(self, run: Run) -> Scaling:
+        if (split := run.parts.tobytes()) not in self._scalings:
+            everything = self.training.standardise == "all"
             rows = np.flatnonzero(run.parts != UNUSED if everything else run.parts == TRAIN)
-            features = self.prepared.features
+            features, knots, ranks = self.prepared.features, np.empty((0, 0)), np.empty((0, 0))
+            if self.training.rank_features:
+                knots, ranks = np.stack([_knots(column) for column in features[rows].T], axis=1)
+                features, rows = ranked(features[rows], knots, ranks), np.arange(len(rows))
             width = _COLUMNS_AT_ONCE if features.ndim == 2 else 1
             blocks = [_moments(features[rows, c : c + width]) for c in range(0, features.shape[1], width)]
-            self._moments[run.seed] = np.concatenate(blocks, axis=1)
-        return self._moments[run.seed]
+            self._scalings[split] = Scaling(knots, ranks, *np.concatenate(blocks, axis=1))
+        return self._scalings[split]
 
     def positive_weight(self, run: Run) -> float:
-        clean = self.settings["class_weight"] == "clean"
+        clean = self.training.class_weight == "clean"
         labels = self.prepared.labels[run.parts != UNUSED] if clean else run.labels[run.parts == TRAIN]
         return float((labels == 0).sum() / (labels == 1).sum())
 
 
+def _knots(column: np.ndarray) -> np.ndarray:
+    """Evenly spaced order statistics, and their ranks from 0 to 1. Ties share their middle rank."""
+    known = np.sort(column[~np.isnan(column)])
+    if not len(known):
+        return np.zeros((2, _KNOTS))
+    knots = known[np.linspace(0, len(known) - 1, _KNOTS).round().astype(int)]
+    return np.array(
+        [knots, (known.searchsorted(knots) + known.searchsorted(knots, "right")) / 2 / len(known)]
+    )
+
+
 def _moments(values: np.ndarray) -> np.ndarray:
+    """The mean and the reciprocal spread of each feature, or of each channel of an image."""
     axes = (0, *range(2, values.ndim))
     known = ~np.isnan(values)
     count = np.maximum(known.sum(axes, keepdims=True), 1)

@@ -1,16 +1,21 @@
-"""Models that score a stack: inputs are (runs, rows, ...) and scores are (runs, rows)."""
+"""Models that score a stack: inputs are (groups, rows, ...) and scores are (runs, rows)."""
 
 import importlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, Protocol
+from types import ModuleType
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from rollbench.randomness import stream
 from rollbench.learners.neural.draws import Draws
+from rollbench.learners.switches import Network
+from rollbench.randomness import stream
+
+#: A seed, and which of its networks: several start differently where they are averaged.
+Start = tuple[int, int]
 
 
 class Model(Protocol):
@@ -25,42 +30,46 @@ class Model(Protocol):
     def restore(self, snapshot: list[Tensor]) -> None: ...
 
 
-def layer_widths(settings: Mapping[str, Any], features: int) -> list[int]:
-    return [features, *(features if width == "input" else width for width in settings["hidden"]), 1]
+def layer_widths(settings: Network, features: int) -> list[int]:
+    return [features, *(features if width == "input" else width for width in settings.hidden), 1]
 
 
-def initial_weights(widths: Sequence[int], seed: int) -> np.ndarray:
+def initial_weights(widths: Sequence[int], seed: int, network: int = 0) -> np.ndarray:
     """Each layer's weights and then its biases, distributed as in `nn.Linear`."""
     rng = stream(seed, "weights")
+    rng = rng.spawn(network)[-1] if network else rng
     return np.concatenate([rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in pairwise(widths)])
 
 
 class StackedMLP:
     """Independent ReLU networks as batched matrix products, with one row of `weights` for each."""
 
-    def __init__(
-        self, settings: Mapping[str, Any], features: int, seeds: Sequence[int], like: Tensor
-    ) -> None:
+    def __init__(self, settings: Network, features: int, starts: Sequence[Start], like: Tensor) -> None:
         self.settings = settings
         self.widths = layer_widths(settings, features)
         self.sizes = [size for n, m in pairwise(self.widths) for size in (n * m, m)]
-        weights = np.array([initial_weights(self.widths, seed) for seed in seeds])
-        self.weights = torch.from_numpy(weights).to(like).requires_grad_()
+        drawn = {start: initial_weights(self.widths, *start) for start in set(starts)}
+        self.weights = (
+            torch.from_numpy(np.array([drawn[start] for start in starts])).to(like).requires_grad_()
+        )
 
     def parameters(self) -> list[Tensor]:
         return [self.weights]
 
     def scores(self, inputs: Tensor, draws: Draws | None, training: bool) -> Tensor:
-        runs, pieces = len(inputs), self.weights.split(self.sizes, dim=1)
+        runs, pieces = len(self.weights), self.weights.split(self.sizes, dim=1)
         # With rows last, the products run along the long axis, which is much faster for narrow layers.
-        values = (draws.dropout(inputs, self.settings["input_dropout"]) if draws else inputs).mT
+        values = (draws.dropout(inputs, self.settings.input_dropout) if draws else inputs).mT
         for layer, (n, m) in enumerate(pairwise(self.widths)):
             if layer:
                 values = values.relu_()
-                values = draws.dropout(values, self.settings["dropout"]) if draws else values
+                values = values.view(runs, n, -1) if len(values) < runs else values
+                values = draws.dropout(values, self.settings.dropout) if draws else values
             weight, bias = pieces[2 * layer : 2 * layer + 2]
-            values = torch.baddbmm(bias.unsqueeze(2), weight.view(runs, m, n), values)
-        return values.squeeze(1)
+            # The first layers of runs that share their inputs are one product.
+            height = m * runs // len(values)
+            values = torch.baddbmm(bias.reshape(-1, height, 1), weight.reshape(-1, height, n), values)
+        return values.view(runs, -1)
 
     def snapshot(self) -> list[Tensor]:
         return [self.weights.detach()]
@@ -70,11 +79,14 @@ class StackedMLP:
             self.weights.set_(snapshot[0].clone())  # type: ignore[call-overload]
 
 
-def build_model(settings: Mapping[str, Any], features: int, seeds: Sequence[int], like: Tensor) -> Model:
-    if settings["kind"] == "mlp":
-        return StackedMLP(settings, features, seeds, like)
-    # Imported by name, so that editing an image model reruns no tabular job.
-    model: Model = importlib.import_module("rollbench.learners.neural.image_models").ImageModel(
-        settings, seeds, like
-    )
+def image_models() -> ModuleType:
+    """Imported by name, so that editing an image model reruns no tabular job."""
+    return importlib.import_module("rollbench.learners.neural.image_models")
+
+
+def build_model(settings: Network, features: int, starts: Sequence[Start], like: Tensor) -> Model:
+    if settings.kind == "mlp":
+        return StackedMLP(settings, features, starts, like)
+    ((seed, _),) = starts
+    model: Model = image_models().ImageModel(settings, seed, like)
     return model

@@ -1,16 +1,19 @@
-"""Torch's Adam and RMSprop, for a stack from which runs drop out.
+"""Adam and RMSprop, for a stack whose runs may each have a learning rate of their own.
 
-They are called through torch's functional forms, since building a `torch.optim.Optimizer` imports the
-compiler, which takes longer than most jobs train.
+All state is in tensors that change in place, so that a step can be replayed. No `torch.optim.Optimizer` is
+built, since that imports the compiler, which takes longer than most jobs train.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
-from torch.optim.rmsprop import rmsprop
+
+from rollbench.learners.switches import Training
+
+_BETAS, _RMSPROP_MEMORY, _EPSILON = (0.9, 0.999), 0.99, 1e-8
 
 
 def keep_rows(tensors: Iterable[Tensor], runs: Tensor) -> None:
@@ -21,88 +24,92 @@ def keep_rows(tensors: Iterable[Tensor], runs: Tensor) -> None:
 
 
 class Optimiser:
-    """An elementwise optimiser. Wherever runs can be dropped, they are the parameters' first dimension."""
+    """Wherever rates differ or runs can be dropped, the parameters are shaped (runs, values)."""
 
-    def __init__(self, parameters: list[Tensor]) -> None:
-        self.parameters = parameters
+    def __init__(self, parameters: list[Tensor], training: Training, rates: Sequence[float]) -> None:
+        self.parameters, self.settings = parameters, training.optimiser
+        self.decay_epochs = max(1, round(self.settings.decay_share * training.epochs))
+        self.dtype, device = parameters[0].dtype, parameters[0].device
+        column = rates[0] if len(set(rates)) == 1 else [[rate] for rate in rates]
+        self.rates = torch.tensor(column, dtype=torch.float64, device=device)
+        self.betas = torch.tensor(_BETAS, dtype=torch.float64, device=device)
+        self.steps = [torch.zeros((), device=device) for _ in parameters]
+        self.means = [torch.zeros_like(p) for p in parameters]
+        self.squares = [torch.zeros_like(p) for p in parameters]
 
     def step(self) -> None:
         """Use the gradients, and clear them."""
         with torch.no_grad():
-            self.update()
+            self.update([torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters])
+        self.clear()
+
+    def clear(self) -> None:
         for parameter in self.parameters:
             parameter.grad = None
 
-    def update(self) -> None:
-        raise NotImplementedError
+    def update(self, gradients: list[Tensor]) -> None:
+        self.shrink(self.parameters)
+        is_adam = self.settings.name == "adam"
+        if is_adam and self.rates.ndim == 0:
+            self._fused_adam(gradients)
+            return
+        self.steps[0] += 1
+        for gradient, parameter in zip(gradients, self.parameters, strict=True):
+            gradient.add_(parameter, alpha=self.settings.weight_decay)
+        (self.adam if is_adam else self._rmsprop)(gradients)
+
+    def shrink(self, parameters: list[Tensor]) -> None:
+        if decay := self.settings.decoupled_weight_decay:
+            factor = (1 - decay * self.rates).to(self.dtype)
+            for parameter in parameters:
+                parameter.mul_(factor)
+
+    def _fused_adam(self, gradients: list[Tensor]) -> None:
+        """Torch's own kernel, which takes one rate."""
+        adam(
+            *(self.parameters, gradients, self.means, self.squares, [], self.steps),
+            lr=self.rates.item() if self.rates.is_cpu else self.rates.float(),
+            weight_decay=self.settings.weight_decay,
+            beta1=_BETAS[0],
+            beta2=_BETAS[1],
+            eps=_EPSILON,
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+        )
+
+    def adam(self, gradients: list[Tensor]) -> None:
+        mean_bias, square_bias = 1 - self.betas ** self.steps[0]
+        size, root = (-self.rates / mean_bias).to(self.dtype), square_bias.sqrt().to(self.dtype)
+        for parameter, gradient, mean, square in zip(
+            self.parameters, gradients, self.means, self.squares, strict=True
+        ):
+            mean.mul_(_BETAS[0]).add_(gradient, alpha=1 - _BETAS[0])
+            square.mul_(_BETAS[1]).addcmul_(gradient, gradient, value=1 - _BETAS[1])
+            parameter.addcdiv_(mean * size, square.sqrt().div_(root).add_(_EPSILON))
+
+    def _rmsprop(self, gradients: list[Tensor]) -> None:
+        size = -self.rates.to(self.dtype)
+        for parameter, gradient, square in zip(self.parameters, gradients, self.squares, strict=True):
+            square.mul_(_RMSPROP_MEMORY).addcmul_(gradient, gradient, value=1 - _RMSPROP_MEMORY)
+            parameter.addcdiv_(gradient.mul_(size), square.sqrt().add_(_EPSILON))
 
     def end_epoch(self, epoch: int) -> None:
-        raise NotImplementedError
+        if self.settings.halve_every and epoch % self.settings.halve_every == 0:
+            self.rates /= 2
+        if self.settings.decay_to < 1 and epoch <= self.decay_epochs:
+            self.rates *= self.settings.decay_to ** (1 / self.decay_epochs)
+
+    def per_run(self) -> list[Tensor]:
+        return [*self.parameters, *self.means, *self.squares]
 
     def keep(self, runs: Tensor) -> None:
         """Shrink the parameters and the optimiser's own state."""
-        raise NotImplementedError
+        keep_rows([*self.per_run(), *([self.rates] if self.rates.ndim else [])], runs)
 
     def state_dict(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return {"tensors": [tensor.detach() for tensor in (self.rates, *self.steps, *self.per_run())]}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        raise NotImplementedError
-
-
-class _Standard(Optimiser):
-    def __init__(self, parameters: list[Tensor], settings: Mapping[str, Any]) -> None:
-        super().__init__(parameters)
-        self.settings = settings["optimiser"]
-        self.rate = settings["learning_rate"]
-        self.means = [torch.zeros_like(p) for p in parameters]
-        self.squares = [torch.zeros_like(p) for p in parameters]
-        self.steps = [torch.zeros((), device=p.device if self._is_adam else "cpu") for p in parameters]
-
-    @property
-    def _is_adam(self) -> bool:
-        return bool(self.settings["name"] == "adam")
-
-    def update(self) -> None:
-        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
-        shared = {
-            "lr": self.rate,
-            "weight_decay": self.settings["weight_decay"],
-            "eps": 1e-8,
-            "maximize": False,
-        }
-        state: tuple[list[Tensor], list[Tensor], list[Tensor], list[Tensor]]
-        if self._is_adam:
-            state = (self.means, self.squares, [], self.steps)
-            adam(
-                self.parameters,
-                gradients,
-                *state,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                **shared,
-            )
-        else:
-            state = (self.squares, [], [], self.steps)
-            rmsprop(self.parameters, gradients, *state, alpha=0.99, momentum=0, centered=False, **shared)
-
-    def end_epoch(self, epoch: int) -> None:
-        if self.settings["halve_every"] and epoch % self.settings["halve_every"] == 0:
-            self.rate /= 2
-
-    def keep(self, runs: Tensor) -> None:
-        keep_rows([*self.parameters, *self.means, *self.squares], runs)
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"rate": self.rate, "tensors": [*self.means, *self.squares, *self.steps]}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.rate = state["rate"]
-        for tensor, saved in zip([*self.means, *self.squares, *self.steps], state["tensors"], strict=True):
+        for tensor, saved in zip(self.state_dict()["tensors"], state["tensors"], strict=True):
             tensor.copy_(saved)
-
-
-def standard_optimiser(parameters: list[Tensor], settings: Mapping[str, Any]) -> Optimiser:
-    return _Standard(parameters, settings)

@@ -22,6 +22,14 @@ def stack_auc(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray(wins / (2 * positives * (size - positives)))
 
 
+def device_auc(scores: Tensor, labels: Tensor) -> Tensor:
+    """As `stack_auc`, where the scores are. On a CPU, NumPy sorts faster."""
+    negatives = scores.masked_fill(labels == 1, torch.inf).sort(1).values
+    twice_won = torch.searchsorted(negatives, scores) + torch.searchsorted(negatives, scores, right=True)
+    positives = labels.sum(1, dtype=torch.float64)
+    return (twice_won * (labels == 1)).sum(1) / (2 * positives * (scores.shape[1] - positives))
+
+
 class BestEpoch:
     """For each run, the epoch with the highest merit so far, and the model as it then stood."""
 
@@ -33,13 +41,12 @@ class BestEpoch:
         self.snapshot = [tensor.clone() for tensor in snapshot]
 
     def offer(self, runs: np.ndarray, merit: np.ndarray, epoch: int, snapshot: list[Tensor]) -> None:
-        """`merit` and `snapshot` hold only `runs`, those still in training. A NaN never wins."""
+        """`merit` and `snapshot` hold only `runs`, those still in the stack. A NaN never wins."""
         better = merit >= self.merit[runs] if self.later_on_ties else merit > self.merit[runs]
         if better.any():
             self.merit[runs[better]], self.epoch[runs[better]] = merit[better], epoch
-            source, target = (
-                torch.from_numpy(i).to(snapshot[0].device) for i in (np.flatnonzero(better), runs[better])
-            )
+            places = np.array([np.flatnonzero(better), runs[better]])
+            source, target = torch.from_numpy(places).to(snapshot[0].device)
             for kept, current in zip(self.snapshot, snapshot, strict=True):
                 kept.index_copy_(0, target, current.index_select(0, source))
 

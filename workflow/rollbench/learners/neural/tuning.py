@@ -1,148 +1,109 @@
-"""Training every run at every point of the grid, and keeping the point with the best validation AUC."""
+"""Scoring the trained networks, and keeping the point of the grid with the best validation AUC."""
 
-import itertools
-import logging
-import math
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from rollbench.conditions.runs import Run
 from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
-from rollbench.learners.neural.losses.base import Objective
+from rollbench.learners.interface import Fitted, Scorer
 from rollbench.learners.neural.batches import Part
-from rollbench.learners.neural.checkpoint import Checkpoint
-from rollbench.learners.neural.draws import Draws
-from rollbench.learners.neural.fit import Fit, score
-from rollbench.learners.neural.models import layer_widths
-from rollbench.learners.neural.features import Data, Run
+from rollbench.learners.neural.features import Data
+from rollbench.learners.neural.fit import HISTORY, Fit
+from rollbench.learners.neural.models import image_models, layer_widths
+from rollbench.learners.neural.networks import Networks
 from rollbench.learners.neural.selection import stack_auc
+from rollbench.learners.neural.stacks import Candidate
 
-#: Activations in one step of one stack. Fixed numbers, since a stack's size shows in the last bits.
-_CPU_ACTIVATIONS, _GPU_ACTIVATIONS = 1 << 20, 1 << 26
-
-log = logging.getLogger(__name__)
-
-#: What became of a stack at one point of the grid: a tensor for each name, with runs first.
-Outcome = dict[str, torch.Tensor]
+#: What `assess` found for the networks of one run at one point, with networks first.
+Trial = Mapping[str, np.ndarray]
 
 
-@dataclass(frozen=True)
-class Result:
-    """One run, after tuning. Without `values`, it diverged at every point of the grid."""
-
-    point: Mapping[str, Any]
-    values: Mapping[str, np.ndarray] | None
-    diverged_settings: int
-    seconds: float
-
-
-def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    names = sorted(grid)
-    return [dict(zip(names, values, strict=True)) for values in itertools.product(*(grid[n] for n in names))]
-
-
-def at_point(settings: Mapping[str, Any], point: Mapping[str, Any]) -> dict[str, Any]:
-    params = {name: value for name, value in point.items() if name != "learning_rate"}
-    return {**settings, "learning_rate": point["learning_rate"], "params": {**settings["params"], **params}}
-
-
-def stacks(data: Data, runs: Sequence[Run], settings: Mapping[str, Any]) -> Iterator[list[Run]]:
-    """Group runs whose parts have equal sizes, in stacks whose activations stay in cache."""
-    by_sizes: dict[tuple[int, ...], list[Run]] = {}
-    for run in runs:
-        by_sizes.setdefault(tuple(len(run.rows(part)) for part in (TRAIN, VALIDATION, TEST)), []).append(run)
-    for (rows, *_), alike in by_sizes.items():
-        count = len(alike)
-        if settings["model"]["kind"] == "mlp":
-            width = sum(layer_widths(settings["model"], data.features.shape[1]))
-            budget = _CPU_ACTIVATIONS if data.like.is_cpu else _GPU_ACTIVATIONS
-            count = min(count, math.ceil(count * min(rows, settings["batch"]["size"]) * width / budget))
-        for positions in np.array_split(np.arange(len(alike)), count):
-            yield [alike[position] for position in positions]
-
-
-def tune(
-    data: Data,
-    runs: Sequence[Run],
-    method: type[Objective],
-    settings: Mapping[str, Any],
-    checkpoint: Checkpoint,
-) -> dict[Run, Result]:
-    points = grid_points(settings["grid"])
-    results = {}
-    for number, stack in enumerate(stacks(data, runs, settings)):
-        for position in range(number * len(points), (number + 1) * len(points)):
-            if position == len(checkpoint.outcomes):
-                point = points[position % len(points)]
-                checkpoint.outcomes.append(_train(data, stack, method, at_point(settings, point), checkpoint))
-                log.info("Trained %d runs at %s.", len(stack), point)
-        outcomes = checkpoint.outcomes[number * len(points) : (number + 1) * len(points)]
-        tried = {
-            name: np.array([outcome[name].cpu().numpy() for outcome in outcomes]) for name in outcomes[0]
-        }
-        # Ties go to the point that the grid lists first.
-        winners = np.where(tried["diverged"], -np.inf, tried["validation_auc"]).argmax(0)
-        for column, (run, winner) in enumerate(zip(stack, winners, strict=True)):
-            diverged = int(tried["diverged"][:, column].sum())
-            values = {name: array[winner, column] for name, array in tried.items()}
-            seconds = float(tried["seconds"][:, column].sum())
-            results[run] = Result(
-                points[winner], values if diverged < len(points) else None, diverged, seconds
-            )
-    return results
-
-
-def _train(
-    data: Data,
-    runs: Sequence[Run],
-    method: type[Objective],
-    settings: Mapping[str, Any],
-    checkpoint: Checkpoint,
-) -> Outcome:
-    started = time.perf_counter()
-    fit = Fit(data, runs, method, settings)
-    checkpoint.resume(fit)
-    while not fit.finished:
-        checkpoint.save_if_due(fit)
-        fit.advance()
-    values = _assess(fit, data, runs)
-    values["seconds"] = np.full(len(runs), (time.perf_counter() - started) / len(runs))
-    return {name: torch.from_numpy(array) for name, array in values.items()}
-
-
-def _assess(fit: Fit, data: Data, runs: Sequence[Run]) -> dict[str, np.ndarray]:
-    """Score the chosen models. This is the first that is seen of the test rows."""
-    settings = fit.settings
-
-    def scored(part: Part) -> np.ndarray:
-        draws = Draws([run.seed for run in runs], "test") if settings["dropout_when_scoring"] else None
-        return score(fit.model, part, draws).cpu().numpy()
-
-    test = Part(data, runs, TEST)
+def assess(fit: Fit, data: Data) -> dict[str, Tensor]:
+    """Score the chosen models, with runs first. This is the first that is seen of the test rows."""
+    stack = fit.stack
+    train, validation, test = (Part(data, stack.runs, p, stack.sharing) for p in (TRAIN, VALIDATION, TEST))
     values = {
-        "diverged": fit.diverged,
-        "epochs_trained": fit.epochs_trained,
-        "history": fit.history,
-        "step_microseconds": np.full(len(runs), 1e6 * fit.step_seconds / fit.run_steps),
+        "diverged": torch.from_numpy(fit.diverged),
+        "epochs_trained": torch.from_numpy(fit.epochs_trained),
+        "history": torch.from_numpy(fit.history),
+        "step_microseconds": torch.full((len(stack.members),), 1e6 * fit.step_seconds / fit.run_steps),
     }
     for criterion, best in fit.best.items():
         fit.model.restore(best.snapshot)
-        scores = scored(test)
-        values[f"test_auc_by_{criterion}"] = np.where(
-            best.epoch > 0, stack_auc(scores, test.host_labels), np.nan
-        )
-        if criterion == settings["choose_by"]:
-            train, validation = Part(data, runs, TRAIN), Part(data, runs, VALIDATION)
-            values["scores"], values["epoch"] = scores, best.epoch
-            values["validation_auc"] = stack_auc(scored(validation), validation.host_labels)
-            values["train_fpr_at_tpr90"] = np.array(
-                list(map(_fpr_at_tpr90, scored(train), train.host_labels))
-            )
-    return values
+        values[f"test_by_{criterion}"] = fit.score(test, fit.masks("test"))
+        values[f"epoch_by_{criterion}"] = torch.from_numpy(best.epoch)
+        if criterion == fit.training.choose_by:
+            values["train"] = fit.score(train, fit.masks("test"))
+            values["validation"] = fit.score(validation, fit.masks("test"))
+            values["weights"] = torch.cat([v.reshape(len(v), -1).to(fit.like) for v in best.snapshot], dim=1)
+    return {name: value.cpu() for name, value in values.items()}
+
+
+def choose(data: Data, run: Run, trials: Mapping[Candidate, Trial]) -> Fitted:
+    """Ties go to the point that the grid lists first."""
+    merits = {
+        candidate: _auc(_averaged(trial, "validation"), run, VALIDATION)
+        for candidate, trial in trials.items()
+        if not trial["diverged"].any()
+    }
+    seconds = float(sum(trial["seconds"].sum() for trial in trials.values()))
+    if not merits:
+        return Fitted(None, None, next(iter(trials)).point, np.nan, seconds, len(trials))
+    winner = max(merits, key=merits.__getitem__)
+    trial, training = trials[winner], data.training
+    measured = {
+        "epoch": int(np.median(trial[f"epoch_by_{training.choose_by}"])),
+        "epochs_trained": int(trial["epochs_trained"].max()),
+        "train_fpr_at_tpr90": _fpr_at_tpr90(_averaged(trial, "train"), run.labels[run.parts == TRAIN]),
+        "step_microseconds": float(trial["step_microseconds"].sum()),
+    }
+    for criterion in ("auc", "loss"):
+        scores, chose = _averaged(trial, f"test_by_{criterion}"), trial[f"epoch_by_{criterion}"].all()
+        measured[f"test_auc_by_{criterion}"] = _auc(scores, run, TEST) if chose else np.nan
+    records = trial["history"].mean(0)[: trial["epochs_trained"].min() // training.record_every]
+    epochs = training.record_every * np.arange(1, len(records) + 1)
+    return Fitted(
+        scorer=_scorer(data, run, trial),
+        test_scores=_averaged(trial, f"test_by_{training.choose_by}"),
+        point=winner.point,
+        validation_auc=merits[winner],
+        seconds=seconds,
+        diverged_settings=len(trials) - len(merits),
+        measured=measured,
+        history={"epoch": epochs, **dict(zip(HISTORY, records.T, strict=True))},
+    )
+
+
+def _centres_and_spreads(trial: Trial) -> Sequence[np.ndarray]:
+    """Networks stop at different epochs and scales, so several are standardised on the training rows."""
+    train = trial["train"]
+    if len(train) == 1:
+        return np.zeros(1, train.dtype), np.ones(1, train.dtype)
+    spreads = train.std(1)
+    return train.mean(1), np.where(spreads > 0, spreads, 1)
+
+
+def _averaged(trial: Trial, name: str) -> np.ndarray:
+    centres, spreads = _centres_and_spreads(trial)
+    return np.asarray(((trial[name] - centres[:, None]) / spreads[:, None]).mean(0))
+
+
+def _scorer(data: Data, run: Run, trial: Trial) -> Scorer:
+    model, scaling, weights = data.training.model, data.scaling(run), trial["weights"]
+    if model.kind != "mlp":
+        scorer: Scorer = image_models().ImageScorer(model, scaling, weights[0])
+        return scorer
+    mean, scale = scaling.mean.astype(weights.dtype), scaling.scale.astype(weights.dtype)
+    widths = np.array(layer_widths(model, data.features.shape[1]))
+    return Networks(scaling.knots, scaling.ranks, mean, scale, widths, weights, *_centres_and_spreads(trial))
+
+
+def _auc(scores: np.ndarray, run: Run, part: int) -> float:
+    labels = run.labels[run.parts == part]
+    return float(stack_auc(scores[None], labels[None])[0]) if 0 < labels.sum() < len(labels) else np.nan
 
 
 def _fpr_at_tpr90(scores: np.ndarray, labels: np.ndarray) -> float:

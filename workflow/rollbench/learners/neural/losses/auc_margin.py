@@ -1,25 +1,22 @@
-"""LibAUC's AUC-margin loss on sigmoid scores, driven by that library's own PESG optimiser.
+"""LibAUC's AUC-margin loss on sigmoid scores, and its optimiser, PESG.
 
-`AUCMLoss` takes one run at a time, so its formula stands here with an `a`, `b` and `alpha` for each run.
-PESG is elementwise, and drives the stack as it is. The tests hold both to the library's plain classes.
+The library's classes take one run at one rate, and cannot be replayed on a GPU. So their formulas stand here,
+with an `a`, `b` and `alpha` for each run. The tests hold both to the library's own `AUCMLoss` and `PESG`.
 """
 
-from typing import Any
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
-from libauc.optimizers import PESG
+from pydantic import Field
 from torch import Tensor
 
-from rollbench.learners.neural.losses.base import Context, Objective
+from rollbench.learners.neural.objective import Context, Objective
+from rollbench.learners.neural.optimisers import Optimiser
 from rollbench.randomness import stream
-from rollbench.learners.neural.optimisers import Optimiser, keep_rows
+from rollbench.settings import NonNegative, Share
 
-CITATION = "Yuan et al. 2021; LibAUC (Yuan et al. 2023)"
-PARAMS = ("margin", "version", "mode", "epoch_decay", "cuts", "cut_factor")
-CHOICES = {"version": ("v1", "v2"), "mode": ("sgd", "adam")}
-
-_REFERENCE_SPREAD = 0.01
+_REFERENCE_SPREAD, _CLIP, _MOMENTUM, _LARGEST_ALPHA = 0.01, 1.0, 0.9, 999
 
 
 def _mean_of_nonzero(values: Tensor) -> Tensor:
@@ -27,76 +24,85 @@ def _mean_of_nonzero(values: Tensor) -> Tensor:
 
 
 class Method(Objective):
+    class Params(Objective.Params):
+        margin: float = 1
+        version: Literal["v1", "v2"] = "v1"
+        mode: Literal["sgd", "adam"] = "adam"
+        epoch_decay: NonNegative = 0.002
+        #: The shares of the epochs after which the learning rate is divided by `cut_factor`.
+        cuts: list[Share] = Field([0.5, 0.75])
+        cut_factor: Annotated[float, Field(gt=0)] = 10
+
+    params: Params
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.seeds = context.seeds
-        self.margin = self.params["margin"]
-        self.a, self.b, self.alpha = (
-            torch.zeros_like(self.positive_weight).requires_grad_() for _ in range(3)
-        )
+        self.a, self.b, self.alpha = (torch.zeros_like(self.positive_weight) for _ in range(3))
 
     def losses(self, scores: Tensor, labels: Tensor) -> Tensor:
-        p, others = scores.sigmoid(), 1 - labels
+        p, others, margin = scores.sigmoid(), 1 - labels, self.params.margin
         around_a, around_b = (p - self.a).square() * labels, (p - self.b).square() * others
-        if self.params["version"] == "v1":
+        if self.params.version == "v1":
             prior = labels.mean(1, keepdim=True)
             spread = ((1 - prior) * around_a + prior * around_b).mean(1, keepdim=True)
             gap = (p * (prior - labels)).mean(1, keepdim=True)
             variance = prior * (1 - prior)
-            value = spread + 2 * self.alpha * (variance * self.margin + gap) - variance * self.alpha.square()
+            value = spread + 2 * self.alpha * (variance * margin + gap) - variance * self.alpha.square()
         else:
             # LibAUC 2.0.1 nests one mean inside the other. The thesis ran that, so it is kept.
             gap = _mean_of_nonzero(p * others - _mean_of_nonzero(p * labels))
             spread = _mean_of_nonzero(around_a) + _mean_of_nonzero(around_b)
-            value = spread + 2 * self.alpha * (self.margin + gap) - self.alpha.square()
+            value = spread + 2 * self.alpha * (margin + gap) - self.alpha.square()
         return value[:, 0]
 
     def optimiser(self, parameters: list[Tensor]) -> Optimiser:
-        return _StackedPESG(parameters, self)
+        return _PESG(parameters, self)
 
 
-class _StackedPESG(Optimiser):
-    def __init__(self, parameters: list[Tensor], method: Method) -> None:
-        super().__init__([*parameters, method.a, method.b, method.alpha])
-        settings, params = method.settings, method.params
-        self.cut_epochs = {round(share * settings["epochs"]) for share in params["cuts"]}
-        self.cut_factor, self.halve_every = params["cut_factor"], settings["optimiser"]["halve_every"]
-        with torch.random.fork_rng(devices=[]):
-            self.pesg = PESG(
-                parameters,
-                loss_fn=method,
-                lr=settings["learning_rate"],
-                mode=params["mode"],
-                weight_decay=settings["optimiser"]["weight_decay"],
-                epoch_decay=params["epoch_decay"],
-                device=method.a.device,
-                verbose=False,
-            )
-        # PESG draws its reference point from the global generator. Each run's must follow from its seed.
-        streams = [stream(seed, "optimiser") for seed in method.seeds]
-        for reference in self.pesg.model_ref or []:
-            draws = [rng.normal(0, _REFERENCE_SPREAD, reference.numel() // len(streams)) for rng in streams]
-            reference.copy_(torch.from_numpy(np.array(draws)).view_as(reference))
+class _PESG(Optimiser):
+    """Clipped steps with a pull towards reference weights: at first random, then the last stage's mean."""
 
-    def update(self) -> None:
-        self.pesg.step()
+    def __init__(self, parameters: list[Tensor], loss: Method) -> None:
+        context = loss.context
+        own = [loss.a.requires_grad_(), loss.b.requires_grad_()]
+        super().__init__([*parameters, *own], context.training, context.learning_rates)
+        self.loss, self.network = loss, parameters
+        self.cut_epochs = {round(share * context.training.epochs) for share in loss.params.cuts}
+        self.totals = [torch.zeros_like(p) for p in self.parameters]
+        self.stage_start = torch.zeros_like(loss.alpha)
+        streams = [stream(seed, "optimiser") for seed in context.seeds]
+        self.references = []
+        for parameter in self.parameters:
+            draws = [rng.normal(0, _REFERENCE_SPREAD, parameter.numel() // len(streams)) for rng in streams]
+            self.references.append(torch.from_numpy(np.array(draws)).view(parameter.shape).to(parameter))
+
+    def update(self, gradients: list[Tensor]) -> None:
+        loss, params, rates = self.loss, self.loss.params, self.rates.to(self.dtype)
+        self.shrink(self.network)
+        self.steps[0] += 1
+        directions = [
+            g.clamp(-_CLIP, _CLIP) + params.epoch_decay * (p - reference) + self.settings.weight_decay * p
+            for g, p, reference in zip(gradients, self.parameters, self.references, strict=True)
+        ]
+        if params.mode == "adam":
+            self.adam(directions)
+        else:
+            for parameter, direction, mean in zip(self.parameters, directions, self.means, strict=True):
+                mean.mul_(1 - _MOMENTUM).add_(direction, alpha=_MOMENTUM)
+                parameter.sub_(rates * mean.copy_(torch.where(self.steps[0] == 1, direction, mean)))
+        for total, parameter in zip(self.totals, self.parameters, strict=True):
+            total.add_(parameter)
+        ascent = 2 * (params.margin + loss.b - loss.a) - 2 * loss.alpha
+        loss.alpha.add_(rates * ascent).clamp_(0, _LARGEST_ALPHA)
 
     def end_epoch(self, epoch: int) -> None:
         if epoch in self.cut_epochs:
-            cut = self.pesg.update_regularizer if self.pesg.model_ref else self.pesg.update_lr
-            cut(decay_factor=self.cut_factor)
-        if self.halve_every and epoch % self.halve_every == 0:
-            self.pesg.update_lr(decay_factor=2)
+            self.rates /= self.loss.params.cut_factor
+            for reference, total in zip(self.references, self.totals, strict=True):
+                reference.copy_(total / (self.steps[0] - self.stage_start[0, 0]))
+                total.zero_()
+            self.stage_start.copy_(self.steps[0])
+        super().end_epoch(epoch)
 
-    def keep(self, runs: Tensor) -> None:
-        moments = [value for state in self.pesg.state.values() for value in state.values()]
-        references = [*(self.pesg.model_ref or []), *(self.pesg.model_acc or [])]
-        keep_rows([*self.parameters, *references, *filter(torch.is_tensor, moments)], runs)
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"pesg": self.pesg.state_dict(), "parameters": [p.data for p in self.parameters]}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.pesg.load_state_dict(state["pesg"])
-        for parameter, saved in zip(self.parameters, state["parameters"], strict=True):
-            parameter.data.copy_(saved)
+    def per_run(self) -> list[Tensor]:
+        return [*super().per_run(), *self.references, *self.totals, self.loss.alpha, self.stage_start]

@@ -3,10 +3,7 @@
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from rollbench.learners.neural.losses.base import PerRow
-
-CITATION = ""
-PARAMS = ()
+from rollbench.learners.neural.objective import PerRow
 
 
 class Method(PerRow):

@@ -1,33 +1,18 @@
 """The ROLL losses. A stack is scored in one call, as a multilabel problem with a column for each run."""
 
-from typing import Any
+import math
+from typing import Annotated, Any, Literal
 
+from pydantic import Field
 from torch import Tensor
 
 import roll
 from rollbench.errors import UserError
-from rollbench.learners.neural.losses.base import Context, Objective
+from rollbench.learners.neural.objective import Context, Objective
+from rollbench.learners.switches import Training
+from rollbench.settings import LARGEST, Count, Share
 
-CITATION = "ROLL; the thesis's experiments are in anerisgreat/roll_impl on GitHub"
-PARAMS = ("objective", "density", "bandwidth", "bandwidth_scale", "start_multiplier", "schedule_every")
-OPTIONAL_PARAMS = (
-    "adaptive",
-    "thresholds",
-    "fpr_range",
-    "fpr",
-    "tpr",
-    "spread",
-    "start_thresholds",
-    "start_spread",
-    "schedule_share",
-    "schedule_epochs",
-)
-CHOICES = {
-    "objective": ("aoc", "tpr-at-fpr", "fpr-at-tpr"),
-    "density": ("kde", "gaussian", "beta"),
-    "bandwidth": ("isj", "silverman", "a number"),
-}
-
+_Thresholds = Annotated[int, Field(ge=1, le=10_000)]
 _OBJECTIVES: dict[str, tuple[Any, tuple[str, ...]]] = {
     "aoc": (roll.AOCLoss, ("thresholds", "fpr_range")),
     "tpr-at-fpr": (roll.TPRAtFPRLoss, ("fpr", "spread")),
@@ -36,44 +21,53 @@ _OBJECTIVES: dict[str, tuple[Any, tuple[str, ...]]] = {
 
 
 class Method(Objective):
+    class Params(Objective.Params):
+        objective: Literal["aoc", "tpr-at-fpr", "fpr-at-tpr"]
+        density: Literal["kde", "gaussian", "beta"] = "kde"
+        bandwidth: Literal["isj", "silverman"] | float = "isj"
+        bandwidth_scale: float = 1
+        adaptive: bool = False
+        thresholds: _Thresholds | None = None
+        fpr_range: tuple[float, float] | None = None
+        fpr: float | None = None
+        tpr: float | None = None
+        spread: float | None = None
+        start_multiplier: float = 32
+        start_thresholds: _Thresholds | None = None
+        start_spread: float | None = None
+        schedule_share: Share = 0.333
+        schedule_epochs: Annotated[int, Field(ge=0, le=LARGEST)] | None = None
+        schedule_every: Count = 1
+
+        def schedule(self, epochs: int) -> int:
+            return self.schedule_epochs or round(self.schedule_share * epochs)
+
+    params: Params
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        params = self.params
-        own = _OBJECTIVES[params["objective"]][1]
-        for name in {name for _, names in _OBJECTIVES.values() for name in names if name not in own}:
-            if name in params:
-                raise UserError(
-                    f"ROLL's objective {params['objective']} takes {' and '.join(own)}, not {name}."
-                )
-        moves: dict[str, Any] = {}
-        if params["density"] == "kde":
-            moves["bandwidth"] = (params["start_multiplier"], 1)
-        for name in ("thresholds", "spread"):
-            if f"start_{name}" in params:
-                moves[name] = (params[f"start_{name}"], params.get(name))
-        steps = params.get("schedule_epochs") or round(params["schedule_share"] * self.settings["epochs"])
+        # Validation uses the loss as the schedule leaves it, so that epochs can be compared.
+        self.scheduled, self.final = _loss(self.params), _loss(self.params)
+        self.scheduler = _scheduler(self.scheduled, self.params, context.training)
+        if self.params.density == "beta":
+            self.why_eager = "the beta density is fitted on the CPU"
+
+    @classmethod
+    def check(cls, training: Training, params: Params) -> None:
+        own = _OBJECTIVES[params.objective][1]
+        for name in (name for _, names in _OBJECTIVES.values() for name in names if name not in own):
+            if getattr(params, name) is not None:
+                raise UserError(f"ROLL's objective {params.objective} takes {' and '.join(own)}, not {name}.")
         try:
-            # Validation uses the loss as the schedule leaves it, so that epochs can be compared.
-            self.scheduled, self.final = self._loss(), self._loss()
-            self.scheduler = roll.Scheduler(
-                self.scheduled, max(steps, 1), every=params["schedule_every"], **moves
-            )
+            _scheduler(_loss(params), params, training)
         except (TypeError, ValueError) as error:
             raise UserError(f"The `params` of a ROLL loss are wrong: {error}") from None
-
-    def _loss(self) -> Any:
-        params = self.params
-        density: Any
-        if params["density"] == "kde":
-            density = roll.KDE(
-                params["bandwidth"], params.get("adaptive", False), scale=params["bandwidth_scale"]
+        earliest_stop = min(training.epochs, training.first_epoch + (training.patience or math.inf))
+        if (schedule := params.schedule(training.epochs)) > earliest_stop:
+            raise UserError(
+                f"ROLL's schedule takes {schedule} epochs, but `epochs` and `patience` may end training "
+                f"after {earliest_stop}."
             )
-        else:
-            density = roll.Gaussian() if params["density"] == "gaussian" else roll.Beta()
-        kind, names = _OBJECTIVES[params["objective"]]
-        return kind(
-            density=density, reduction="none", **{name: params[name] for name in names if name in params}
-        )
 
     def losses(self, scores: Tensor, labels: Tensor) -> Tensor:
         return self.scheduled(scores.T, labels.T).reshape(-1)
@@ -81,7 +75,7 @@ class Method(Objective):
     def validation_losses(self, scores: Tensor, labels: Tensor) -> Tensor:
         return self.final(scores.T, labels.T).reshape(-1)
 
-    def end_epoch(self) -> None:
+    def end_epoch(self, epoch: int, scores: Tensor, labels: Tensor) -> None:
         self.scheduler.step()
 
     def state_dict(self) -> dict[str, Any]:
@@ -89,3 +83,23 @@ class Method(Objective):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.scheduler.load_state_dict(state)
+
+
+def _loss(params: Method.Params) -> Any:
+    density: Any
+    if params.density == "kde":
+        density = roll.KDE(params.bandwidth, params.adaptive, scale=params.bandwidth_scale)
+    else:
+        density = roll.Gaussian() if params.density == "gaussian" else roll.Beta()
+    kind, names = _OBJECTIVES[params.objective]
+    return kind(density=density, reduction="none", **params.model_dump(include=set(names), exclude_none=True))
+
+
+def _scheduler(loss: Any, params: Method.Params, training: Training) -> roll.Scheduler:
+    moves: dict[str, Any] = {"bandwidth": (params.start_multiplier, 1)} if params.density == "kde" else {}
+    if params.start_thresholds is not None:
+        moves["thresholds"] = (params.start_thresholds, params.thresholds)
+    if params.start_spread is not None:
+        moves["spread"] = (params.start_spread, params.spread)
+    steps = max(params.schedule(training.epochs), 1)
+    return roll.Scheduler(loss, steps, every=params.schedule_every, **moves)

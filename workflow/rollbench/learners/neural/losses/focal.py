@@ -3,12 +3,15 @@
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from rollbench.learners.neural.losses.base import PerRow
-
-CITATION = "Lin et al. 2017"
-PARAMS = ("gamma",)
+from rollbench.learners.neural.objective import PerRow
+from rollbench.settings import NonNegative
 
 
 class Method(PerRow):
+    class Params(PerRow.Params):
+        gamma: NonNegative = 2
+
+    params: Params
+
     def row_losses(self, margins: Tensor, labels: Tensor) -> Tensor:
-        return -(self.params["gamma"] * logsigmoid(-margins)).exp() * logsigmoid(margins)
+        return -(self.params.gamma * logsigmoid(-margins)).exp() * logsigmoid(margins)

@@ -1,7 +1,11 @@
-"""A user's own `loss(scores, labels)`, function or module, called once for each run of the stack."""
+"""A user's own `loss(scores, labels)`, function or module, called once for each run of the stack.
+
+A loss asks for more by naming an argument: `indices` at each call, and `training_rows` beside its `params`.
+"""
 
 import copy
 import importlib
+import inspect
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,57 +13,105 @@ from functools import partial, reduce
 from typing import Any
 
 import torch
+from pydantic import ConfigDict
 from torch import Tensor, nn
 
 from rollbench.errors import UserError, suggest
-from rollbench.learners.neural.losses.base import Context, Objective
-from rollbench.learners.neural.optimisers import Optimiser, standard_optimiser
+from rollbench.learners.neural.objective import Context, Objective
+from rollbench.learners.neural.optimisers import Optimiser
+from rollbench.learners.switches import Training
 
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _blamed(name: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.exception("The loss %s %s.", name, what)
+        raise UserError(f"The loss {name} {what}: {type(error).__name__}: {error}") from None
+
+
+def _imported(name: str) -> Any:
+    module_name, _, attribute = name.partition(":")
+    with _blamed(name, "could not be imported"):
+        module = importlib.import_module(module_name)
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        names = [name for name, value in vars(module).items() if callable(value)]
+        raise UserError(f"{module_name} has no {attribute!r}. {suggest(attribute, names)}") from None
+
+
+def _takes(function: Any, argument: str) -> bool:
+    try:
+        return argument in inspect.signature(function).parameters
+    except (TypeError, ValueError):  # Compiled functions have no signature.
+        return False
+
+
+def _takes_indices(target: Any) -> bool:
+    called = target.__call__ if isinstance(target, type) else target
+    return _takes(getattr(target, "forward", called), "indices")
+
+
 class Method(Objective):
+    class Params(Objective.Params):
+        model_config = ConfigDict(extra="allow")
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.name = self.settings["import"]
-        module_name, _, attribute = self.name.partition(":")
-        with self._blamed("could not be imported"):
-            module = importlib.import_module(module_name)
-        try:
-            target = reduce(getattr, attribute.split("."), module)
-        except AttributeError:
-            names = [name for name, value in vars(module).items() if callable(value)]
-            raise UserError(f"{module_name} has no {attribute!r}. {suggest(attribute, names)}") from None
-        with self._blamed("could not be built"):
+        self.name = str(context.training.import_path)
+        target = _imported(self.name)
+        self.takes_indices = _takes_indices(target)
+        if not inspect.isroutine(target):
+            self.why_eager = f"{self.name} is an object, whose state a replayed step would not follow"
+        with _blamed(self.name, "could not be built"):
             self.functions = [self._build(target, seed) for seed in context.seeds]
-        trainable: list[list[Tensor]] = [
-            [p for p in m.parameters() if p.requires_grad] for m in self._modules()
+        trainable = [[p for p in m.parameters() if p.requires_grad] for m in self._modules()]
+        self.optimisers = [
+            Optimiser(list(own), context.training, [rate])
+            for own, rate in zip(trainable, context.learning_rates, strict=False)
+            if own
         ]
-        self.optimisers = [standard_optimiser(own, self.settings) for own in trainable if own]
+
+    @classmethod
+    def check(cls, training: Training, params: Params) -> None:
+        if not training.import_path:
+            raise UserError("The method `imported` needs `import: module:name`.")
+        if _takes_indices(_imported(training.import_path)) and training.choose_by == "loss":
+            raise UserError(
+                f"The loss {training.import_path} takes `indices`, which validation rows do not have. "
+                "It needs `choose_by: auc`."
+            )
 
     def _build(self, target: Any, seed: int) -> Any:
         """Each run gets a copy of its own, since a module may hold state."""
         torch.manual_seed(seed)
-        built = target(**self.params) if isinstance(target, type) else copy.deepcopy(target)
+        arguments = self.params.model_dump()
+        if _takes(target, "training_rows"):
+            arguments["training_rows"] = self.context.training_rows
+        built = target(**arguments) if isinstance(target, type) else copy.deepcopy(target)
         if isinstance(built, nn.Module):
             return built.to(self.positive_weight)
-        return built if isinstance(target, type) else partial(built, **self.params)
+        return built if isinstance(target, type) else partial(built, **arguments)
 
     def _modules(self) -> list[nn.Module]:
         return [function for function in self.functions if isinstance(function, nn.Module)]
 
-    @contextmanager
-    def _blamed(self, what: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            log.exception("The loss %s %s.", self.name, what)
-            raise UserError(f"The loss {self.name} {what}: {type(error).__name__}: {error}") from None
+    def step_losses(self, scores: Tensor, labels: Tensor, indices: Tensor) -> Tensor:
+        return self.losses(scores, labels, indices.clone() if self.takes_indices else None)
 
-    def losses(self, scores: Tensor, labels: Tensor) -> Tensor:
-        with self._blamed("failed"):
+    def losses(self, scores: Tensor, labels: Tensor, indices: Tensor | None = None) -> Tensor:
+        with _blamed(self.name, "failed"):
             # The labels are copied so that a loss that edits them in place spoils nothing.
-            values = [f(s, y) for f, s, y in zip(self.functions, scores, labels.clone(), strict=True)]
+            values = [
+                function(s, y) if indices is None else function(s, y, indices=indices[run])
+                for run, (function, s, y) in enumerate(
+                    zip(self.functions, scores, labels.clone(), strict=True)
+                )
+            ]
         for value in values:
             if not torch.is_tensor(value) or value.numel() != 1:
                 found = f"shape {tuple(value.shape)}" if torch.is_tensor(value) else type(value).__name__
@@ -73,6 +125,8 @@ class Method(Objective):
         return stacked
 
     def validation_losses(self, scores: Tensor, labels: Tensor) -> Tensor:
+        if self.takes_indices:
+            return scores.new_full((len(scores),), torch.nan)
         for module in self._modules():
             module.eval()
         values = self.losses(scores, labels)
@@ -80,8 +134,13 @@ class Method(Objective):
             module.train()
         return values
 
-    def optimiser(self, parameters: list[Tensor]) -> Optimiser:
-        return _WithLossParameters(standard_optimiser(parameters, self.settings), self)
+    def end_step(self) -> None:
+        for optimiser in self.optimisers:
+            optimiser.step()
+
+    def end_epoch(self, epoch: int, scores: Tensor, labels: Tensor) -> None:
+        for optimiser in self.optimisers:
+            optimiser.end_epoch(epoch)
 
     def keep(self, runs: Tensor) -> None:
         self.functions = [self.functions[run] for run in runs.tolist()]
@@ -96,28 +155,3 @@ class Method(Objective):
         for part, saved in zip(parts, state["parts"], strict=True):
             part.load_state_dict(saved)
         torch.set_rng_state(state["generator"].cpu())
-
-
-class _WithLossParameters(Optimiser):
-    """Trains the parameters that a user's module may have, along with the model's."""
-
-    def __init__(self, model: Optimiser, method: Method) -> None:
-        super().__init__([])
-        self.model, self.method = model, method
-
-    def update(self) -> None:
-        for optimiser in (self.model, *self.method.optimisers):
-            optimiser.step()
-
-    def end_epoch(self, epoch: int) -> None:
-        for optimiser in (self.model, *self.method.optimisers):
-            optimiser.end_epoch(epoch)
-
-    def keep(self, runs: Tensor) -> None:
-        self.model.keep(runs)
-
-    def state_dict(self) -> dict[str, Any]:
-        return self.model.state_dict()
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.model.load_state_dict(state)

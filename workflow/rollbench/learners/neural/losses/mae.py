@@ -2,10 +2,7 @@
 
 from torch import Tensor
 
-from rollbench.learners.neural.losses.base import PerRow
-
-CITATION = "Ghosh, Kumar and Sastry 2017"
-PARAMS = ()
+from rollbench.learners.neural.objective import PerRow
 
 
 class Method(PerRow):
