@@ -1,15 +1,16 @@
 # What the jobs need under --sdm conda. roll-bench's own code reaches them from where Snakemake runs it.
 channels:
   - conda-forge
+variables:
+  ROLL_BENCH_PYTHON: python # so that jobs run this environment's interpreter, and not Snakemake's
 dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer>=3.3
+      - chardet>=7
       - filelock>=3.13
       - huggingface-hub>=0.25
       - jinja2>=3.1
-      - jsonschema>=4.20
       - libauc>=2.0.1,<2.1
       - matplotlib>=3.9
       - numba>=0.61
@@ -18,13 +19,16 @@ dependencies:
       - pandas>=2.2
       - pillow>=11
       - pyarrow>=17
+      - pydantic>=2.11
       - pyyaml>=6
       - requests>=2.32
+      - rich>=13
       - safetensors>=0.4
       - scikit-learn>=1.5
-      - scikit-posthocs>=0.11
       - scipy>=1.15
-      - seaborn>=0.13
+      - statsmodels>=0.14.2
+      - threadpoolctl>=3.1
       - torch>=2.9,<3
       - torchvision>=0.24
       - tqdm>=4.66
+      - urllib3>=2.6.3

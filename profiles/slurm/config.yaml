@@ -4,7 +4,7 @@ jobs: 100
 latency-wait: 60
 keep-going: true
 
-# Each new attempt asks for more memory and time, and takes up the last one's checkpoint.
+# Each new attempt asks for more memory and time, and keeps the runs and the checkpoint of the last.
 retries: 2
 
 # Add your slurm_account and slurm_partition here. Run times are in minutes.
@@ -23,11 +23,11 @@ set-resources:
   split_and_inject_noise:
     mem_mb: 1000 * attempt
     runtime: 5 * attempt
-  # Heads on embeddings and large tables get a GPU. KEEL's sets are too small to need one.
+  # A job may hold every learner. Heads on embeddings get a GPU, and the benchmark's tables need none.
   train_stack:
-    mem_mb: int(2000 + 6 * input.size_mb) * attempt
-    runtime: int(20 + input.size_mb / 2) * attempt
-    gpu: int(input.size_mb > 50)
+    mem_mb: int(3000 + 6 * input.size_mb) * attempt
+    runtime: int(60 + input.size_mb / 2) * attempt
+    gpu: int(input.size_mb > 100)
   train_network:
     mem_mb: 6000 * attempt
     runtime: 120 * attempt

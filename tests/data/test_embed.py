@@ -210,17 +210,23 @@ def test_the_first_releases_embeddings_are_taken_over_without_their_archives(tmp
     monkeypatch.chdir(tmp_path)
     arrays = {"names": np.array(["a.png"]), "features": np.ones((1, 1024), dtype=np.float32)}
     # The name that version 0.1.0 gave this file.
-    write_arrays("results/embeddings/chestxray14/densenet121-224px-part01-1053dce48299.npz", arrays, {})
+    earlier = Path("results/embeddings/chestxray14/densenet121-224px-part01-1053dce48299.npz")
+    write_arrays(earlier, arrays, {})
     embedding = plan_embedding("chestxray14", "densenet121", 224, 1, Places())
     assert embedding.needs == []
-    embed.run(embedding, Job(Path("taken.npz")))
-    np.testing.assert_equal(read_arrays("taken.npz")[0], arrays)
+    embed.run(embedding, Job(Path(embedding.file)))
+    np.testing.assert_equal(read_arrays(embedding.file)[0], arrays)
     data = DataSettings(collection="chestxray14", finding="Mass", backbone="densenet121", image_size=224)
     assert sum("images_" in file for file in set(plan_preparation(data, Places()).downloads)) == 11
 
     Path("weights").write_text("other weights")
     other = Places(sources={"densenet121": "weights"})
     assert plan_embedding("chestxray14", "densenet121", 224, 1, other).earlier is None
+
+    earlier.unlink()
+    assert plan_embedding("chestxray14", "densenet121", 224, 1, Places()).needs == []
+    Path(embedding.file).unlink()
+    assert len(plan_embedding("chestxray14", "densenet121", 224, 1, Places()).needs) == 2
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

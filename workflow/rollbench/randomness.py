@@ -5,7 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-Purpose = Literal["split", "flips", "weights", "batches", "dropout", "validation", "test", "optimiser"]
+Purpose = Literal[
+    "split",
+    "flips",
+    "weights",
+    "batches",
+    "dropout",
+    "validation",
+    "test",
+    "optimiser",
+    "rows",
+    "region",
+    "folds",
+]
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -37,7 +37,9 @@ Result = TypeVar("Result")
 def run(settings: Embedding, job: Job) -> None:
     if settings.earlier:
         write_arrays(job.output, *read_arrays(settings.earlier))
+        settings.mark_of_takeover.touch()
         return
+    settings.mark_of_takeover.unlink(missing_ok=True)
     weights = settings.weights.path if settings.weights else None
     embedder = load_embedder(settings.architecture, weights, settings.image_size)
     images = collections()[settings.collection].pictures(settings.images)

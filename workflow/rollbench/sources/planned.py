@@ -22,6 +22,8 @@ _EARLIER_CODE = "b95b7597a85c"
 
 class Embedding(Settings):
     version: str
+    #: Where the rules put it.
+    file: str
     collection: str
     architecture: str
     image_size: int
@@ -32,8 +34,15 @@ class Embedding(Settings):
     earlier: str | None = None
 
     @property
+    def mark_of_takeover(self) -> Path:
+        """Keeps `needs` empty once the earlier file is deleted, since a change in them reruns the job."""
+        return Path(self.file).with_suffix(".taken-over")
+
+    @property
     def needs(self) -> list[str]:
-        return [] if self.earlier else [*self.images.needs, *(self.weights.needs if self.weights else ())]
+        if self.earlier or (self.mark_of_takeover.exists() and Path(self.file).exists()):
+            return []
+        return [*self.images.needs, *(self.weights.needs if self.weights else ())]
 
 
 class Preparation(Settings):
@@ -67,9 +76,8 @@ def plan_preparation(data: DataSettings, places: Places) -> Preparation:
             raise UserError(f"The backbone {data.backbone} needs an image_size, from 32 to 1024.")
         for number, part in enumerate(parts, 1):
             embedding = _embedding(collection.name, data.backbone, data.image_size, number, part, places)
-            folder = f"results/embeddings/{collection.name}/{data.backbone}/{data.image_size}/{number}"
-            embeddings.append(f"{folder}/{embedding.version}.npz")
-            downloads += [] if Path(embeddings[-1]).exists() else embedding.needs
+            embeddings.append(embedding.file)
+            downloads += [] if Path(embedding.file).exists() else embedding.needs
     version = fingerprint(
         [
             data.model_dump(mode="json", exclude={"table": {"path"}}, exclude_defaults=True),
@@ -106,10 +114,10 @@ def _embedding(
     needs = [*images.needs, *(weights.needs if weights else ())]
     stem = f"results/embeddings/{collection}/{backbone}-{size}px-part{part:02}"
     earlier = f"{stem}-{fingerprint([decided_by, _EARLIER_CODE, needs])}.npz"
+    version = fingerprint([decided_by, code_digest("rollbench.sources.embedder", "rollbench.sources.pixels")])
     return Embedding(
-        version=fingerprint(
-            [decided_by, code_digest("rollbench.sources.embedder", "rollbench.sources.pixels")]
-        ),
+        version=version,
+        file=f"results/embeddings/{collection}/{backbone}/{size}/{part}/{version}.npz",
         collection=collection,
         architecture=architecture,
         image_size=size,
