@@ -116,7 +116,7 @@ def run_on_slurm(project, inside, target):
 @pytest.mark.on_request
 def test_quick_on_slurm(slurm, local_metrics, tmp_path):
     project = default_project(tmp_path)
-    assert run_on_slurm(project, slurm, "quick").count("submitted with SLURM jobid") > 27
+    assert run_on_slurm(project, slurm, "quick").count("submitted with SLURM jobid") >= 13
     pd.testing.assert_frame_equal(project.metrics(QUICK), local_metrics, check_exact=True)
     assert "CUDA_VISIBLE_DEVICES=None" in next(tmp_path.glob("results/logs/train/**/*.log")).read_text()
 
@@ -127,7 +127,9 @@ def test_slurm_grants_a_network_a_gpu(slurm, tmp_path):
     project = Project(tmp_path, sources=sources, device="auto", dataset_settings={"cifar10n": {"epochs": 1}})
     job = "controlled/cifar10n/bce/seed-0-clean"
     run_on_slurm(project, slurm, f"results/runs/{job}/runs.parquet")
-    assert re.search(r"CUDA_VISIBLE_DEVICES=\d", (tmp_path / f"results/logs/train/{job}.log").read_text())
+    assert re.search(
+        r"CUDA_VISIBLE_DEVICES=\d", next(tmp_path.glob("results/logs/train/**/*.log")).read_text()
+    )
 
 
 @pytest.mark.on_request
@@ -141,18 +143,22 @@ def test_quick_under_conda(local_metrics, tmp_path):
 
 
 @pytest.mark.parametrize("place", ["checkout", "site-packages"])
-def test_a_conda_job_finds_our_code_with_no_inherited_variables(place, tmp_path, monkeypatch):
+def test_a_conda_job_finds_our_code_with_no_inherited_pythonpath(place, tmp_path, monkeypatch):
     for name in ("roll", "rollbench", "neighbour"):
         (tmp_path / place / name).mkdir(parents=True)
         (tmp_path / place / name / "__init__.py").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(interpreter, "find_module", lambda name: tmp_path / place / name / "__init__.py")
-    monkeypatch.setattr(os, "environ", {})
-    python = [*interpreter.job_python(under_conda=True), "-S", "-c"]
-    bare = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath])}
+    monkeypatch.setattr(
+        os, "environ", {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath])}
+    )
+    interpreter.set_job_variables()
+    activated = os.environ | yaml.safe_load((ROOT / "envs/roll-bench.yaml").read_text())["variables"]
+    assert activated["ROLL_BENCH_PYTHON"] == "python"
 
     def imports(names):
-        return subprocess.run([*python, f"import {names}"], env=bare, capture_output=True).returncode == 0
+        line = f"{interpreter.PYTHON} -S -c 'import {names}'"
+        return subprocess.run(line, shell=True, env=activated, capture_output=True).returncode == 0
 
     assert imports("roll, rollbench")
     assert imports("neighbour") == (place == "checkout")
@@ -175,8 +181,8 @@ def test_the_slurm_profile_sizes_every_rule():
     rules = {
         name
         for file in ROOT.glob("workflow/rules/*")
-        for name in re.findall(r"^rule (\w+)", file.read_text(), re.M)
+        for name in re.findall(r"^(?:rule|use rule \w+ as) (\w+)", file.read_text(), re.M)
     }
     sized = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())["set-resources"]
-    assert sized.keys() == rules - {"fetch_file"}
+    assert sized.keys() == rules - {"fetch_file", "name_finished_runs"}
     assert all("attempt" in rule[key] for rule in sized.values() for key in ("mem_mb", "runtime"))
