@@ -1,6 +1,7 @@
 import pytest
 
-from rollbench.sources.own_table import prepare
+from rollbench.sources.own_table import load
+from rollbench.tables.options import TableOptions
 
 
 @pytest.fixture
@@ -10,7 +11,7 @@ def read(tmp_path):
     def read(content, target="y", name="table.csv", **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return prepare(path, target, **options)
+        return load(TableOptions(path=str(path), target=target, **options))
 
     return read
 

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from rollbench.sources import table
-from rollbench.prepared import Prepared
-from rollbench.tables import features
 from rollbench.errors import UserError
-from rollbench.job import Job
+from rollbench.prepared import Prepared
+from rollbench.sources.own_table import announce
+from rollbench.tables import limits
 
 X = [(row * 7) % 10 + 0.5 for row in range(40)]
 
@@ -62,7 +61,7 @@ def test_rare_categories_are_pooled(read_columns):
 
 
 def test_categories_are_pooled_further_to_stay_within_the_limit(read_columns, monkeypatch):
-    monkeypatch.setattr(features, "MAX_CELLS", 2000)
+    monkeypatch.setattr(limits, "MAX_CELLS", 2000)
     assert read_columns({"c": [f"v{row % 50}" for row in range(200)], "x": X * 5}).features.size == 2000
 
 
@@ -142,11 +141,10 @@ def test_a_handful_of_positives_is_warned_of(read_columns):
     assert "only 3 rows" in warning
 
 
-def test_the_job_saves_the_table_and_announces_its_notes(read_columns, tmp_path, capsys):
+def test_a_saved_table_keeps_its_notes(read_columns, tmp_path, capsys):
     expected = read_columns({"x": X, "z": X}, ignore=["z"])
-    settings = {"target": "y", "positive": None, "ignore": ["z"], "group": None}
-    table.run(Job(settings, tmp_path / "out.npz", paths={"file": str(tmp_path / "table.csv")}))
-    saved = Prepared.load(tmp_path / "out.npz")
+    expected.save(tmp_path / "out.npz")
+    announce(saved := Prepared.load(tmp_path / "out.npz"))
     np.testing.assert_array_equal(saved.features, expected.features)
     assert saved.about["own_labels"]
     assert "Ignored, as asked: 'z'" in capsys.readouterr().err

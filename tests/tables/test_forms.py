@@ -14,9 +14,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rollbench.tables.keel_format import read_dat
-from rollbench.sources.own_table import prepare
 from rollbench.errors import UserError
+from rollbench.sources.own_table import load
+from rollbench.tables.keel_format import read_dat
+from rollbench.tables.options import TableOptions
 
 NAMES = ["ref", "age", "income", "city", "joined", "member", "Défaut"]
 CITIES = ["Köln", "São Paulo", 'Paris; "rive gauche", nord']
@@ -199,4 +200,6 @@ def test_real_keel_files_match_the_benchmarks_reader(reference_material):
     for path in paths:
         table = read_dat(path.read_text(), path.name)
         expected = np.array([row[:-1] for row in table.rows], dtype=float).astype(np.float32)
-        np.testing.assert_array_equal(prepare(path, table.output).features, expected)
+        np.testing.assert_array_equal(
+            load(TableOptions(path=str(path), target=table.output)).features, expected
+        )

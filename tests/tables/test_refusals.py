@@ -7,9 +7,10 @@ import zipfile
 
 import pytest
 
-from rollbench.sources.own_table import prepare
-from rollbench.tables import sheet
 from rollbench.errors import UserError
+from rollbench.sources.own_table import load
+from rollbench.tables import limits
+from rollbench.tables.options import TableOptions
 
 GOOD = "age,label\n" + "".join(f"{row % 7},{int(row % 4 == 0)}\n" for row in range(12))
 
@@ -17,6 +18,7 @@ GOOD = "age,label\n" + "".join(f"{row % 7},{int(row % 4 == 0)}\n" for row in ran
 def archive():
     with zipfile.ZipFile(out := io.BytesIO(), "w") as file:
         file.writestr("table.csv", GOOD)
+        file.writestr("notes.txt", "")
     return out.getvalue()
 
 
@@ -44,11 +46,15 @@ def archive():
         (GOOD + "1,5,0\n", {}, "line 14: the row has 3 cells, but the header has 2"),
         (GOOD + "\n1\n2,0\n", {}, "line 15: the row has 1 cell, but the header has 2"),
         (GOOD + '"1,0\n2,0\n', {}, "line 14: a cell opens with a quotation mark"),
-        (GOOD.encode("utf-16")[:-1], {}, "begins as UTF-16 text, but breaks off"),
-        (gzip.compress(GOOD.encode(), mtime=0), {}, "is compressed"),
-        (archive(), {}, "an archive other than xlsx"),
+        (
+            GOOD.encode("utf-16")[:-1],
+            {},
+            "is not utf-16.* text throughout. Name its encoding with --encoding",
+        ),
+        (gzip.compress(GOOD.encode(), mtime=0)[:-12], {}, "it is damaged"),
+        (archive(), {}, "holds 'table.csv', 'notes.txt'. Give one table"),
         (b"\xd0\xcf\x11\xe0", {}, "old or password-protected Excel"),
-        (b"PAR1 and no more", {"name": "table.parquet"}, "damaged parquet"),
+        (b"PAR1\x15 and no more", {"name": "table.parquet"}, "damaged parquet"),
         (random.Random(0).randbytes(4000), {}, "neither text, xlsx nor parquet"),
         ("@relation r\n@attribute age real\n@attribute label {a, b}\n@data\n1, c\n", {}, "line 5: label"),
     ],
@@ -62,16 +68,16 @@ def test_message(read, content, options, message):
 @pytest.mark.parametrize(("name", "message"), [("absent.csv", "No such file"), (".", "Is a directory")])
 def test_a_path_that_is_no_file(tmp_path, name, message):
     with pytest.raises(UserError, match=message):
-        prepare(tmp_path / name, "label")
+        load(TableOptions(path=str(tmp_path / name), target="label"))
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])
 def test_limits(read, monkeypatch, limit):
     size = {"MAX_ROWS": 12, "MAX_COLUMNS": 2, "MAX_CELLS": 24, "MAX_BYTES": len(GOOD)}[limit]
-    monkeypatch.setattr(sheet, limit, size)
+    monkeypatch.setattr(limits, limit, size)
     assert len(read(GOOD, "label").labels) == 12
-    monkeypatch.setattr(sheet, limit, size - 1)
-    with pytest.raises(UserError, match=r"is too (large|wide): .* the limit is"):
+    monkeypatch.setattr(limits, limit, size - 1)
+    with pytest.raises(UserError, match=r"is too (large|wide): .*the limit (on its size )?is"):
         read(GOOD, "label")
 
 

@@ -1,69 +1,122 @@
 """A user's own table."""
 
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from rollbench.prepared import Prepared
-from rollbench.tables.features import encode
-from rollbench.tables.formats import read_sheet
-from rollbench.tables.labels import read_groups, read_labels
-from rollbench.tables.sheet import listed
-from rollbench.tables.values import read_values
 from rollbench.errors import UserError
-from rollbench.job import Job
+from rollbench.prepared import Prepared
+from rollbench.tables.cells import listed
+from rollbench.tables.encoder import Encoder
+from rollbench.tables.fitting import stated_kinds
+from rollbench.tables.formats import read_whole
+from rollbench.tables.labels import read_groups, read_labels, read_times, read_trusted, refuse_data_as_header
+from rollbench.tables.options import TableOptions
+from rollbench.tables.sheet import Request, Sheet, counted
 
 #: With fewer rows of a class than this, the test part holds one or two, and chance may separate the classes.
 _FEW_ROWS = 10
 
 
-def prepare(
-    path: Path,
-    target: str,
-    positive: str | None = None,
-    ignore: Sequence[str] = (),
-    group: str | None = None,
-) -> Prepared:
-    sheet = read_sheet(path, target, [word for word in (positive, group, *ignore) if word])
+@dataclass(frozen=True)
+class OwnTable:
+    prepared: Prepared
+    encoder: Encoder
+    #: The two labels as the file has them.
+    negative: str
+    positive: str
+    #: Each column's name, and how it is read.
+    readings: list[tuple[str, str]]
+
+    def explain(self) -> str:
+        """How each column is read, and what was guessed."""
+        rows, features = self.prepared.features.shape
+        width = min(max(len(name) for name, _ in self.readings), 30)
+        lines = [
+            f"{self.prepared.about['title']} gives {counted(rows, 'row')} of {counted(features, 'feature')}.",
+            "",
+        ]
+        lines += [f"  {name:{width}}  {reading}" for name, reading in self.readings]
+        lines += ["", *_remarks(self.prepared), "To have a column read otherwise, use --kind or --ignore."]
+        return "\n".join(lines)
+
+
+def load(options: TableOptions) -> Prepared:
+    return read(options).prepared
+
+
+def read(options: TableOptions) -> OwnTable:
+    path, notes = Path(options.path), list[str]()
+    words = [options.positive, options.group, options.trusted, options.time, *options.ignore, *options.kinds]
+    request = Request(path.name, options, [options.target], notes.append, whole=True)
+    sheet = read_whole(path, request, [word for word in words if word])
     if not len(sheet.places):
         raise UserError(f"{sheet.origin} has no rows below its header.")
-    target_index = sheet.find_one(target)
-    group_index = None if group is None else sheet.find_one(group)
-    if group_index == target_index:
-        raise UserError(f"{target!r} cannot be both the target and the group.")
-    ignored = sorted({index for name in ignore for index in sheet.find(name)} - {target_index, group_index})
+    roles = _find_roles(sheet, options)
+    if not options.no_header and not options.header_line:
+        refuse_data_as_header(sheet, roles["target"])
+    ignored = sorted({index for name in options.ignore for index in sheet.find(name)} - set(roles.values()))
 
-    labels, notes = read_labels(sheet, sheet.column(target_index), positive)
-    notes += sheet.notes
+    labels, names = read_labels(
+        sheet.column(roles["target"]), options.positive, lambda note: notes.insert(0, note)
+    )
+    trusted = groups = times = None
+    if options.trusted:
+        trusted = read_trusted(sheet.column(roles["trusted"]), names, notes.append)
+        labels = np.where(labels < 0, trusted, labels)
     if not (labelled := labels >= 0).all():
+        first = f"{sheet.place_word} {sheet.places[labelled.argmin()]}"
+        notes.append(f"Left out for want of a label: {counted((~labelled).sum(), 'row')}, from {first}.")
         # Before any column is read: a row of units or of totals has no label either.
-        cells = [column.filter(labelled) for column in sheet.cells]
-        sheet, labels = replace(sheet, cells=cells, places=sheet.places[labelled]), labels[labelled]
-    groups = None
-    if group_index is not None:
-        groups, group_notes = read_groups(sheet.column(group_index), labels)
-        notes += group_notes
+        sheet, labels = sheet.filter(labelled), labels[labelled]
+    if options.group:
+        groups = read_groups(sheet.column(roles["group"]), labels, notes.append)
+    if options.time:
+        kind = stated_kinds(sheet, options).get(roles["time"])
+        times = read_times(sheet.column(roles["time"]), options, kind, notes.append)
     if ignored:
         notes.append(f"Ignored, as asked: {listed((sheet.names[index] for index in ignored), limit=20)}.")
 
-    inputs = [
-        index for index in range(len(sheet.names)) if index not in (target_index, group_index, *ignored)
-    ]
-    columns = [
-        column for column in read_values(sheet, inputs) if column.name or np.isfinite(column.rows).any()
-    ]
-    features, names, feature_notes = encode(columns, sheet.origin)
+    readings = dict.fromkeys(ignored, "ignored") | {
+        index: f"given as --{role}" for role, index in roles.items()
+    }
+    inputs = [index for index in range(len(sheet.names)) if index not in readings]
+    encoded = Encoder.fit(sheet, inputs, options, notes.append)
     about = {
         "title": path.name,
-        "notes": notes + feature_notes,
-        "warnings": _warnings(features, names, labels),
-        "feature_names": names,
+        "notes": notes,
+        "warnings": _warnings(encoded.features, encoded.encoder.feature_names, labels),
+        "feature_names": encoded.encoder.feature_names,
         "own_labels": True,
+        "label_names": names,
+        "encoder": encoded.encoder.model_dump(mode="json"),
+        **{role: sheet.names[roles[role]] if role in roles else None for role in ("trusted", "time")},
     }
-    return Prepared(features, labels, groups=groups, about=about)
+    prepared = Prepared(
+        encoded.features,
+        labels,
+        groups=groups,
+        expert_labels=None if trusted is None else trusted[labelled],
+        times=times,
+        file_rows=np.flatnonzero(labelled).astype(np.int64),
+        about=about,
+    )
+    readings |= encoded.readings
+    by_name = [(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)]
+    return OwnTable(prepared, encoded.encoder, names[0], names[1], by_name)
+
+
+def _find_roles(sheet: Sheet, options: TableOptions) -> dict[str, int]:
+    roles: dict[str, int] = {}
+    for role in ("target", "trusted", "group", "time"):
+        if name := getattr(options, role):
+            index = sheet.find_one(name)
+            if taken := [other for other in roles if roles[other] == index and other != "group"]:
+                raise UserError(f"{name!r} cannot be both the {taken[0]} and the {role} column.")
+            roles[role] = index
+    return roles
 
 
 def _warnings(features: np.ndarray, names: list[str], labels: np.ndarray) -> list[str]:
@@ -75,18 +128,13 @@ def _warnings(features: np.ndarray, names: list[str], labels: np.ndarray) -> lis
         return []
     return [
         f"One column is enough to separate the classes: {listed(names[i] for i in np.flatnonzero(apart))}. "
-        "If it gives the label away, ignore it."
+        "If it gives the label away, leave it out with --ignore."
     ]
 
 
+def _remarks(prepared: Prepared) -> list[str]:
+    return [*prepared.about["notes"], *(f"Warning: {text}" for text in prepared.about["warnings"])]
+
+
 def announce(prepared: Prepared) -> None:
-    for note in (*prepared.about["notes"], *(f"Warning: {text}" for text in prepared.about["warnings"])):
-        print(note, file=sys.stderr)
-
-
-def run(job: Job) -> None:
-    settings = job.settings
-    file = Path(job.paths["file"])
-    prepared = prepare(file, settings["target"], settings["positive"], settings["ignore"], settings["group"])
-    prepared.save(job.output)
-    announce(prepared)
+    print(*_remarks(prepared), sep="\n", file=sys.stderr)

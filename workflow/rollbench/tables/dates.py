@@ -1,67 +1,125 @@
 """Dates and times as days since 30 December 1899, which is also how a spreadsheet stores them."""
 
-import re
-from collections.abc import Sequence
-from datetime import datetime
-from functools import cache
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-_DAY_ZERO = datetime(1899, 12, 30)
-_DAY_SECONDS = 86_400
-_STAMP = re.compile(
-    r"(?P<date>[^:]*?)(?:(?:^|t|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?"
-)
-_NAMED_MONTHS = [
-    layout.format(month=month, year=year)
-    for layout in ("%d {month} {year}", "%d-{month}-{year}", "{month} %d, {year}", "{month} %d {year}")
-    for month in ("%b", "%B")
-    for year in ("%Y", "%y")
-]
-_UNAMBIGUOUS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", *_NAMED_MONTHS]
-_DAY_FIRST = [*_UNAMBIGUOUS, "%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%m-%y"]
-_MONTH_FIRST = [*_UNAMBIGUOUS, "%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"]
+from rollbench.tables.cells import matching
+
+DAY_SECONDS = 86_400
+_DAY_ZERO = np.datetime64("1899-12-30")
 # With its zeros, 01.02.24 is a date; 1.2.24 is as likely a version.
-_SHORT_DOTTED = re.compile(r"\d\d\.\d\d\.\d\d")
-_PROBED_CELLS = 30
+_DATE = (
+    r"\d{1,4}[-/]\d\d?[-/]\d{1,4}|\d{4}[-/]\d\d|\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d\d\.\d\d\.\d\d"
+    r"|(?:\d{1,4}\.?[-/ ]?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+    r"[-/., ]*(?:\d\d?,?[-/ ])?\d{2,4}"
+)
+_CLOCK = (
+    r"(?P<hours>\d+):(?P<minutes>[0-5]\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt|(?P<sign>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?"
+)
+_STAMP = rf"^(?:(?P<days>-?\d+) days?|(?P<date>{_DATE}))?(?:(?:^|t|,? \+?){_CLOCK})?$"
+# ISO comes first under every order.
+_EVIDENT = ["%Y/%m/%d", "%Y/%m", "%d/%b/%Y", "%d/%b/%y", "%b/%d/%Y", "%b/%d/%y", "%Y/%b/%d", "%b/%Y"]
+_BY_ORDER = {
+    "day-first": ["%d/%m/%Y", "%d/%m/%y"],
+    "month-first": ["%m/%d/%Y", "%m/%d/%y"],
+    "year-first": ["%y/%m/%d"],
+}
+_MONTHS = "january|february|march|april|june|july|august|sept(?:ember)?|october|november|december"
 
 
-def read_dates(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Folded cells read with the day first and with the month first; NaN where a cell is no date."""
-    readings = np.full((2, len(cells)), np.nan)
-    if any(not np.isnan(_days(cell, first)) for cell in cells[:_PROBED_CELLS] for first in (True, False)):
-        readings[:] = [[_days(cell, first) for cell in cells] for first in (True, False)]
-    _whole_days.cache_clear()
-    return readings[0], readings[1]
+@dataclass(frozen=True)
+class Stamps:
+    """Folded cells, taken apart. A part that a cell lacks is empty."""
+
+    parts: pd.DataFrame
+    valid: np.ndarray
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> "Stamps":
+        found = pc.extract_regex(cells, _STAMP)
+        parts = pa.Table.from_struct_array(found).to_pandas().fillna("")
+        return cls(parts, found.is_valid().to_numpy(zero_copy_only=False) & matching(cells, "."))
+
+    def has(self, part: str) -> np.ndarray:
+        return (self.parts[part] != "").to_numpy()
+
+    def number(self, part: str) -> np.ndarray:
+        return self.parts[part].str.replace(",", ".").replace("", "0").astype(float).to_numpy()
+
+    @property
+    def short_years(self) -> np.ndarray:
+        return self.has("date") & ~self.parts["date"].str.contains(r"\d{4}").to_numpy(bool)
+
+    @property
+    def past_midnight(self) -> np.ndarray:
+        """Such as 59:30, which is no time of day."""
+        return ~self.has("seconds") & (self.number("hours") > 24)
+
+    def seconds(self, minutes_first: bool = False) -> np.ndarray:
+        """The time alone. With `minutes_first`, 59:30 is less than an hour."""
+        hours, half = self.number("hours"), self.parts["half"].to_numpy()
+        hours = np.where(half == "", hours, hours % 12 + 12 * (half == "pm"))
+        zone = 60 * self.number("zone_hours") + self.number("zone_minutes")
+        minutes = 60 * hours + self.number("minutes") - np.where(self.parts["sign"] == "+", zone, -zone)
+        seconds = np.where(
+            minutes_first & ~self.has("seconds"), minutes, 60 * minutes + self.number("seconds")
+        )
+        return np.where(self.valid, seconds + DAY_SECONDS * self.number("days"), np.nan)
+
+    def days(self, first_year: int) -> dict[str, np.ndarray]:
+        """Under each order. Years of two digits lie in the century from `first_year`."""
+        codes, written = pd.factorize(self.parts["date"])
+        dates = pd.Series(written, dtype=object).str.replace(_MONTHS, lambda month: month[0][:3], regex=True)
+        dates = dates.str.findall(r"\d+|[a-z]+").str.join("/")
+        evident = _parse(dates, _EVIDENT, np.full(len(dates), "NaT", "M8[D]"))
+        by_order, time = {}, self.seconds() / DAY_SECONDS
+        for order, layouts in _BY_ORDER.items():
+            days = _parse(dates, layouts, evident)[codes]
+            months, years = days.astype("M8[M]"), days.astype("M8[Y]").astype(int) + 1970
+            shift = np.where(
+                self.short_years & ~np.isnat(days), first_year + (years - first_year) % 100 - years, 0
+            )
+            days = (months + 12 * shift).astype("M8[D]") + (days - months)
+            by_order[order] = (days - _DAY_ZERO) / np.timedelta64(1, "D") + time
+        return by_order
 
 
-def _days(cell: str, day_first: bool) -> float:
-    if not cell or len(cell) > 50 or not (stamp := _STAMP.fullmatch(cell)):
-        return np.nan
-    days = _whole_days(stamp["date"], day_first) if stamp["date"] else 0
-    if not stamp["hour"]:
-        return days
-    hour = int(stamp["hour"])
-    if stamp["half"]:
-        hour = hour % 12 + 12 * (stamp["half"] == "pm")
-    minutes = 60 * hour + int(stamp["minute"])
-    if stamp["sign"]:
-        zone = 60 * int(stamp["zone_hours"]) + int(stamp["zone_minutes"] or 0)
-        minutes += -zone if stamp["sign"] == "+" else zone
-    seconds = 60 * minutes + float((stamp["second"] or "0").replace(",", "."))
-    return (days * _DAY_SECONDS + seconds) / _DAY_SECONDS
-
-
-@cache
-def _whole_days(date: str, day_first: bool) -> float:
-    # strptime is slow, and keeps only a few formats compiled, so those that cannot match are not tried.
-    marks = re.sub(r"\w", "", date)
-    layouts = ["%d.%m.%y"] if _SHORT_DOTTED.fullmatch(date) else _DAY_FIRST if day_first else _MONTH_FIRST
+def _parse(dates: pd.Series, layouts: list[str], known: np.ndarray) -> np.ndarray:
+    known = known.copy()
     for layout in layouts:
-        if re.sub(r"%\w", "", layout) == marks:
-            try:
-                return (datetime.strptime(date, layout) - _DAY_ZERO).days
-            except ValueError:
-                continue
-    return np.nan
+        if (left := np.isnat(known)).any():
+            known[left] = pd.to_datetime(dates[left], format=layout, errors="coerce").to_numpy("M8[D]")
+    return known
+
+
+def may_be_stamps(cells: pa.Array) -> bool:
+    return bool((matching(cells[:30], _STAMP) & matching(cells[:30], ".")).any())
+
+
+def may_be_year_first(by_order: dict[str, np.ndarray]) -> bool:
+    """31/01/24 could be in 2031. That is worth asking only if it draws the dates much closer together."""
+    usual, other = (days[~np.isnan(days)] for days in (by_order["day-first"], by_order["year-first"]))
+    return len(other) >= len(usual) >= 10 and np.ptp(usual) > max(4 * np.ptp(other), 20 * 365)
+
+
+def years_of(days: np.ndarray) -> np.ndarray:
+    return (_DAY_ZERO + np.floor(days).astype("m8[D]")).astype("M8[Y]").astype(int) + 1970
+
+
+def find_first_year(years: np.ndarray, short: np.ndarray) -> int | None:
+    """The start of the hundred years around these, of which the `short` ones are known by two digits only."""
+    digits = np.unique(years % 100)
+    gaps = np.diff(digits, append=digits[0] + 100)
+    # The years lie close together, so their century breaks in the widest gap, if one stands out.
+    *_, second, widest = np.sort([0, *gaps])
+    if short.any() and widest < max(5, 1.5 * second):
+        return None
+    start = int(digits[gaps.argmax()] + widest // 2 + 1)
+    latest = digits[gaps.argmax()] + (2000 if digits[gaps.argmax()] < 50 else 1900)
+    anchor = int(latest if short.all() else np.median(years[~short]))
+    return anchor - (anchor - start) % 100

@@ -3,27 +3,28 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TextIO
 
-from rollbench.tables.sheet import (
-    HEAD_ROWS,
-    MAX_BYTES,
-    Record,
-    Sheet,
-    check_size,
-    counted,
-    find_header,
-    gather,
-    has_name,
-    is_blank,
-    title_notes,
-)
 from rollbench.errors import UserError
+from rollbench.tables import limits
+from rollbench.tables.decoding import LONGEST_LINE, lines_of
+from rollbench.tables.header import (
+    HEAD_ROWS,
+    Record,
+    count_names,
+    find_header,
+    is_blank,
+    is_number,
+    split_head,
+)
+from rollbench.tables.sheet import Request, Sheet, counted, gather
 
 # In order of trust: commas also stand inside numbers and names.
 _SEPARATORS = "\t;|,"
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -32,7 +33,6 @@ class _Layout:
     separator: str
     head: list[Record]
     header: int
-    names_target: bool
 
     @property
     def names(self) -> list[str]:
@@ -49,37 +49,41 @@ class _Layout:
         return len(self.names) > 1 and self.agreeing > (len(self.head) - self.header) / 2
 
 
-def read_delimited(text: str, origin: str, target: str) -> Sheet:
-    # str.splitlines would also break at form feeds and Unicode's separators, which may stand in a cell.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a\0").split("\n")
-    csv.field_size_limit(MAX_BYTES)
-    layout = _find_layout(lines, origin, target)
-    separator, width = layout.separator, len(layout.names)
-    if separator != " ":
-        full_lines = sum(line.count(separator) >= width - 1 for line in lines if line.strip(separator))
-        check_size(origin, full_lines - layout.header - 1, width)
+def read_delimited(text: TextIO, request: Request) -> Iterator[Sheet]:
+    csv.field_size_limit(LONGEST_LINE)
+    layout = _find_layout(text.read(LONGEST_LINE // 2).split("\n"), request)
+    separator, origin = layout.separator, request.origin
+    names, below = split_head(layout.head, layout.header, request.options, "line", request.notify)
+    if _has_row_names(names, below):
+        request.notify("The header is one cell short, as R writes it, so the first column holds row names.")
+        names = ["", *names]
+    if request.whole and below:
+        # Counting lines refuses a long file far sooner than reading it would.
+        lines = islice(lines_of(text, origin), below[0][0], None)
+        full = (
+            1 for line in lines if line.count(separator) >= len(names) - 1 and line.strip(f"{separator}\n")
+        )
+        most = min(limits.MAX_ROWS, limits.MAX_CELLS // len(names))
+        limits.check_size(origin, sum(islice(full, most + 1)), len(names))
+    records = _records(lines_of(text, origin), separator, origin, below[0][0], strict=True) if below else []
+    for sheet in gather(request, names, _evened(records, names, below, origin)):
+        yield replace(sheet, separator=separator)
 
-    below = layout.head[layout.header + 1 :]
-    rows = _evened(_records(lines, layout.separator, origin, below[0][0]), layout, origin) if below else []
-    notes = title_notes(layout.head, layout.header, "line")
-    return Sheet(origin, *gather(origin, layout.names, rows), "line", separator, notes)
 
-
-def _records(lines: list[str], separator: str, origin: str, data_line: int = 0) -> Iterator[Record]:
-    """The rows that are not blank. Given `data_line`, those from that line on, with their quotes checked."""
-    start = max(data_line - 1, 0)
-    rest = islice(lines, start, None)
-    ended = (f"{line.strip() if separator == ' ' else line}\n" for line in rest)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=data_line > 0)
-    line = start + 1
+def _records(lines: Iterable[str], separator: str, origin: str, first: int, strict: bool) -> Iterator[Record]:
+    """The rows from the line `first` on. With `strict`, their quotation marks are checked."""
+    rest: Iterable[str] = islice(lines, first - 1, None)
+    if separator == " ":
+        rest = (f"{line.strip()}\n" for line in rest)
+    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = first
     try:
         for cells in reader:
-            spans_lines = start + reader.line_num > line
-            if data_line and spans_lines and _swallows_rows(cells, separator):
+            if strict and first + reader.line_num > line + 1 and _swallows_rows(cells, separator):
                 raise csv.Error
-            if not is_blank(cells):
+            if cells:
                 yield line, cells
-            line = start + reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error:
         raise UserError(
             f"{origin}, line {line}: a cell opens with a quotation mark and does not end with one. "
@@ -93,40 +97,62 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
     return separator != " " and any(line.count(separator) == len(cells) - 1 > 2 for line in inner_lines)
 
 
-def _find_layout(lines: list[str], origin: str, target: str) -> _Layout:
-    def layouts(separators: str) -> Iterator[_Layout]:
-        for separator in separators:
-            if not (head := list(islice(_records(lines, separator, origin), HEAD_ROWS))):
-                raise UserError(f"{origin} is empty.")
-            header = find_header(head, target)
-            yield _Layout(separator, head, header, has_name(head[header][1], target))
-
+def _find_layout(lines: list[str], request: Request) -> _Layout:
+    origin, options = request.origin, request.options
     hint = _EXCEL_HINT.fullmatch(lines[0])
-    candidates = list(layouts(hint[1] if hint else _SEPARATORS))
-    if not any(layout.is_plausible for layout in candidates):
-        candidates += [layout for layout in layouts(" ") if layout.is_plausible]
+    given = _SPELLED.get(options.separator or "", options.separator) or (hint[1] if hint else "")
+    if len(given) > 1 or given in ('"', "\n", "\r"):
+        raise UserError(f"--separator takes one character, 'tab' or 'space', and not {given!r}.")
+
+    def layout(separator: str) -> _Layout:
+        first = options.header_line or (2 if hint else 1)
+        records = _records(lines, separator, origin, first, strict=False)
+        if not (head := list(islice((row for row in records if not is_blank(row[1])), HEAD_ROWS))):
+            raise UserError(f"{origin} is empty{f' from line {first} on' if options.header_line else ''}.")
+        return _Layout(separator, head, find_header(head, request.names, options))
+
+    candidates = [layout(separator) for separator in given or _SEPARATORS]
+    if not request.whole and len(request.names) == 1 == count_names(lines[:1], request.names):
+        return candidates[0]  # A model of one column needs no other.
+    if not given and not any(each.is_plausible for each in candidates) and layout(" ").is_plausible:
+        candidates.append(layout(" "))
     best = max(
-        candidates, key=lambda layout: (layout.names_target and len(layout.names) > 1, layout.agreeing)
+        candidates,
+        key=lambda each: (count_names(each.names, request.names) * (len(each.names) > 1), each.agreeing),
     )
     if len(best.names) < 2:
         raise UserError(
-            f"{origin} has only one column. Separate columns by commas, semicolons, tabs, bars or spaces."
+            f"{origin} has only one column. Give the character between its cells with --separator."
         )
     return best
 
 
-def _evened(records: Iterator[Record], layout: _Layout, origin: str) -> Iterator[Record]:
+def _has_row_names(names: list[str], below: Sequence[Record]) -> bool:
+    """R writes no name above them. They all differ, and are words or whole numbers, unlike half a decimal."""
+    if any(len(cells) != len(names) + 1 for _, cells in below) or is_blank([row[1][-1] for row in below]):
+        return False
+    firsts = [cells[0] for _, cells in below]
+    counts_up = all(map(str.isdecimal, firsts)) and firsts == sorted(firsts, key=float)
+    return len(set(firsts)) == len(firsts) and (counts_up or not any(map(is_number, firsts)))
+
+
+def _evened(
+    records: Iterable[Record], names: list[str], below: Sequence[Record], origin: str
+) -> Iterator[Record]:
     """The rows at the header's width. Either the header or all the rows may end in spare separators."""
-    names = layout.names
     width = len(names)
-    usual = Counter(len(cells) for _, cells in layout.head[layout.header + 1 :]).most_common(1)[0][0]
+    widths = Counter(len(cells) for _, cells in below)
+    usual = max(widths, key=widths.__getitem__, default=width)
     for line, cells in records:
         if len(cells) != width:
+            if is_blank(cells):
+                continue
             if len(cells) != usual or not is_blank(cells[width:] + names[usual:]):
-                advice = "Put cells that hold the separator in quotation marks."
+                advice = "Put cells that hold the separator in quotation marks"
                 raise UserError(
                     f"{origin}, line {line}: the row has {counted(len(cells), 'cell')}, but the header has "
-                    f"{width}. {advice if len(cells) > width else 'Complete the row, or delete it.'}"
+                    f"{width}. {advice if len(cells) > width else 'Complete the row or delete it'}, or "
+                    "give the right --separator or --header-line."
                 )
             cells = (cells + [""] * width)[:width]
         yield line, cells

@@ -1,122 +1,154 @@
-"""From columns to one matrix. Nothing here sees the labels; imputing and scaling are left to training."""
+"""What a column becomes: a quantity, an indicator for each category, or the numbers of a vector."""
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from rollbench.tables.identifiers import identifies_rows, is_named_id
-from rollbench.tables.sheet import MAX_CELLS, check_size, counted, fold, listed
-from rollbench.tables.values import Values
-from rollbench.errors import UserError
+from rollbench.tables.cells import Column, fold_value, is_vector, listed
+from rollbench.tables.readings import Parsed, Reading, Stored
+from rollbench.tables.styles import IN_WORDS
 
-#: The most indicators that one column becomes, and the number that all columns of categories share.
-MAX_LEVELS = 32
-_LEVEL_BUDGET = 256
-_MIN_LEVELS = 4
 #: Float32 keeps seven digits. A column that would spend three of them on its offset is shifted.
 _OFFSET_RATIO = 1000
 _SAFE_MAGNITUDE = 1e15
 
 
-def encode(columns: Sequence[Values], origin: str) -> tuple[np.ndarray, list[str], list[str]]:
-    """The float32 features, their names, and notes on what became of the columns."""
-    told: defaultdict[str, list[str]] = defaultdict(list)
-    usable = []
-    for column in columns:
-        if reason := _reason_to_set_aside(column):
-            told[f"Set aside, {reason}"].append(column.name or "(no name)")
-        else:
-            usable.append(_codes_as_categories(column))
-    if not usable:
-        reasons = "".join(f" {what}: {listed(names)}." for what, names in told.items())
-        raise UserError(f"{origin} has no column to learn from.{reasons}")
-
-    rows = len(usable[0].rows)
-    wide = sum(len(column.levels) > 2 for column in usable)
-    budget = min(_LEVEL_BUDGET, MAX_CELLS // rows - (len(usable) - wide))
-    most_levels = int(np.clip(budget // max(wide, 1), _MIN_LEVELS, MAX_LEVELS))
-    features: list[tuple[str, np.ndarray]] = []
-    gaps = {}
-    for column in usable:
-        missing = np.isnan(column.rows)
-        if missing.any():
-            gaps[column.name] = int(missing.sum())
-        if column.kind != "numbers":
-            told[f"Read as {column.kind}"].append(column.name)
-        if column.merged_cases:
-            told["Upper and lower case are taken as the same"].append(column.name)
-        if np.nanmin(column.rows) == np.nanmax(column.rows):
-            features.append((f"{column.name} is filled in", ~missing))
-        elif len(column.levels) > 2:
-            if len(column.levels) + missing.any() > most_levels:
-                told[f"All but the {most_levels - 1} commonest categories are pooled"].append(column.name)
-            features += _indicators(column, most_levels)
-        elif column.levels:
-            features.append((f"{column.name}={column.levels[1]}", column.rows))
-        else:
-            features.append((column.name, _fit_float32(column.rows)))
-
-    check_size(f"{origin}, with a column for each category,", rows, len(features))
-    matrix = np.empty((rows, len(features)), dtype=np.float32)
-    for index, (_, values) in enumerate(features):
-        matrix[:, index] = values
-    notes = [f"{what}: {listed(names, limit=20)}." for what, names in told.items()]
-    if gaps:
-        notes.append(f"No value in {counted(sum(gaps.values()), 'cell')} of {listed(gaps)}.")
-    return matrix, [name for name, _ in features], notes
+class Feature(Stored):
+    name: str
+    #: Which of the columns of that name it is.
+    namesake: int = 0
 
 
-def _reason_to_set_aside(column: Values) -> str | None:
-    present = column.rows[~np.isnan(column.rows)]
-    if not len(present):
-        return "as empty"
-    if not column.name or re.fullmatch(r"unnamed: \d+", fold(column.name)):
-        return "for want of a name"
-    distinct = np.unique(present)
-    if len(distinct) == 1 and len(present) == len(column.rows):
-        return "as the same in every row"
-    if identifies_rows(column.name, present, is_text=bool(column.levels)):
-        return "as identifiers or free text"
-    if _holds_codes(column, distinct) and len(distinct) > MAX_LEVELS:
-        return "as identifiers that repeat (name one as the group to keep its rows in one split)"
-    return None
+class Quantity(Feature):
+    form: Literal["quantity"] = "quantity"
+    reading: Reading
+    low: float
+    high: float
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name if self.low < self.high else f"{self.name} is filled in"]
+
+    def describe(self) -> str:
+        reading = self.reading
+        words = ["yes or no" if reading.truths else f"{reading.kind}s".replace("percents", "per cent")]
+        words += [f"in {reading.unit}"] if reading.unit else []
+        words += [f"with {IN_WORDS[reading.style]}"] if reading.style and not reading.truths else []
+        if reading.kind == "date":
+            first, last = (np.datetime64("1899-12-30") + int(days // 1) for days in (self.low, self.high))
+            return f"{' '.join(words)}, from {first} to {last}"
+        unit = {"time": " days", "duration": " seconds"}.get(reading.kind, "")
+        return " ".join(words) + ("" if reading.truths else f", from {self.low:.8g} to {self.high:.8g}{unit}")
+
+    def check_units(self, parsed: Parsed) -> None:
+        """45% means 0.45, which a format that knows numbers holds without the sign."""
+        if self.reading.stated:
+            return
+        unit, column = self.reading.unit, parsed.column
+        alike = parsed.signs == unit
+        if unit != "%" or column.separator is None:
+            alike |= parsed.signs == ""
+        if not unit:
+            alike |= (parsed.signs != "%") | (max(-self.low, self.high) <= 1)
+        if (foreign := parsed.nonzero & ~alike).any():
+            was = f"in {unit}" if unit else "without a % sign"
+            column.refuse(
+                foreign, f"may be in another unit: in training the column was written {was}. Write it so."
+            )
+
+    def is_strange(self, values: np.ndarray) -> bool:
+        """Whether most values lie far from those of training, as when the unit has changed."""
+        margin = max(self.high - self.low, 20 * 365 * (self.reading.kind == "date"))
+        far = (values < self.low - margin) | (values > self.high + margin)
+        return bool(margin and far.sum() > np.isfinite(values).sum() / 2)
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        """Shifted or scaled only if float32 would lose the values. Standardising undoes both."""
+        low, high = self.low, self.high
+        if low == high:
+            return (values == low)[:, None]
+        offset = low if max(abs(low), abs(high)) / _OFFSET_RATIO > high / 2 - low / 2 else 0
+        largest = max(abs(low - offset), abs(high - offset))
+        scale = 1 if 1 / _SAFE_MAGNITUDE < largest < _SAFE_MAGNITUDE else largest
+        return np.clip((values - offset) / scale, -1000 * _SAFE_MAGNITUDE, 1000 * _SAFE_MAGNITUDE)[:, None]
 
 
-def _holds_codes(column: Values, distinct: np.ndarray) -> bool:
-    return is_named_id(column.name) and bool((distinct == distinct.round()).all())
+class Categories(Feature):
+    form: Literal["categories"] = "categories"
+    #: Each has an indicator. The empty one stands for a missing value.
+    levels: list[str]
+    #: Whether one more indicator stands for all the others.
+    pooled: bool = False
+    #: Of two categories, the one that needs no indicator. Any third value then counts as missing.
+    baseline: str | None = None
+
+    @classmethod
+    def fit(cls, name: str, codes: np.ndarray, levels: list[str], most: int) -> "Categories":
+        """Commonest first. Ties go by value or else by first appearance, which no encoding or case alters."""
+        order = list(range(len(levels)))
+        if all(level.isdecimal() for level in map(fold_value, levels)):
+            order.sort(key=lambda code: int(fold_value(levels[code])))
+        if len(levels) <= 2:
+            return cls(
+                name=name, levels=[levels[order[-1]]], baseline=levels[order[0]] if order[1:] else None
+            )
+        levels, counts = [*levels, ""], np.bincount(codes % (len(levels) + 1), minlength=len(levels) + 1)
+        ranked = [
+            levels[code] for code in sorted([*order, -1], key=lambda code: -counts[code]) if counts[code]
+        ]
+        return cls(
+            name=name, levels=ranked[: most - 1] if len(ranked) > most else ranked, pooled=len(ranked) > most
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.name}={level or '(missing)'}" for level in self.levels + ["(other)"] * self.pooled]
+
+    @property
+    def known(self) -> list[str]:
+        return [level for level in (self.baseline, *self.levels) if level]
+
+    def describe(self) -> str:
+        return f"categories: {listed(self.known, limit=4)}{', and one for all others' if self.pooled else ''}"
+
+    def encode(self, codes: np.ndarray, levels: list[str]) -> tuple[np.ndarray, list[str]]:
+        """The indicators of what `Column.levels` gives, and the levels that training did not have."""
+        known = {fold_value(level): place for place, level in enumerate([*self.levels, self.baseline or "?"])}
+        places = np.array([known.get(fold_value(level), -1) for level in [*levels, ""]])
+        unseen = (
+            []
+            if self.pooled
+            else [level for level, place in zip(levels, places[:-1], strict=True) if place < 0]
+        )
+        if self.baseline is not None:
+            return np.array([1, 0, np.nan])[places][codes, None], unseen
+        return places[codes, None] == [*range(len(self.levels)), *[-1] * self.pooled], unseen
 
 
-def _codes_as_categories(column: Values) -> Values:
-    """The few values of a column such as store_id have no order."""
-    present = ~np.isnan(column.rows)
-    distinct = np.unique(column.rows[present])
-    if column.kind != "numbers" or not _holds_codes(column, distinct):
-        return column
-    codes = np.where(present, np.searchsorted(distinct, column.rows), np.nan)
-    return Values(column.name, "categories", codes, [f"{value:.0f}" for value in distinct])
+class Vector(Feature):
+    form: Literal["vector"] = "vector"
+    size: int
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.name}[{index}]" for index in range(self.size)]
+
+    def describe(self) -> str:
+        return f"vectors of {self.size:,} numbers"
+
+    def encode(self, column: Column) -> np.ndarray:
+        matrix = np.full((len(column.cells), self.size), np.nan, dtype=np.float32)
+        is_list = is_vector(column.cells.type)
+        lengths = vector_lengths(column) if is_list else -(column.levels()[0] >= 0).astype(int)
+        if (wrong := (lengths != self.size) & (lengths != 0)).any():
+            column.refuse(wrong, f"is not a list of {self.size:,} numbers, as it was in training.")
+        if is_list:
+            numbers = pc.list_flatten(column.cells).cast(pa.float32(), safe=False).to_numpy()
+            matrix[lengths > 0] = np.where(np.isinf(numbers), np.nan, numbers).reshape(-1, self.size)
+        return matrix
 
 
-def _indicators(column: Values, most_levels: int) -> list[tuple[str, np.ndarray]]:
-    """One-hot columns, commonest first. Ties go by first appearance, which no encoding or case alters."""
-    levels = [*column.levels, "(missing)"]
-    codes = np.nan_to_num(column.rows, nan=len(column.levels)).astype(int)
-    counts = np.bincount(codes)
-    ranked = np.argsort(-counts, kind="stable")
-    kept = ranked if len(ranked) <= most_levels else ranked[: most_levels - 1]
-    indicators = [(f"{column.name}={levels[code]}", codes == code) for code in kept]
-    if len(kept) < len(ranked):
-        indicators.append((f"{column.name}=(other)", ~np.isin(codes, kept)))
-    return indicators
-
-
-def _fit_float32(values: np.ndarray) -> np.ndarray:
-    """Shift or scale a column only if float32 would lose it. Standardising undoes both."""
-    low, high = np.nanmin(values), np.nanmax(values)
-    if max(abs(low), abs(high)) / _OFFSET_RATIO > high / 2 - low / 2:
-        values = values - low
-    largest = np.nanmax(np.abs(values))
-    if not 1 / _SAFE_MAGNITUDE < largest < _SAFE_MAGNITUDE:
-        values = values / largest
-    return values.astype(np.float32)
+def vector_lengths(column: Column) -> np.ndarray:
+    return pc.list_value_length(column.cells).fill_null(0).to_numpy()

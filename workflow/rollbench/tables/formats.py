@@ -1,79 +1,118 @@
 """Open a table in whatever format it has. Its content tells which, since suffixes are often wrong."""
 
+import bz2
+import gzip
+import lzma
 import re
-from collections.abc import Sequence
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from rollbench.tables.keel_format import read_dat
+from rollbench.errors import UserError
+from rollbench.tables import limits
+from rollbench.tables.attributes import read_attributes
+from rollbench.tables.cells import listed
+from rollbench.tables.columnar import read_parquet
 from rollbench.tables.decoding import decode
 from rollbench.tables.delimited import read_delimited
-from rollbench.tables.sheet import Sheet, check_bytes, check_size, gather, has_name, listed
+from rollbench.tables.sheet import Request, Sheet
 from rollbench.tables.workbook import read_workbook
-from rollbench.errors import UserError
 
+_ZIP = b"PK\x03\x04"
+_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file. Save it as plain xlsx or as CSV.",
-    b"\x1f\x8b": "is compressed. Unpack it first.",
     b"%PDF": "is a PDF. Save the table as CSV or xlsx.",
 }
-_KEEL_HEADER = re.compile(r"^\s*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 
 
-def read_sheet(path: Path, target: str, expected: Sequence[str] = ()) -> Sheet:
-    """`target` helps to find the header, and with the other `expected` words, to tell the encoding."""
-    origin = path.name
+def read_chunks(path: Path, request: Request, words: Sequence[str] = ()) -> Iterator[Sheet]:
+    """The file's rows in order. `words` are expected in its cells, and help to tell the encoding."""
+    origin = request.origin
     try:
-        check_bytes(origin, path.stat().st_size)
-        with path.open("rb") as file:
-            start = file.read(4)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        with ExitStack() as stack:
+            file: IO[bytes] = stack.enter_context(path.open("rb"))
+            if request.whole:
+                limits.check_bytes(origin, path.stat().st_size)
+            if unpacked := _unpack(file, origin):
+                file = stack.enter_context(unpacked)
+                limits.check_bytes(f"{origin}, once unpacked,", file.seek(limits.MAX_BYTES + 1))
+            yield from _read_format(file, request, words)
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", request.options.encoding)
+        raise UserError(
+            f"{origin} is not {encoding} text throughout. Name its encoding with --encoding."
+        ) from None
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        problem = getattr(error, "strerror", None) or f"it is damaged ({error})"
+        raise UserError(f"Cannot read {path}: {problem}.") from None
+
+
+def read_whole(path: Path, request: Request, words: Sequence[str] = ()) -> Sheet:
+    chunks, rows, size = [], 0, 0
+    for chunk in read_chunks(path, request, words):
+        chunks.append(chunk)
+        rows, size = rows + len(chunk.places), size + chunk.size
+        limits.check_size(request.origin, rows, len(chunk.names))
+        limits.check_bytes(f"{request.origin}, once unpacked,", size)
+    columns = zip(*(chunk.cells for chunk in chunks), strict=True)
+    cells = [pa.chunked_array([array for part in column for array in part.chunks]) for column in columns]
+    return replace(chunks[0], cells=cells, places=np.concatenate([chunk.places for chunk in chunks]))
+
+
+def _start(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return start
+
+
+def _unpack(file: IO[bytes], origin: str) -> IO[bytes] | None:
+    start = _start(file)
+    for signature, opener in _COMPRESSIONS.items():
+        if re.match(signature, start):
+            return opener(file)
+    if not start.startswith(_ZIP) or "[Content_Types].xml" in (archive := zipfile.ZipFile(file)).namelist():
+        return None
+    # macOS adds hidden files of its own.
+    members = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^/]*$", name)]
+    if len(members) != 1:
+        raise UserError(
+            f"{origin} holds {listed(members) or 'no file'}. Give one table, as CSV, xlsx or parquet."
+        )
+    try:
+        return archive.open(members[0])
+    except RuntimeError:
+        raise UserError(f"{origin} has a password, or an unusual compression. Unpack it first.") from None
+
+
+def _read_format(file: IO[bytes], request: Request, words: Sequence[str]) -> Iterator[Sheet]:
+    start = _start(file)
     for signature, problem in _UNREADABLE.items():
         if start.startswith(signature):
-            raise UserError(f"{origin} {problem}")
-    if start == b"PK\x03\x04":
-        return read_workbook(path, target)
-    if start == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        return _read_parquet(path)
-    text, notes = decode(path.read_bytes(), origin, [target, *expected])
-    is_keel = _KEEL_HEADER.search(text, endpos=20_000)
-    sheet = _read_keel(text, origin, target) if is_keel else read_delimited(text, origin, target)
-    return replace(sheet, notes=notes + sheet.notes)
-
-
-def _read_keel(text: str, origin: str, target: str) -> Sheet:
-    check_size(origin, text.count("\n") - text.count("@"), text.lower().count("@attribute"))
-    table = read_dat(text, origin)
-    declared = {*table.inputs, table.output}
-    used = [i for i, name in enumerate(table.names) if name in declared or has_name([name], target)]
-    records = ((number, [row[i] or "" for i in used]) for number, row in enumerate(table.rows, start=1))
-    unused = [name for i, name in enumerate(table.names) if i not in used]
-    notes = [f"Set aside, as @inputs does not list them: {listed(unused)}."] if unused else []
-    return Sheet(origin, *gather(origin, [table.names[i] for i in used], records), "data row", notes=notes)
-
-
-def _read_parquet(path: Path) -> Sheet:
-    try:
-        with path.open("rb") as file:
-            parquet = pq.ParquetFile(file)
-            check_size(path.name, parquet.metadata.num_rows, len(parquet.schema_arrow))
-            table = parquet.read()
-    except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{path.name} is a damaged parquet file: {error}") from None
-    names, cells, unusable = [], [], []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        try:
-            cells.append(pc.fill_null(column.cast(pa.string()), ""))
-        except pa.ArrowException:
-            unusable.append(name)
-        else:
-            # An index that pandas saved has no name in a CSV file either.
-            names.append("" if name.startswith("__index_level_") else " ".join(name.split()))
-    notes = [f"Set aside, as they hold lists, records or bytes: {listed(unusable)}."] if unusable else []
-    return Sheet(path.name, names, cells, np.arange(1, len(table) + 1), notes=notes)
+            raise UserError(f"{request.origin} {problem}")
+    if start.startswith(_ZIP):
+        return read_workbook(file, request)
+    if re.match(rb"PAR1[\x15\x16\x19]", start):  # A text file's first name may be PAR1 too.
+        return read_parquet(file, request)
+    text = decode(file, request, [*request.names, *words])
+    beginning = text.read(100_000)
+    text.seek(0)
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", beginning)) > len(beginning) / 25:
+        raise UserError(
+            f"{request.origin} is neither text, xlsx nor parquet. Save the table in one of these forms or, "
+            "if it is text, name its encoding with --encoding."
+        )
+    declares = re.search(r"^\ufeff?[ \t]*@(relation|attribute)\s", beginning, re.IGNORECASE | re.MULTILINE)
+    return read_attributes(text, beginning, request) if declares else read_delimited(text, request)

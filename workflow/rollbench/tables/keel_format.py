@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from rollbench.errors import UserError, suggest
 
@@ -25,24 +27,34 @@ class KeelTable:
 
 def read_dat(text: str, origin: str) -> KeelTable:
     """Parse a file's text. `origin` names it in error messages."""
+    table, rows = read_lines(text.splitlines(), origin)
+    table.rows = [cells for _, cells in rows]
+    return table
+
+
+def read_lines(lines: Iterable[str], origin: str) -> tuple[KeelTable, Iterator[tuple[int, list[str | None]]]]:
+    """The header, as a table without rows; and a stream of the rows with their line numbers."""
     table = KeelTable()
-    in_data = False
-    for number, line in enumerate(text.lstrip("\ufeff").splitlines(), start=1):
-        line = line.strip()
-        if not line or line.startswith("%"):
-            continue
-        try:
-            if in_data:
-                table.rows.append(_read_row(line, table))
-            else:
-                in_data = _read_header(line, table)
-        except ValueError as problem:
-            raise UserError(f"{origin}, line {number}: {problem}") from None
-    if not table.rows:
+
+    def rows() -> Iterator[tuple[int, list[str | None]]]:
+        in_data = False
+        for number, line in enumerate(lines, start=1):
+            line = line.lstrip("\ufeff").strip()
+            if not line or line.startswith("%"):
+                continue
+            try:
+                if in_data:
+                    yield number, _read_row(line, table)
+                else:
+                    in_data = _read_header(line, table)
+            except ValueError as problem:
+                raise UserError(f"{origin}, line {number}: {problem}") from None
+
+    if not (first := next(rest := rows(), None)):
         raise UserError(f"{origin} has no rows after an @data line.")
     table.output = table.output or table.names[-1]
     table.inputs = [name for name in table.inputs or table.names if name != table.output]
-    return table
+    return table, chain([first], rest)
 
 
 def _cells(text: str) -> list[str]:

@@ -1,13 +1,12 @@
-"""Numbers as people and spreadsheets write them. Cells come folded, and NaN stands for any other."""
-
-from dataclasses import dataclass
+"""Numbers as people and spreadsheets write them. NaN stands for any other cell."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_EXPONENT = r"(e[-+]?\d+)?"
-_CURRENCY = r"[$€£¥₹₽₩₪₺]"
+from rollbench.tables.cells import among, matching
+
+_CURRENCY = "[$€£¥₹₽₩₪₺]"
 _TO_PLAIN = [
     ("[\u2212\u2013]", "-"),
     (rf"^([-+(]?) ?{_CURRENCY} ?| ?{_CURRENCY}(\)?)$| ?%(\)?)$", r"\1\2\3"),
@@ -18,37 +17,49 @@ _TRUE = ["true", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar
 _FALSE = ["false", "no", "falsch", "faux", "falso", "onwaar", "ложь"]
 
 
-@dataclass(frozen=True)
-class Readings:
-    """The value of each cell if the decimal mark is a point, and if it is a comma."""
+def read_plain(cells: pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
+    """The short cut for numbers just as programs write them: their values, and whether any has a point."""
+    points = []
+    try:
+        if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+            is_decimal, cells = pa.types.is_decimal(cells.type), cells.cast(pa.string())
+            cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA", "?"])), None, cells)
+            cells[:20].cast(pa.float64())  # Failing on every cell is slow.
+            points = cells.filter(pc.match_substring(cells, "."))[:100]
+            if len(points) and not is_decimal and matching(points, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").all():
+                return None
+        values = cells.cast(pa.float64(), safe=False).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return np.where(np.isinf(values), np.nan, values), len(points) > 0
 
-    point: np.ndarray
-    comma: np.ndarray
+
+def read_signs(cells: pa.Array) -> np.ndarray:
+    found = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>%|{_CURRENCY})"), "sign")
+    return found.fill_null("").to_numpy(zero_copy_only=False).astype("U1")
 
 
-def among(cells: pa.Array, words: list[str]) -> np.ndarray:
-    return pc.is_in(cells, pa.array(words)).to_numpy(zero_copy_only=False)
-
-
-def read_numbers(cells: pa.Array) -> Readings:
-    factor: np.ndarray | float = 1.0
-    if pc.any(pc.match_substring_regex(cells, r"[^-\d.,e]|-$")).as_py():
-        factor = np.where(pc.match_substring(cells, "%").to_numpy(zero_copy_only=False), 100.0, 1.0)
+def read_numbers(cells: pa.Array) -> dict[str, np.ndarray]:
+    """The folded cells' values under each decimal mark. Signs of currency and per cent are passed over."""
+    if matching(cells, r"[^-\d.,e]|-$").any():
         for pattern, replacement in _TO_PLAIN:
             cells = pc.replace_substring_regex(cells, pattern, replacement)
-    return Readings(_read(cells, ".", ",") / factor, _read(cells, ",", ".") / factor)
+    return {"point": _read(cells, ".", ","), "comma": _read(cells, ",", ".")}
 
 
 def _read(cells: pa.Array, decimal: str, thousands: str) -> np.ndarray:
     mark = f"[{thousands} '\u2019]"
     # The second form of grouping is India's: 12,34,567.
     whole = rf"\d+|[1-9]\d{{0,2}}({mark}\d{{3}})+|[1-9]\d?([{thousands}]\d\d)+[{thousands}]\d{{3}}"
-    valid = pc.match_substring_regex(cells, rf"^[-+]?(({whole})([{decimal}]\d*)?|[{decimal}]\d+){_EXPONENT}$")
+    # Before an exponent, nobody groups thousands.
+    valid = matching(
+        cells, rf"^[-+]?(({whole})([{decimal}]\d*)?|(\d+[{decimal}]?\d*|[{decimal}]\d+)(e[-+]?\d+)?)$"
+    )
     numbers = cells.filter(valid)
-    if pc.any(pc.match_substring_regex(numbers, mark)).as_py():
+    if matching(numbers, mark).any():
         numbers = pc.replace_substring_regex(numbers, mark, "")
     values = np.full(len(cells), np.nan)
-    values[valid.to_numpy(zero_copy_only=False)] = pc.replace_substring(numbers, ",", ".").cast(pa.float64())
+    values[valid] = pc.replace_substring(numbers, ",", ".").cast(pa.float64())
     # 1e999 is more likely a code than a number.
     return np.where(np.isinf(values), np.nan, values)
 

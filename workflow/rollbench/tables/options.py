@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from rollbench.settings import Count, Settings, Text
 
@@ -11,18 +11,18 @@ from rollbench.settings import Count, Settings, Text
 Kind = Literal["number", "percent", "category", "date", "time", "duration"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Decimal = Literal["point", "comma"]
-#: YAML turns a label such as yes into a truth value.
-Label = Annotated[str, BeforeValidator(lambda value: str(value).lower() if type(value) is bool else value)]
 
 
 class FileOptions(Settings):
-    """How one file is laid out. What is not given here is found out, or asked for."""
+    """How one file is written. What is not given here is found out, or asked for."""
 
     no_header: bool = Field(False, description="The file has no names, so its columns are called 1, 2, 3...")
     header_line: Count | None = Field(None, description="The line that holds the names, counted from 1.")
     encoding: Text | None = Field(None, description="The text's encoding, such as cp1252 or utf-16-be.")
     separator: Text | None = Field(None, description="The character between cells, or 'tab' or 'space'.")
     sheet: Text | None = Field(None, description="The workbook's sheet that holds the table.")
+    decimal: Decimal | None = Field(None, description="The decimal mark of numbers such as 1,234.")
+    date_order: DateOrder | None = Field(None, description="The order of dates such as 01/02/03.")
 
 
 class TableOptions(FileOptions):
@@ -30,14 +30,12 @@ class TableOptions(FileOptions):
 
     path: Text
     target: Text = Field(description="The column of labels.")
-    positive: Label | None = Field(None, description="The positive label. By default, the rarer one.")
+    positive: Text | None = Field(None, description="The positive label. By default, the rarer one.")
     ignore: list[Text] = Field([], description="Columns to leave out.")
     group: Text | None = Field(None, description="Rows that share this column's value are never split.")
     trusted: Text | None = Field(None, description="A column with checked labels for some of the rows.")
     time: Text | None = Field(None, description="A column that orders the rows from past to future.")
     kinds: dict[Text, Kind] = Field({}, description="What some of the columns hold, by their names.")
-    decimal: Decimal | None = Field(None, description="The decimal mark of numbers such as 1,234.")
-    date_order: DateOrder | None = Field(None, description="The order of dates such as 01/02/03.")
     first_year: Annotated[int, Field(ge=1700, le=2100)] | None = Field(
         None, description="Years of two digits lie in the hundred years that begin with this one."
     )

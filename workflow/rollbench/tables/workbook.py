@@ -1,98 +1,130 @@
-"""Excel's xlsx."""
+"""Excel's xlsx. openpyxl reads it row by row, and unlike faster readers it sees formulas."""
 
+import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
-from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import IO, Any
 
-from rollbench.tables.sheet import (
-    HEAD_ROWS,
-    Record,
-    Sheet,
-    check_bytes,
-    find_header,
-    gather,
-    has_name,
-    is_blank,
-    listed,
-    title_notes,
-)
-from rollbench.errors import UserError
+from rollbench.errors import UserError, suggest
+from rollbench.tables import limits
+from rollbench.tables.cells import UNSAVED, as_text, fold, listed
+from rollbench.tables.header import HEAD_ROWS, Record, count_names, find_header, is_blank, split_head
+from rollbench.tables.sheet import Request, Sheet, gather
+
+# A script that writes a text such as "=high" leaves a formula too, but one that calculates nothing.
+_CALCULATES = re.compile(r"[A-Z]\$?\d|[(\[]|\d ?[-+*/^] ?\d")
 
 
-def read_workbook(path: Path, target: str) -> Sheet:
-    import openpyxl  # Slow to import, and few tables need it.
-
+def read_workbook(file: IO[bytes], request: Request) -> Iterator[Sheet]:
+    # Its warnings are about styles and extensions, which do not matter here.
+    warnings.filterwarnings("ignore", module="openpyxl")
     try:
-        # Given a path, openpyxl would judge the file by its suffix.
-        with path.open("rb") as file, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About styles and extensions, which do not matter here.
-            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-            check_bytes(f"{path.name}, once unpacked,", unpacked)
-            typed, computed = (
-                openpyxl.load_workbook(file, read_only=True, data_only=d) for d in (False, True)
-            )
-            return _read_table(typed, computed, path.name, target)
-    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError):
+        archive = zipfile.ZipFile(file)
+        _check_limits(archive, request)
+        # Programs that cannot calculate set this, and may give every formula the result 0.
+        stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        yield from _read_table(_open(file, results=False), _open(file, results=True), stale, request)
+    except (zipfile.BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError):
         raise UserError(
-            f"{path.name} is damaged, or is an archive other than xlsx. Save the table as xlsx or as CSV."
+            f"{request.origin} is damaged, or is no workbook. Save the table as xlsx or CSV."
         ) from None
 
 
-def _read_table(typed: Any, computed: Any, origin: str, target: str) -> Sheet:
-    def records(worksheet: Any) -> Iterator[Record]:
-        return _records(worksheet, computed[worksheet.title])
+def _open(file: IO[bytes], results: bool) -> Any:
+    from openpyxl.reader.excel import ExcelReader  # Slow to import, and few tables need it.
 
-    heads = {sheet: head for sheet in typed.worksheets if (head := list(islice(records(sheet), HEAD_ROWS)))}
+    reader = ExcelReader(file, read_only=True, data_only=results, keep_links=False)
+    reader.read_chartsheet = lambda *_: None  # It fails on some charts, and none holds a table.
+    reader.read()
+    return reader.wb
+
+
+def _check_limits(archive: zipfile.ZipFile, request: Request) -> None:
+    limits.check_bytes(f"{request.origin}, once unpacked,", sum(part.file_size for part in archive.filelist))
+    for part in archive.namelist() if request.whole else []:
+        # Counting the rows in a sheet's XML takes a hundredth of the time of reading them.
+        with archive.open(part) as xml:
+            rows = sum(block.count(b"</c></row>") for block in iter(partial(xml.read, 1 << 20), b""))
+        limits.check_size(request.origin, rows - 1)
+
+
+def _read_table(written: Any, computed: Any, stale: bool, request: Request) -> Iterator[Sheet]:
+    def records(title: str, first: int) -> Iterator[Record]:
+        return _records(written[title], computed[title], first, stale)
+
+    options = request.options
+    heads = {}
+    for worksheet in written.worksheets:
+        rows = records(worksheet.title, options.header_line or 1)
+        if head := list(islice((row for row in rows if row[1]), HEAD_ROWS)):
+            heads[worksheet.title] = head
     if not heads:
-        raise UserError(f"{origin} is empty.")
-    chosen = _choose_worksheet(heads, origin, target)
-    head = heads[chosen]
-    header = find_header(head, target)
-    names = head[header][1]
-    notes = [f"The table is the sheet {chosen.title!r}."] if len(heads) > 1 else []
-    notes += title_notes(head, header, "row")
+        raise UserError(f"{request.origin} is empty.")
+    title = _choose_worksheet(written, heads, request)
+    head = heads[title]
+    if options.no_header:
+        head[0][1].extend([""] * (max(len(cells) for _, cells in head) - len(head[0][1])))
+    names, below = split_head(head, find_header(head, request.names, options), options, "row", request.notify)
 
     def evened() -> Iterator[Record]:
         beyond = False
-        for number, cells in islice(records(chosen), header + 1, None):
-            beyond = beyond or not is_blank(cells[len(names) :])
-            yield number, list(islice(chain(cells, [""] * len(names)), len(names)))
+        for number, cells in records(title, below[0][0]) if below else []:
+            beyond = beyond or len(cells) > len(names)
+            yield number, (cells + [""] * len(names))[: len(names)]
         if beyond:
-            notes.append("Cells to the right of the last name are left out.")
+            request.notify("Cells to the right of the last name are left out.")
 
-    return Sheet(origin, *gather(origin, names, evened()), notes=notes)
+    for sheet in gather(request, names, evened(), "row"):
+        # A long text that the workbook stores once for many rows is also kept once.
+        yield replace(sheet, cells=[cells.dictionary_encode() for cells in sheet.cells])
 
 
-def _choose_worksheet(heads: dict[Any, list[Record]], origin: str, target: str) -> Any:
-    holding = [sheet for sheet, head in heads.items() if has_name(head[find_header(head, target)][1], target)]
-    holding = [sheet for sheet in holding if sheet.sheet_state == "visible"] or holding
-    if len(holding) > 1:
+def _choose_worksheet(book: Any, heads: dict[str, list[Record]], request: Request) -> str:
+    if wanted := request.options.sheet:
+        if not (found := [title for title in heads if fold(title) == fold(wanted)]):
+            raise UserError(
+                f"{request.origin} has no sheet {wanted!r} with cells in it. {suggest(wanted, heads)}"
+            )
+        return found[0]
+    merits = {}
+    for title, head in heads.items():
+        header = head[find_header(head, request.names, request.options)][1]
+        merits[title] = (count_names(header, request.names), book[title].sheet_state == "visible")
+    best = [title for title in heads if merits[title] == max(merits.values())]
+    if len(best) > 1 and (merits[best[0]][0] or request.options.no_header):
         raise UserError(
-            f"{origin} has a column {target!r} in the sheets {listed(sheet.title for sheet in holding)}. "
-            "Hide all but one of them, or save that one as a file of its own."
+            f"{request.origin} has such a table in the sheets {listed(best)}. Name one with --sheet."
         )
-    return holding[0] if holding else max(heads, key=lambda sheet: len(heads[sheet]))
+    title = max(best, key=lambda title: len(heads[title]))
+    if len(heads) > 1:
+        request.notify(f"The table is the sheet {title!r} (--sheet names another).")
+    return title
 
 
-def _records(typed: Any, computed: Any) -> Iterator[Record]:
-    """The rows that are not blank. The second view of the sheet is read only as far as there are formulas."""
+def _records(written: Any, computed: Any, first: int, stale: bool) -> Iterator[Record]:
+    """The rows, each up to its last filled cell. `computed` is read only as far as there are formulas."""
     # Some writers declare a smaller range than they fill.
-    typed.reset_dimensions()
+    written.reset_dimensions()
     computed.reset_dimensions()
-    results = enumerate(computed.iter_rows(), start=1)
-    for number, row in enumerate(typed.iter_rows(), start=1):
+    results = enumerate(computed.iter_rows(min_row=first), start=first)
+    for number, row in enumerate(written.iter_rows(min_row=first), start=first):
         values = [cell.value for cell in row]
-        if any(cell.data_type == "f" for cell in row):
-            cached = next(cells for place, cells in results if place == number)
-            # A script that writes a text such as "=high" leaves a formula that has never had a result.
-            values = [
-                value if cell.value is None and cell.data_type == "n" else cell.value
-                for value, cell in zip(values, cached, strict=True)
-            ]
-        cells = ["" if value is None else str(value) for value in values]
-        if not is_blank(cells):
-            yield number, cells
+        if formulas := [index for index, cell in enumerate(row) if cell.data_type == "f"]:
+            saved = next(cells for place, cells in results if place == number)
+            for index in formulas:
+                values[index] = _result(getattr(values[index], "text", values[index]), saved[index], stale)
+        cells = [as_text(value) for value in values]
+        while cells and is_blank(cells[-1:]):
+            cells.pop()
+        yield number, cells
+
+
+def _result(formula: object, saved: Any, stale: bool) -> object:
+    unsaved = saved.value is None and saved.data_type == "n"
+    if _CALCULATES.search(str(formula)) and (unsaved or (stale and saved.value == 0)):
+        return UNSAVED
+    return formula if unsaved else saved.value
