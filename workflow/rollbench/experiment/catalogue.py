@@ -5,7 +5,6 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from rollbench import learners
 from rollbench.conditions.drawing import Drawing
 from rollbench.digest import find_module
 from rollbench.errors import UserError, require
@@ -20,6 +19,7 @@ from rollbench.experiment.layers import (
     lineage,
     stacked,
 )
+from rollbench.learners.loading import method_modules
 from rollbench.learners.switches import Grid, Training
 from rollbench.settings import LARGEST
 from rollbench.sources.collection import Collection, DataSettings, Places
@@ -34,14 +34,8 @@ _REQUIRED_OF_PROTOCOL = {"split", "model", "batch", "optimiser", "grid", "epochs
 
 @cache
 def methods() -> dict[str, bool]:
-    """Each module that `method` may name, and whether it is a network's loss. None is imported."""
-    package = Path(learners.__path__[0])
-    return {
-        file.stem: folder != package
-        for folder in (package, package / "neural/losses")
-        for file in sorted(folder.glob("*.py"))
-        if b"\nclass Method(" in file.read_bytes()
-    }
+    """Each name that `method` may take, and whether it is a network's loss."""
+    return {name: ".neural." in module for name, module in method_modules().items()}
 
 
 def grid_size(grid: Grid) -> int:

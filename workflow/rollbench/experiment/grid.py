@@ -37,8 +37,9 @@ class Packet(NamedTuple):
 
 
 def digest_of(training: Training) -> str:
-    """The code that prepares and splits the data is left out: a run has checksums of what that made."""
-    return code_digest(*modules_of(training), but=("rollbench.conditions", "rollbench.prepared"))
+    """Of our code. What prepares and splits the data is left out: a run has checksums of what that made."""
+    ours = [module for module in modules_of(training) if module.startswith("rollbench.")]
+    return code_digest(*ours, but=("rollbench.conditions", "rollbench.prepared"))
 
 
 class Grid:
