@@ -91,14 +91,14 @@ def make_plan(runs, about=None, learners=None, analysis=None, **changes):
     ]
     used = dict.fromkeys(dataset["collection"] for dataset in datasets)
     return Plan(
-        **{"scope": "all", "command": "snakemake --cores 2", "version": "9.9", "date": "2001-02-03"},
+        **{"scope": "all", "command": "snakemake --cores 2", "version": "9.9", "date": "2001-02-03"}
+        | changes,
         collections=[{"name": name, **_COLLECTIONS[name]} for name in used],
         datasets=datasets,
         losses=[_learner(name) | (learners or {}).get(name, {}) for name in keys.loss.unique()],
         protocols=[_protocol(name) for name in keys.protocol.unique()],
         analysis={"resamples": 500, **(analysis or {})},
         config={"seeds": 3},
-        **changes,
     )
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from rollbench.analysis import measures
+from rollbench.analysis.labels_seen import Condition
 from rollbench.analysis.measures import AUC, Measure
-from rollbench.analysis.results import Condition, Panel, Results
+from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.verdicts import Claim, Contrast, Verdict, judge
 
 ABOVE, BELOW = 1, -1
@@ -40,10 +41,12 @@ def _expect(
     margins: int = 0,
     sparing: tuple[str, ...] = (),
 ) -> Contrasts:
-    """The subject less each rival lies beyond so many margins. By default, all main losses are rivals."""
+    """The subject less each rival lies beyond so many margins. By default, the other losses are rivals."""
 
     def contrasts(panel: Panel) -> Iterator[Contrast | None]:
-        others = [loss for loss in panel.main_losses if not loss.startswith((subject, *sparing))]
+        learners = map(panel.results.learners.__getitem__, panel.main_losses)
+        losses = [learner.name for learner in learners if learner.is_network and not learner.own]
+        others = [loss for loss in losses if not loss.startswith((subject, *sparing))]
         threshold = margins * panel.results.settings.margin
         for rival in rivals or others:
             yield measure.contrast(panel, (subject, rival), under(panel), direction, threshold)
@@ -70,7 +73,7 @@ _DIVERGES = (
 #: In a rule, {noise}, {margin} and {tracking_gap} stand for the settings under `analysis`.
 CLAIMS = [
     Claim(
-        "degrades-keel", "keel", "ROLL-AOC degrades least on KEEL",
+        "degrades-keel", "keel", "ROLL-AOC degrades least on tables",
         "From clean labels to {noise}, roll-aoc loses less AUC than each other loss.",
         _expect(measures.CHANGE, _AOC, ABOVE, under=_stated),
     ),
@@ -89,7 +92,7 @@ CLAIMS = [
         "libauc's test AUC strays further from its mean over seeds than each other loss's, roll-tpr aside.",
         _expect(measures.SPREAD, "libauc", ABOVE, sparing=(_TPR,)),
     ),
-    Claim("diverges-keel", "keel", "LibAUC diverges most on KEEL", *_DIVERGES),
+    Claim("diverges-keel", "keel", "LibAUC diverges most on tables", *_DIVERGES),
     Claim("diverges-xray", "chestxray14", "LibAUC diverges most on ChestX-ray14", *_DIVERGES),
     Claim(
         "tracks-auc", "keel", "ROLL's value tracks 1 - AUC",
@@ -181,14 +184,9 @@ def stated_rule(claim: Claim, results: Results) -> str:
 
 
 def all_verdicts(results: Results) -> dict[str, dict[str, Verdict]]:
-    """By protocol, then by claim: `controlled`, `thesis`, and any other main protocol that tests one."""
-    always = ("controlled", "thesis")
-    protocols = dict.fromkeys([*always, *results.main_protocols])
+    """By protocol, then by claim, for the main protocols that test any."""
     found = {
-        protocol: {claim.key: judge(claim, results, protocol) for claim in CLAIMS} for protocol in protocols
+        protocol: {claim.key: judge(claim, results, protocol) for claim in CLAIMS}
+        for protocol in results.main_protocols
     }
-    return {
-        name: by_claim
-        for name, by_claim in found.items()
-        if name in always or any(v.evidence for v in by_claim.values())
-    }
+    return {name: by_claim for name, by_claim in found.items() if any(v.evidence for v in by_claim.values())}

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rollbench.analysis.labels_seen import Condition
 from rollbench.analysis.metrics import RocCurves
 from rollbench.analysis.records import stacked_runs
-from rollbench.analysis.results import Condition, Panel
+from rollbench.analysis.results import Panel
 from rollbench.analysis.statistics import mean_of
 
 #: Denser at low rates, where a curve bends.
@@ -16,13 +17,12 @@ PROGRESS_GRID = np.linspace(0.05, 1, 20)
 
 
 def _runs(panel: Panel, loss: str, condition: Condition, table: str) -> Iterator[dict[str, np.ndarray]]:
-    """The stored columns of a single data set's runs, as (runs, length) matrices."""
+    """A single data set's stored runs, as (runs, length) matrices. Published runs come without any."""
     rows = panel.results.rows[panel.protocol, panel.datasets[0]].get((loss, condition), [])
-    for folder in sorted(set(panel.results.column("folder")[rows]) - {None}):
-        if not Path(folder, f"{table}.parquet").exists():
-            continue
-        for keys, columns in stacked_runs(Path(folder, f"{table}.parquet")):
-            wanted = np.array([key[:2] == condition for key in keys])
+    folders = set(panel.results.column("folder")[rows]) - {None}
+    for path in filter(Path.exists, (Path(folder, f"{table}.parquet") for folder in sorted(folders))):
+        for keys, columns in stacked_runs(path):
+            wanted = np.array([Condition.of(*key[:2]) == condition for key in keys])
             yield {name: values[wanted] for name, values in columns.items()}
 
 

@@ -1,20 +1,16 @@
-"""How one loss does under one condition, and the table of all of them."""
+"""How one learner does under one condition, and the table of all of them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from rollbench.analysis.results import Condition, Panel, Results
+from rollbench.analysis.labels_seen import Condition
+from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.statistics import Estimate, mean_of
-
-#: The `dataset` of a row that pools the KEEL sets. No data set can have this name.
-POOLED = "(KEEL mean)"
 
 
 @dataclass(frozen=True)
 class Degradation:
-    loss: str
     #: How many data sets have a run that did not fail.
     datasets: int
     runs: int
@@ -24,62 +20,74 @@ class Degradation:
     baseline_auc: float
     auc: Estimate
     change: Estimate
-    #: The standard deviation of AUC over seeds, averaged over data sets.
     spread: float
 
 
 def deviations(table: np.ndarray) -> np.ndarray:
-    """Each run less its data set's mean, scaled so that the mean square is the unbiased variance."""
-    counts = (~np.isnan(table)).sum(1, keepdims=True)
-    return (table - mean_of(table, 1)[:, None]) * np.sqrt(counts / np.where(counts > 1, counts - 1, np.nan))
+    """Each run less the mean over seeds, scaled so that the mean square is the unbiased variance."""
+    counts = (~np.isnan(table)).sum(2, keepdims=True)
+    return (table - mean_of(table, 2)[..., None]) * np.sqrt(counts / np.where(counts > 1, counts - 1, np.nan))
+
+
+def spread(panel: Panel, table: np.ndarray) -> float:
+    """The standard deviation over seeds. Of several data sets, the mean of theirs."""
+    return panel.mean(np.sqrt(mean_of(deviations(table) ** 2, 2))[..., None])
 
 
 def degradation(panel: Panel, loss: str, condition: Condition) -> Degradation:
     auc, baseline = panel.values(loss, condition), panel.values(loss, panel.baseline)
-    failed = panel.values(loss, condition, "failed")
+    failed = panel.values(loss, condition, column="failed")
     return Degradation(
-        loss=loss,
-        datasets=int((~np.isnan(auc)).any(1).sum()),
+        datasets=int((~np.isnan(auc)).any(2).sum()),
         runs=int((~np.isnan(failed)).sum()),
         failed=int(np.nansum(failed)),
         pairs=int((~np.isnan(auc - baseline)).sum()),
         baseline_auc=panel.mean(baseline),
-        auc=panel.sample(auc).estimate.clipped(),
-        change=panel.sample(auc - baseline).estimate,
-        spread=float(mean_of(np.sqrt(mean_of(deviations(auc) ** 2, 1)))),
+        auc=panel.estimate(auc).clipped(),
+        change=panel.estimate(auc - baseline),
+        spread=spread(panel, auc),
     )
 
 
 def step_cost(panel: Panel, loss: str) -> float:
     """Microseconds for one step of one run, on the labels as they come."""
-    return panel.mean(panel.values(loss, panel.baseline, "step_microseconds"))
+    return panel.mean(panel.values(loss, panel.baseline, column="step_microseconds"))
 
 
-def _row(panel: Panel, loss: str, condition: Condition) -> dict[str, Any]:
+def stored_name(panel: Panel) -> str:
+    """A panel's `dataset` in the stored tables. No data set's own name has brackets."""
+    pool = panel.collections[0].title if len(panel.collections) == 1 else "pooled"
+    return f"({pool} mean)" if panel.is_pooled else panel.datasets[0]
+
+
+def _row(name: str, panel: Panel, loss: str, condition: Condition) -> dict[str, object]:
     found = degradation(panel, loss, condition)
     return {
         "protocol": panel.protocol,
-        "dataset": POOLED if panel.is_pooled else panel.datasets[0],
+        "dataset": name,
         "loss": loss,
         "noise": condition.noise,
-        "noise_rate": condition.rate,
+        "noise_rate": round(panel.mean(panel.values(loss, condition, column="noise_rate")), 12),
         "is_sample": panel.is_sample,
         **{name: getattr(found, name) for name in ("datasets", "runs", "failed", "pairs", "baseline_auc")},
-        **{
-            "auc": found.auc.mean,
-            "auc_low": found.auc.low,
-            "auc_high": found.auc.high,
-            "auc_sd": found.spread,
-        },
-        **{"change": found.change.mean, "change_low": found.change.low, "change_high": found.change.high},
+        "auc": found.auc.mean,
+        "auc_low": found.auc.low,
+        "auc_high": found.auc.high,
+        "auc_sd": found.spread,
+        "change": found.change.mean,
+        "change_low": found.change.low,
+        "change_high": found.change.high,
     }
 
 
-def degradation_rows(results: Results) -> list[dict[str, Any]]:
-    rows = []
-    for protocol in results.plan.protocols:
-        for whole in results.panels_under(protocol.name):
-            for panel in [whole, *whole.singles] if whole.is_pooled else [whole]:
-                cells = [(loss, condition) for loss in panel.losses for condition in panel.conditions]
-                rows += [_row(panel, *cell) for cell in cells if cell in panel.cells]
-    return rows
+def degradation_rows(results: Results) -> list[dict[str, object]]:
+    """Each data set under each protocol, after the rows that pool them."""
+    panels = [panel for name in results.protocols for panel in results.panels_under(name) if panel.is_pooled]
+    panels += [Panel(results, protocol, (dataset,)) for protocol, dataset in results.rows]
+    return [
+        _row(stored_name(panel), panel.having(condition), loss, condition)
+        for panel in panels
+        for condition in panel.conditions
+        for loss in panel.losses
+        if (loss, condition) in panel.cells
+    ]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.analysis.results import Condition, Panel, Results
+from rollbench.analysis.labels_seen import Condition
+from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.statistics import Estimate, Finding, judge_family, mean_of
 
 _SUBJECT = "roll-aoc"
@@ -13,7 +14,6 @@ _SUBJECT = "roll-aoc"
 @dataclass(frozen=True)
 class Rung:
     panel: Panel
-    description: str
     #: ROLL-AOC less the mean of the other losses: in the change, and in AUC under noise.
     change_advantage: Estimate
     auc_advantage: Estimate
@@ -43,23 +43,14 @@ def climb(results: Results) -> Ladder | None:
     if study is None or _SUBJECT not in study.losses or len(study.losses) < 2:
         return None
     losses, condition = study.losses, results.stated
-    panels = [
-        panel for protocol in study.protocols if (panel := results.panel(protocol, study.datasets))
-    ]
-    if len(panels) < 2:
+    panels = [panel for protocol in study.protocols if (panel := results.panel(protocol, study.datasets))]
+    if len(panels) < 2 or len({panel.datasets for panel in panels}) > 1:
         return None
     changes = [_advantage({loss: panel.change(loss, condition) for loss in losses}) for panel in panels]
     aucs = [_advantage({loss: panel.values(loss, condition) for loss in losses}) for panel in panels]
     shifts = judge_family([panels[k].sample(changes[k] - changes[k - 1]) for k in range(1, len(panels))])
-    descriptions = {protocol.name: protocol.description for protocol in results.plan.protocols}
     rungs = [
-        Rung(
-            panel,
-            descriptions[panel.protocol],
-            panel.sample(change).estimate,
-            panel.sample(auc).estimate,
-            shift,
-        )
+        Rung(panel, panel.estimate(change), panel.estimate(auc), shift)
         for panel, change, auc, shift in zip(panels, changes, aucs, [None, *shifts], strict=True)
     ]
     return Ladder(losses, condition, rungs)

@@ -1,6 +1,7 @@
-"""Published figures, shown beside ours. They decide no verdict."""
+"""Figures from the thesis and from other work, shown beside ours. They decide no verdict."""
 
-from rollbench.analysis.results import Condition, Panel
+from rollbench.analysis.labels_seen import Condition
+from rollbench.analysis.results import Panel
 
 _KEEL_SETS = {
     *("glass0", "glass1", "glass2", "glass6", "haberman", "iris0"),
@@ -22,13 +23,13 @@ EFFUSION = "0.76 to 0.83 on the official split, and about 0.88 on random splits"
 
 def is_whole_effusion(panel: Panel) -> bool:
     return (
-        panel.benchmark == "chestxray14"
+        panel.collections[0].thesis_benchmark == "chestxray14"
         and not panel.is_sample
         and "Effusion" in panel.abouts[0].get("title", "")
     )
 
 
-def published_changes(panel: Panel, condition: Condition) -> dict[str, float]:
+def thesis_changes(panel: Panel, condition: Condition) -> dict[str, float]:
     """Mean changes in AUC by loss, where the panel has the thesis's twelve sets and its noise."""
     comparable = set(panel.datasets) == _KEEL_SETS and condition == ("symmetric", 0.2)
     return _CHANGES if comparable else {}

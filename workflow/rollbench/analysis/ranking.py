@@ -1,56 +1,117 @@
-"""The losses of a panel in order of AUC under noise, and which of them can be told apart."""
+"""The learners of a panel in order, their gains over cross-entropy, and which can be told apart."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
-from rollbench.analysis.degradation import degradation
-from rollbench.analysis.results import Panel
-from rollbench.analysis.statistics import Finding, friedman, judge_family, mean_ranks
+from rollbench.analysis.labels_seen import Conditions
+from rollbench.analysis.results import REFERENCE, Panel
+from rollbench.analysis.statistics import (
+    Estimate,
+    Finding,
+    Sample,
+    fewest_datasets,
+    friedman,
+    judge_family,
+    mean_ranks,
+)
+
+
+@dataclass(frozen=True)
+class Standing:
+    loss: str
+    score: Estimate
+    #: On how many pairs of a data set and a condition it has a run that did not fail.
+    covered: int
+    runs: int
+    failed: int
 
 
 class Ranking:
-    def __init__(self, panel: Panel) -> None:
+    """By default, of the main learners, under the panel's headline, by the metric that the config names."""
+
+    def __init__(
+        self, panel: Panel, conditions: Conditions = (), metric: str = "", losses: list[str] | None = None
+    ) -> None:
         self.panel = panel
-        rows = [degradation(panel, loss, panel.headline) for loss in panel.main_losses]
-        #: Best first. A loss that failed on a whole data set cannot lead on the strength of the others.
-        self.rows = sorted(rows, key=lambda row: (-row.datasets, -np.nan_to_num(row.auc.mean)))
-        #: The losses with any run that did not fail, best first.
-        self.scored = [row.loss for row in self.rows if row.datasets]
-        self._auc = {loss: panel.values(loss, panel.headline) for loss in self.scored}
+        self.conditions, self.metric = conditions or panel.headline, metric or panel.results.metric
+        self.values = {
+            loss: panel.values(loss, *self.conditions, column=self.metric)
+            for loss in losses or panel.main_losses
+        }
+        #: Best first. A learner that failed on a whole data set cannot lead on the strength of the others.
+        self.rows = sorted(
+            (row for row in map(self._standing, self.values) if row.runs),
+            key=lambda row: (-row.covered, -np.nan_to_num(row.score.mean)),
+        )
+        #: The learners with any run that did not fail, best first.
+        self.scored = [row.loss for row in self.rows if row.covered]
+
+    def _standing(self, loss: str) -> Standing:
+        values, failed = self.values[loss], self.panel.values(loss, *self.conditions, column="failed")
+        covered, runs = (~np.isnan(values)).any(2).sum(), (~np.isnan(failed)).sum()
+        return Standing(loss, self.panel.estimate(values).clipped(), covered, runs, int(np.nansum(failed)))
+
+    @property
+    def labels(self) -> str:
+        return self.panel.name_of(*self.conditions)
+
+    @property
+    def units(self) -> int:
+        """How many independent tables, or how many seeds, the tests rest on."""
+        return len(self.panel.families) if self.panel.is_pooled else self.panel.seeds
+
+    def difference(self, first: str, second: str) -> Sample:
+        return self.panel.sample(self.values[first] - self.values[second])
+
+    def against(self, rival: str) -> dict[str, Finding]:
+        """Each other learner minus one that was named beforehand, as one family of tests."""
+        others = [loss for loss in self.scored if loss != rival] if rival in self.scored else []
+        return dict(zip(others, judge_family([self.difference(loss, rival) for loss in others]), strict=True))
+
+    @cached_property
+    def gains(self) -> dict[str, Finding]:
+        """Over cross-entropy, paired by data set and seed. Empty where it did not run."""
+        return self.against(REFERENCE)
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], Finding]:
-        """Higher ranked less lower ranked. All pairs are one family, since the data chose the leader."""
+        """Higher ranked minus lower ranked. All pairs are one family, since the data chose the leader."""
         pairs = list(combinations(self.scored, 2))
-        samples = [self.panel.sample(self._auc[higher] - self._auc[lower]) for higher, lower in pairs]
-        return dict(zip(pairs, judge_family(samples), strict=True))
-
-    @cached_property
-    def against_leader(self) -> dict[str, Finding]:
-        return {loss: self.pairs[self.scored[0], loss] for loss in self.scored[1:]}
+        return dict(zip(pairs, judge_family([self.difference(*pair) for pair in pairs]), strict=True))
 
     @property
-    def beaten(self) -> list[str]:
-        return [loss for loss, finding in self.against_leader.items() if finding.side > 0]
+    def level(self) -> list[str]:
+        """The learners that the leader is not shown to be ahead of."""
+        return [loss for loss in self.scored[1:] if self.pairs[self.scored[0], loss].side <= 0]
+
+    @property
+    def is_too_small(self) -> bool:
+        """Whether no results at all, on so few units, could tell two of so many learners apart."""
+        needed = fewest_datasets(len(self.pairs), self.panel.results.settings.alpha)
+        return self.units < (needed if self.panel.is_pooled else 2)
+
+    @property
+    def networks(self) -> list[str]:
+        """The losses of neural networks among the scored learners, best first."""
+        return [loss for loss in self.scored if self.panel.results.learners[loss].is_network]
 
     @cached_property
     def complete(self) -> np.ndarray:
-        """Mean AUC as (data sets, scored losses), for the data sets on which each of them has one."""
+        """Means as (families of data sets, scored learners), for the families on which each has one."""
         if not (self.panel.is_pooled and self.scored):
             return np.empty((0, len(self.scored)))
-        table = np.column_stack([self.panel.units(self._auc[loss]) for loss in self.scored])
+        table = np.column_stack([self.panel.units(self.values[loss]) for loss in self.scored])
         return table[~np.isnan(table).any(1)]
 
     @cached_property
     def mean_ranks(self) -> dict[str, float]:
-        """Empty unless there are several data sets and several losses."""
-        return (
-            dict(zip(self.scored, mean_ranks(self.complete), strict=True))
-            if min(self.complete.shape) > 1
-            else {}
-        )
+        """Empty unless there are several data sets and several learners."""
+        if min(self.complete.shape) < 2:
+            return {}
+        return dict(zip(self.scored, mean_ranks(self.complete), strict=True))
 
     @property
     def friedman(self) -> float:

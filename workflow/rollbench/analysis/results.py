@@ -1,73 +1,46 @@
-"""The plan and its metrics, cut into the panels within which losses are compared."""
+"""The plan and its metrics, cut into the panels within which learners are compared."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from rollbench.analysis.statistics import Sample, mean_of
-from rollbench.experiment.plan import Plan
+from rollbench.analysis.labels_seen import Condition, Conditions
+from rollbench.analysis.statistics import Estimate, Sample, mean_of
+from rollbench.experiment.plan import Plan, PlannedCollection
 from rollbench.keys import KEYS
 from rollbench.storage import read_table
 
-_INJECTED = {
-    "symmetric": "sym.",
-    "asymmetric": "asym.",
-    "false-positive": "false pos.",
-    "swap": "swap",
-    "region": "region",
-}
-_BASELINES = ("clean", "nlp")
+#: The learner that gains are measured from: cross-entropy with the positives weighted up.
+REFERENCE = "bce"
+AUC, AVERAGE_PRECISION = "test_auc", "average_precision"
+#: These describe a run's labels, and so hold even where its training failed.
+_OF_LABELS = ("noise_rate", "flip_rate", "flipped_positives", "flipped_negatives", "train_flip_rate")
 
-
-class Condition(NamedTuple):
-    noise: str
-    rate: float
-
-    @property
-    def is_baseline(self) -> bool:
-        return self.noise in _BASELINES
-
-    @property
-    def is_injected(self) -> bool:
-        return self.noise in _INJECTED
-
-    @property
-    def short_kind(self) -> str:
-        return _INJECTED.get(self.noise, self.noise)
-
-    def __str__(self) -> str:
-        if self.is_injected:
-            return f"{100 * self.rate:g}% {self.noise} noise"
-        return "NLP labels" if self.noise == "nlp" else f"{self.noise} labels"
-
-
-def _reading_order(condition: Condition) -> tuple[int, float, str]:
-    kind = list(_INJECTED).index(condition.noise) + 1 if condition.is_injected else 0
-    return -1 if condition.is_baseline else kind, condition.rate, condition.noise
+_Cell = tuple[str, Condition]
 
 
 class Results:
     def __init__(self, plan: Plan, metrics: pa.Table) -> None:
         self.plan, self.metrics, self.settings = plan, metrics, plan.analysis
-        self.about = {(protocol, d.name): about for d in plan.datasets for protocol, about in d.about.items()}
-        #: The noise at which the claims are judged.
+        #: The column by which learners are ranked.
+        self.metric = AUC if self.settings.metric == "auc" else self.settings.metric
+        #: The noise at which the thesis's claims are judged.
         self.stated = Condition("symmetric", self.settings.noise_rate)
-        kinds = {c.name: "keel" if c.pooled else c.thesis_benchmark or "table" for c in plan.collections}
-        self.benchmarks = {
-            dataset.name: kinds[dataset.collection] for dataset in plan.datasets if dataset.main
-        }
+        self.datasets = {dataset.name: dataset for dataset in plan.datasets}
+        self.learners = {learner.name: learner for learner in plan.losses}
+        self.protocols = {protocol.name: protocol for protocol in plan.protocols}
         self._columns: dict[str, np.ndarray] = {}
-        #: Row numbers by protocol and data set, then by loss and condition.
-        self.rows: dict[tuple[str, str], dict[tuple[str, Condition], list[int]]] = {}
+        self.seeds, self.seed_places = np.unique(metrics["seed"], return_inverse=True)
+        #: Row numbers by protocol and data set, then by learner and condition.
+        self.rows: dict[tuple[str, str], dict[_Cell, list[int]]] = {}
         for row, key in enumerate(zip(*(metrics[name].to_pylist() for name in KEYS[:-1]), strict=True)):
-            cells = self.rows.setdefault(key[:2], defaultdict(list))
-            cells[key[2], Condition(*key[3:])].append(row)
+            self.rows.setdefault(key[:2], defaultdict(list))[key[2], Condition.of(*key[3:])].append(row)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Results":
@@ -75,167 +48,196 @@ class Results:
         return cls(Plan.model_validate(stamp["plan"]), metrics)
 
     def column(self, name: str) -> np.ndarray:
-        """A column of the metrics. `failed` and `diverged` are 0 or 1; a failed run has no other number."""
+        """A column of the metrics. `failed` and `diverged` are 0 or 1; a failed run measures nothing else."""
         if name not in self._columns:
             if name in ("failed", "diverged"):
                 status = self.column("status")
                 values = (status != "ok" if name == "failed" else status == name).astype(float)
             else:
                 values = self.metrics[name].to_numpy()
-                if (
-                    values.dtype.kind == "f"
-                    and "flip_rate" not in name
-                    and name not in ("flipped_positives", "flipped_negatives")
-                ):
+                if values.dtype.kind == "f" and name not in _OF_LABELS:
                     values = np.where(self.column("failed"), np.nan, values)
             self._columns[name] = values
         return self._columns[name]
 
-    def panel(self, protocol: str, datasets: Sequence[str]) -> "Panel | None":
+    def collection_of(self, dataset: str) -> PlannedCollection:
+        return next(c for c in self.plan.collections if c.name == self.datasets[dataset].collection)
+
+    def panel(self, protocol: str, datasets: Iterable[str]) -> "Panel | None":
         """Those of `datasets` that have runs under `protocol`, if any do."""
         present = tuple(dataset for dataset in datasets if (protocol, dataset) in self.rows)
         return Panel(self, protocol, present) if present else None
 
     def panels_under(self, protocol: str) -> list["Panel"]:
-        """The KEEL sets are pooled. Every other data set stands alone."""
-        keel = [name for name, benchmark in self.benchmarks.items() if benchmark == "keel"]
-        groups = [keel, *([name] for name in self.benchmarks if name not in keel)]
+        """The tables of all pooled collections make one panel. Every other data set stands alone."""
+        main = [dataset.name for dataset in self.plan.datasets if dataset.main] or list(self.datasets)
+        pooled = [name for name in main if self.collection_of(name).pooled]
+        groups = [pooled, *([name] for name in main if name not in pooled)]
         return [panel for group in groups if (panel := self.panel(protocol, group))]
 
     @cached_property
     def main_protocols(self) -> list[str]:
         names = [protocol.name for protocol in self.plan.protocols if protocol.main]
-        return sorted(names or [p.name for p in self.plan.protocols], key=lambda name: name == "thesis")
+        return sorted(names or self.protocols, key=lambda name: name == "thesis")
 
     @cached_property
     def panels(self) -> list["Panel"]:
         """The panels of the main protocols. Users' own tables come first, as theirs is the first question."""
         panels = [panel for protocol in self.main_protocols for panel in self.panels_under(protocol)]
-        order = list(self.benchmarks)
-        return sorted(
-            panels, key=lambda p: (p.benchmark != "table", p.benchmark != "keel", order.index(p.datasets[0]))
-        )
+        order = list(self.datasets)
+        return sorted(panels, key=lambda p: (not p.is_own, not p.is_pooled, order.index(p.datasets[0])))
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Some data sets under one protocol. Its arrays are (data sets, seeds), with NaN for no value."""
+    """Some data sets under one protocol. Its arrays are (conditions, data sets, seeds), with NaN for none."""
 
     results: Results
     protocol: str
     datasets: tuple[str, ...]
 
+    @cached_property
+    def collections(self) -> list[PlannedCollection]:
+        return list(dict.fromkeys(map(self.results.collection_of, self.datasets)))
+
     @property
-    def benchmark(self) -> str:
-        return self.results.benchmarks[self.datasets[0]]
+    def is_own(self) -> bool:
+        return self.collections[0].own
 
     @property
     def is_pooled(self) -> bool:
         return len(self.datasets) > 1
 
     @property
-    def abouts(self) -> list[Mapping[str, Any]]:
-        return [self.results.about[self.protocol, dataset] for dataset in self.datasets]
-
-    @property
-    def shared_notes(self) -> list[str]:
-        first, *others = (about.get("notes", []) for about in self.abouts)
-        return [note for note in first if all(note in notes for notes in others)]
+    def abouts(self) -> list[dict[str, Any]]:
+        return [self.results.datasets[name].about.get(self.protocol, {}) for name in self.datasets]
 
     @property
     def is_sample(self) -> bool:
         return any(about.get("sample") for about in self.abouts)
 
     @property
-    def is_scored_on_noisy_labels(self) -> bool:
-        return bool((self.results.column("test_flip_rate")[self._all_rows] > 0).any())
-
-    @property
     def subject(self) -> str:
         """What to call the data wherever its figures appear."""
         name = f"{len(self.datasets)} tables" if self.is_pooled else self.datasets[0]
+        if self.is_pooled and all(collection.thesis_benchmark for collection in self.collections):
+            name = f"{len(self.datasets)} {self.collections[0].title} sets"
         return f"{name} (sample)" if self.is_sample else name
 
     @property
     def title(self) -> str:
         return f"{self.subject}, {self.protocol} protocol"
 
-    @cached_property
-    def singles(self) -> list["Panel"]:
-        return (
-            [Panel(self.results, self.protocol, (name,)) for name in self.datasets]
-            if self.is_pooled
-            else [self]
-        )
+    def name_of(self, *conditions: Condition) -> str:
+        if len(conditions) > 1:
+            return "injected noise"
+        return "your labels as they are" if self.is_own and conditions[0].is_baseline else str(conditions[0])
+
+    def heading_of(self, condition: Condition) -> str:
+        """Its name, and the data that have it if not all do."""
+        having = self.having(condition)
+        return self.name_of(condition) + ("" if having is self else f" ({having.subject})")
+
+    def only(self, datasets: Iterable[str]) -> "Panel":
+        return Panel(self.results, self.protocol, tuple(datasets))
 
     @cached_property
-    def cells(self) -> set[tuple[str, Condition]]:
-        return {cell for dataset in self.datasets for cell in self.results.rows[self.protocol, dataset]}
+    def singles(self) -> list["Panel"]:
+        return [self.only([name]) for name in self.datasets] if self.is_pooled else [self]
+
+    def having(self, condition: Condition) -> "Panel":
+        """Without the data sets that lack a condition, such as those with no real noise."""
+        kept = [single.datasets[0] for single in self.singles if condition in single.conditions]
+        return self if len(kept) == len(self.datasets) else self.only(kept)
+
+    @cached_property
+    def cells(self) -> dict[_Cell, np.ndarray]:
+        """The row of each run, as (data sets, seeds), with -1 for none."""
+        results = self.results
+        found: dict[_Cell, np.ndarray] = {}
+        for place, dataset in enumerate(self.datasets):
+            for cell, rows in results.rows[self.protocol, dataset].items():
+                if cell not in found:
+                    found[cell] = np.full((len(self.datasets), len(results.seeds)), -1)
+                found[cell][place, results.seed_places[rows]] = rows
+        return found
+
+    @cached_property
+    def all_rows(self) -> np.ndarray:
+        return np.concatenate([rows[rows >= 0] for rows in self.cells.values()])
+
+    @cached_property
+    def seeds(self) -> int:
+        return len(set(self.results.seed_places[self.all_rows]))
 
     @cached_property
     def losses(self) -> list[str]:
         present = {loss for loss, _ in self.cells}
-        return [loss.name for loss in self.results.plan.losses if loss.name in present]
+        return [name for name in self.results.learners if name in present]
 
     @cached_property
     def main_losses(self) -> list[str]:
-        main = {loss.name for loss in self.results.plan.losses if loss.main}
-        return [loss for loss in self.losses if loss in main] or self.losses
+        return [loss for loss in self.losses if self.results.learners[loss].main] or self.losses
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        """The baseline first, then label sets, then injected noise."""
-        return sorted({condition for _, condition in self.cells}, key=_reading_order)
+        return sorted({condition for _, condition in self.cells}, key=lambda c: c.reading_order)
 
     @property
     def baseline(self) -> Condition:
         return self.conditions[0]
 
     @cached_property
-    def headline(self) -> Condition:
-        """The condition under which losses are ranked."""
-        shared = [c for c in self.conditions if all((loss, c) in self.cells for loss in self.main_losses)]
-        return max(
-            shared,
-            key=lambda c: (c.noise == "worst", c == self.results.stated, c.rate, c.noise == "symmetric"),
-        )
+    def headline(self) -> Conditions:
+        """The conditions under which learners are ranked. docs/statistics.md gives the rule."""
+        shared = [c for c in self.conditions[1:] if all((loss, c) in self.cells for loss in self.main_losses)]
+        if self.is_own or not shared:
+            return (self.baseline,)
+        shared.sort(key=lambda c: (c.noise == "worst", c == self.results.stated, c.rate, c.noise))
+        of_each_kind = {condition.noise: condition for condition in shared if condition.is_injected}
+        if not of_each_kind or all(collection.thesis_benchmark for collection in self.collections):
+            return (shared[-1],)
+        return tuple(condition for condition in self.conditions if condition in of_each_kind.values())
+
+    def values(self, loss: str, *conditions: Condition, column: str = AUC) -> np.ndarray:
+        absent = np.full((len(self.datasets), len(self.results.seeds)), -1)
+        rows = np.array([self.cells.get((loss, condition), absent) for condition in conditions])
+        return np.where(rows >= 0, self.results.column(column)[rows], np.nan).astype(float)
+
+    def change(self, loss: str, *conditions: Condition, column: str = AUC) -> np.ndarray:
+        return self.values(loss, *conditions, column=column) - self.values(loss, self.baseline, column=column)
 
     @cached_property
-    def _all_rows(self) -> np.ndarray:
-        cells = (self.results.rows[self.protocol, dataset] for dataset in self.datasets)
-        return np.array([row for by_cell in cells for rows in by_cell.values() for row in rows])
+    def families(self) -> np.ndarray:
+        """A mask of (families, data sets). The data sets of a family share rows, and count once."""
+        names = np.array([self.results.datasets[name].family for name in self.datasets])
+        return np.unique(names)[:, None] == names
 
-    @cached_property
-    def seeds(self) -> np.ndarray:
-        return np.unique(self.results.column("seed")[self._all_rows])
-
-    @cached_property
-    def _overlap(self) -> float:
-        test, train, validation = (
-            self.results.column(f"n_{p}")[self._all_rows] for p in ("test", "train", "validation")
-        )
-        return float(np.mean(test / (train + validation)))
-
-    def values(self, loss: str, condition: Condition, column: str = "test_auc") -> np.ndarray:
-        table = np.full((len(self.datasets), len(self.seeds)), np.nan)
-        for line, dataset in zip(table, self.datasets, strict=True):
-            if rows := self.results.rows[self.protocol, dataset].get((loss, condition)):
-                line[np.searchsorted(self.seeds, self.results.column("seed")[rows])] = self.results.column(
-                    column
-                )[rows]
-        return table
-
-    def change(self, loss: str, condition: Condition) -> np.ndarray:
-        return self.values(loss, condition) - self.values(loss, self.baseline)
+    def by_dataset(self, table: np.ndarray) -> np.ndarray:
+        return mean_of(mean_of(table, 2), 0)
 
     def units(self, table: np.ndarray) -> np.ndarray:
-        """One value for each data set or, where there is only one, for each seed."""
-        return mean_of(table, axis=1) if self.is_pooled else table[0]
+        """One value for each family of data sets or, where there is only one data set, for each seed."""
+        if self.is_pooled:
+            return mean_of(np.where(self.families, self.by_dataset(table), np.nan), 1)
+        return mean_of(table[:, 0], 0)
 
     def mean(self, table: np.ndarray) -> float:
         return float(mean_of(self.units(table)))
+
+    @cached_property
+    def _overlap(self) -> float:
+        if self.abouts[0].get("trusted") or self.abouts[0].get("time"):
+            return 1  # the seeds' test parts then share about half their rows, whatever their size
+        test, train, validation = (
+            self.results.column(f"n_{part}")[self.all_rows] for part in ("test", "train", "validation")
+        )
+        return float(np.mean(test / (train + validation)))
 
     def sample(self, table: np.ndarray) -> Sample:
         units, settings = self.units(table), self.results.settings
         overlap = None if self.is_pooled else self._overlap
         return Sample(units[~np.isnan(units)], settings.alpha, settings.resamples, overlap)
+
+    def estimate(self, table: np.ndarray) -> Estimate:
+        return self.sample(table).estimate

@@ -6,19 +6,19 @@ shown to lie there, contradicted if any is shown to lie on the other side, and o
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rollbench.analysis.results import Panel, Results
-from rollbench.analysis.statistics import Finding, judge_family
+from rollbench.analysis.statistics import Finding, Sample, binomial_bounds, judge_family
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN = "supported", "contradicted", "inconclusive", "not run"
 
 
 @dataclass(frozen=True)
 class Side:
-    """A measure of one loss, as a panel's (data sets, seeds) array."""
+    """A measure of one loss, as a panel's array."""
 
     loss: str
     values: np.ndarray
@@ -36,15 +36,20 @@ class Contrast:
     #: +1 where it expects a value above the threshold, and -1 where below.
     direction: int
     threshold: float
+    counts_events: bool = False
 
-    @property
-    def difference(self) -> np.ndarray:
-        return self.sides[0].values - (self.sides[1].values if len(self.sides) > 1 else 0)
+    def sample(self, panel: Panel) -> Sample:
+        sample = panel.sample(self.sides[0].values - (self.sides[1].values if len(self.sides) > 1 else 0))
+        if not self.counts_events:
+            return sample
+        first, second = (binomial_bounds(side.values, sample.alpha) for side in self.sides)
+        return replace(sample, covering=(first[0] - second[1], first[1] - second[0]))
 
 
 @dataclass(frozen=True)
 class Claim:
     key: str
+    #: One of the thesis's benchmarks. What it says of KEEL is tested on any pooled tables.
     benchmark: str
     text: str
     rule: str
@@ -86,10 +91,13 @@ class Verdict:
         return min(self.evidence, key=kindness)
 
 
+def _tests(panel: Panel, claim: Claim) -> bool:
+    collection = panel.collections[0]
+    return claim.benchmark == ("keel" if collection.pooled else collection.thesis_benchmark)
+
+
 def judge(claim: Claim, results: Results, protocol: str) -> Verdict:
-    panels = [panel for panel in results.panels_under(protocol) if panel.benchmark == claim.benchmark]
+    panels = [panel for panel in results.panels_under(protocol) if _tests(panel, claim)]
     found = [(panel, contrast) for panel in panels for contrast in claim.contrasts(panel) if contrast]
-    findings = judge_family(
-        [panel.sample(c.difference) for panel, c in found], [c.threshold for _, c in found]
-    )
+    findings = judge_family([c.sample(panel) for panel, c in found], [c.threshold for _, c in found])
     return Verdict([Evidence(*pair, finding) for pair, finding in zip(found, findings, strict=True)])

@@ -10,43 +10,48 @@ import matplotlib as mpl
 from rollbench.analysis.ladder import climb
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Results
+from rollbench.analysis.situations import rarity_sweep
 from rollbench.analysis.variants import variant_studies
 from rollbench.experiment.plan import ReportJob
 from rollbench.job import Job
 from rollbench.reporting import benchmark_figures, study_figures
 from rollbench.reporting.canvas import STYLE, Canvas
-from rollbench.reporting.palette import figure_name
+from rollbench.reporting.palette import file_name
+
+#: Up to this many pooled data sets each get their own ROC curves. Beyond, a data set's slice has them.
+_MOST_DRAWN_SINGLY = 12
 
 
-def _of_panel(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
+def _of_ranking(ranking: Ranking) -> Iterator[tuple[str, Canvas | None]]:
     panel = ranking.panel
     if len(panel.conditions) > 1:
-        yield figure_name("degradation", panel), benchmark_figures.degradation(panel)
-        yield figure_name("training", panel), study_figures.training(panel)
-    yield figure_name("roc", panel), benchmark_figures.roc(panel)
-    yield figure_name("cost", panel), benchmark_figures.cost(panel)
+        yield "degradation", benchmark_figures.degradation(ranking)
+    if not ranking.conditions[0].is_baseline:
+        yield "change", benchmark_figures.change(ranking)
+        yield from study_figures.training(ranking)
+    yield "roc", benchmark_figures.roc(ranking)
+    yield "cost", benchmark_figures.cost(ranking)
     if ranking.mean_ranks:
-        yield figure_name("ranks", panel), benchmark_figures.ranks(ranking)
-    if panel.is_pooled:
-        yield figure_name("heat-map", panel), benchmark_figures.heat_map(ranking)
-        for single in panel.singles:
-            yield figure_name("profile", single), benchmark_figures.profile(single)
+        yield "ranks", benchmark_figures.ranks(ranking)
+        yield "heat-map", benchmark_figures.heat_map(ranking)
 
 
-def _draw(results: Results) -> Iterator[tuple[str, Canvas]]:
-    rankings = [Ranking(panel) for panel in results.panels]
-    lead = rankings[0].panel
-    alike = [r for r in rankings if (r.panel.datasets, r.panel.headline) == (lead.datasets, lead.headline)]
-    yield "answer", benchmark_figures.answer(alike)
-    for ranking in rankings:
+def _draw(results: Results) -> Iterator[tuple[str, Canvas | None]]:
+    for place, panel in enumerate(results.panels):
+        ranking = Ranking(panel)
+        yield file_name("gains", panel) if place else "answer", benchmark_figures.gains(ranking)
         if ranking.scored:
-            yield from _of_panel(ranking)
+            yield from ((file_name(kind, panel), canvas) for kind, canvas in _of_ranking(ranking))
+        if 1 < len(panel.datasets) <= _MOST_DRAWN_SINGLY:
+            yield from ((file_name("roc", one), benchmark_figures.roc(Ranking(one))) for one in panel.singles)
+    if sweep := rarity_sweep(results):
+        yield "rarity", study_figures.rarity(sweep)
     if ladder := climb(results):
-        yield "ladder", study_figures.ladder(ladder)
+        yield from study_figures.ladder(ladder)
     if variants := [variant for _, found in variant_studies(results) for variant in found]:
         yield "variants", study_figures.variants(variants)
     if results.plan.gradients:
-        yield "gradients", study_figures.gradients(results)
+        yield "gradients", study_figures.gradients(results, results.plan.gradients)
 
 
 def run(settings: ReportJob, job: Job) -> None:
@@ -59,10 +64,7 @@ def run(settings: ReportJob, job: Job) -> None:
         folder = Path(scratch, "figures")
         folder.mkdir()
         for name, canvas in _draw(results):
-            # Laid out once, where each `savefig` would do it again.
-            canvas.figure.get_layout_engine().execute(canvas.figure)  # type: ignore[union-attr]
-            canvas.figure.set_layout_engine(None)
-            canvas.figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
-            canvas.figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+            if canvas:
+                canvas.save(folder, name)
         shutil.rmtree(job.output, ignore_errors=True)
         folder.replace(job.output)

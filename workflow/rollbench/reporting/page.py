@@ -1,34 +1,72 @@
 """The page job: report.html, which holds everything that it shows. Its templates are in report/."""
 
 import base64
+import math
+import re
 from pathlib import Path
 
 import jinja2
+import yaml
+from markupsafe import Markup, escape
 
 from rollbench.analysis.claims import CLAIMS, all_verdicts, stated_rule
+from rollbench.analysis.ingredients import ingredients
 from rollbench.analysis.ladder import climb
 from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import Panel, Results
+from rollbench.analysis.results import REFERENCE, Results
+from rollbench.analysis.situations import rarity_sweep, situations
 from rollbench.analysis.variants import variant_studies
 from rollbench.experiment.plan import ReportJob
 from rollbench.files import write_text
 from rollbench.job import Job
 from rollbench.locations import ROOT
-from rollbench.reporting import claim_tables, run_tables, summary, text
-from rollbench.reporting.palette import figure_name, looks
+from rollbench.reporting import (
+    advice_words,
+    cautions,
+    claim_tables,
+    exports,
+    gain_chart,
+    palette,
+    ranking_tables,
+    run_tables,
+    study_tables,
+    text,
+)
+from rollbench.reporting.summary import plain_summary, saved_model
 
-_SECTIONS = {"table": "Your data", "keel": "KEEL", "cifar10n": "CIFAR-10N", "chestxray14": "ChestX-ray14"}
+_MODULES = (
+    advice_words,
+    cautions,
+    claim_tables,
+    exports,
+    gain_chart,
+    palette,
+    ranking_tables,
+    run_tables,
+    study_tables,
+    text,
+)
 
 
-def render(results: Results, figures: Path) -> str:
-    def figure_source(kind: str, panel: Panel | None = None) -> str:
+def _embedded(content: str | bytes, media_type: str) -> str:
+    raw = content.encode() if isinstance(content, str) else content
+    return f"data:{media_type};base64,{base64.b64encode(raw).decode()}"
+
+
+def _with_code(words: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(words))))
+
+
+def render(results: Results, folder: Path) -> str:
+    def figure_files(name: str) -> dict[str, str]:
         """Empty where the results allow no such figure."""
-        path = figures / f"{figure_name(kind, panel)}.svg"
-        return (
-            f"data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        types = {"svg": "image/svg+xml", "pdf": "application/pdf"}
+        paths = {suffix: folder / "figures" / f"{name}.{suffix}" for suffix in types}
+        return {
+            suffix: _embedded(path.read_bytes(), types[suffix])
+            for suffix, path in paths.items()
             if path.is_file()
-            else ""
-        )
+        }
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ROOT / "report"),
@@ -37,29 +75,46 @@ def render(results: Results, figures: Path) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters |= {"embedded": _embedded, "with_code": _with_code}
+    environment.tests["nan"] = math.isnan
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in _MODULES}
     environment.globals |= {
-        **{"text": text, "summary": summary, "claim_tables": claim_tables, "run_tables": run_tables},
-        **{"results": results, "figure_source": figure_source, "looks": looks(results)},
+        "results": results,
+        "figure_files": figure_files,
+        "REFERENCE": REFERENCE,
+        "Ranking": Ranking,
     }
-    rankings = [Ranking(panel) for panel in results.panels]
-    sections = {title: [r for r in rankings if r.panel.benchmark == key] for key, title in _SECTIONS.items()}
-    verdicts = all_verdicts(results)
+    lead, *others = map(Ranking, results.panels)
+    # Beside a reader's own loss, the thesis's claims would be judged on runs that are not the reader's.
+    verdicts = {} if len(set(results.column("published"))) > 1 else all_verdicts(results)
+    tested = [
+        claim for claim in CLAIMS if any(by_claim[claim.key].evidence for by_claim in verdicts.values())
+    ]
     return environment.get_template("page.html").render(
-        rankings=rankings,
-        sections={title: own for title, own in sections.items() if own},
-        claims=[(claim, stated_rule(claim, results)) for claim in CLAIMS],
+        lead=lead,
+        rankings=[lead, *others],
+        saved_model=saved_model(folder),
+        situations=situations(lead.panel, lead.metric),
+        ingredients=ingredients(lead.panel),
+        sweep=rarity_sweep(results),
         verdicts=verdicts,
-        tested_keys={
-            key for by_claim in verdicts.values() for key, verdict in by_claim.items() if verdict.evidence
-        },
+        claims=[(claim, stated_rule(claim, results)) for claim in tested],
         ladder=climb(results),
         studies=variant_studies(results),
         failed=int(results.column("failed").sum()),
         partly_diverged=int(
             ((results.column("diverged_settings") > 0) & (results.column("failed") == 0)).sum()
         ),
+        config=yaml.safe_dump(results.plan.config, sort_keys=False, allow_unicode=True),
     )
 
 
+def refresh(folder: Path) -> None:
+    """Write the page and the summary again, as `compare` does once it has saved a model."""
+    results = Results.load(folder)
+    write_text(folder / "tables/summary.txt", plain_summary(results, saved_model(folder)))
+    write_text(folder / "report.html", render(results, folder))
+
+
 def run(settings: ReportJob, job: Job) -> None:
-    write_text(job.output, render(Results.load(settings.folder), Path(settings.folder, "figures")))
+    write_text(job.output, render(Results.load(settings.folder), Path(settings.folder)))

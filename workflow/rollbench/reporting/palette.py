@@ -1,4 +1,4 @@
-"""One colour and one marker for each loss, and one file name for each figure."""
+"""One colour and one marker for each learner, and one file name for each figure or table."""
 
 from itertools import cycle
 from urllib.parse import quote
@@ -16,20 +16,26 @@ _LOOKS = {
     "mae": ("#DDCC77", "P"),
     "pairwise-sigmoid": ("#AA4499", "X"),
     "libauc": ("#999933", "p"),
+    "forest": ("#000000", "D"),
+    "boosting": ("#EE7733", "h"),
+    "logistic": ("#777777", "d"),
 }
 # For variants and users' losses. Five colours and four markers give twenty different pairs.
-_SPARE_COLOURS = ("#EE7733", "#0077BB", "#000000", "#CC3311", "#777777")
-_SPARE_MARKERS = ("h", "d", "*", "H")
+_SPARE_COLOURS = ("#0077BB", "#CC3311", "#009988", "#EE3377", "#997700")
+_SPARE_MARKERS = ("*", "H", "o", "s")
 
 
 def looks(results: Results) -> dict[str, tuple[str, str]]:
-    """The colour and the marker of each loss."""
+    """The colour and the marker of each learner."""
     others = [loss.name for loss in results.plan.losses if loss.name not in _LOOKS]
     return _LOOKS | dict(zip(others, zip(cycle(_SPARE_COLOURS), cycle(_SPARE_MARKERS)), strict=False))
 
 
-def figure_name(kind: str, panel: Panel | None = None) -> str:
-    if panel is None:
-        return kind
-    subject = "KEEL" if panel.is_pooled else panel.datasets[0]
-    return "--".join(quote(part, safe="") for part in (kind, panel.protocol, subject))
+def file_name(kind: str, panel: Panel | None = None) -> str:
+    parts = [kind, panel.protocol, "(pooled)" if panel.is_pooled else panel.datasets[0]] if panel else [kind]
+    return "--".join(quote(part, safe="()") for part in parts)
+
+
+def anchor(dataset: str) -> str:
+    """The id of a data set's part of the page."""
+    return f"data-{quote(dataset, safe='').replace('%', '~')}"

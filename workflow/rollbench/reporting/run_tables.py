@@ -1,157 +1,150 @@
-"""The page's tables of runs and data: metrics, label sets, failures and provenance."""
+"""The page's tables of data and provenance: wrong labels, failures, learners, budgets and machines."""
 
 import json
-import math
 from collections import defaultdict
 
-import numpy as np
-
-from rollbench.analysis.degradation import degradation
-from rollbench.analysis.results import Condition, Panel, Results
+from rollbench.analysis.labels_seen import Condition
+from rollbench.analysis.results import Panel, Results
 from rollbench.keys import KEYS
+from rollbench.learners.switches import Switches
 from rollbench.reporting import text
-from rollbench.reporting.text import Cell, Row
+from rollbench.reporting.palette import anchor, file_name
+from rollbench.reporting.text import Cell, Table, capital
 
-_METRICS = {
-    "pAUC to 0.1": "partial_auc_fpr10",
-    "TPR at 0.01": "tpr_at_fpr01",
-    "TPR at 0.05": "tpr_at_fpr05",
-    "TPR at 0.1": "tpr_at_fpr10",
-    "FPR at TPR 0.9": "fpr_at_tpr90",
-    "Average precision": "average_precision",
-}
 _FLIPS = {"All rows": "all", "Positives": "positives", "Negatives": "negatives"}
 _FLIP_COLUMNS = ("flip_rate", "flipped_positives", "flipped_negatives")
 
 
-def auc_table(panel: Panel) -> list[Row]:
-    """Test AUC under every condition, and against the experts' labels where there are any."""
-    table = []
-    has_experts = any(not np.isnan(panel.values(*cell, "expert_auc")).all() for cell in panel.cells)
-    for loss in panel.main_losses:
-        row: Row = {"Loss": text.loss_cell(loss)}
-        cells = {condition: degradation(panel, loss, condition) for condition in panel.conditions}
-        for condition, found in cells.items():
-            heading = str(condition).removesuffix(" noise")
-            spread = "" if math.isnan(found.spread) else f"± {text.number(found.spread)}"
-            row[heading] = Cell(text.number(found.auc.mean), found.auc.mean, spread)
-            if has_experts:
-                expert = panel.sample(panel.values(loss, condition, "expert_auc")).estimate.clipped()
-                row[f"{heading}, scored against radiologists"] = text.estimate_cell(expert)
-        if not panel.headline.is_baseline:
-            change = cells[panel.headline].change
-            row[f"Change at {str(panel.headline).removesuffix(' noise')}"] = text.estimate_cell(
-                change, signed=True
-            )
-        row["Failed"] = text.failed_cell(
-            sum(c.failed for c in cells.values()), sum(c.runs for c in cells.values())
-        )
-        table.append(row)
-    return table
-
-
-def metrics_table(panel: Panel) -> list[Row]:
-    def means(loss: str) -> Row:
-        tables = {name: panel.values(loss, panel.headline, column) for name, column in _METRICS.items()}
-        return {name: text.number_cell(panel.mean(table)) for name, table in tables.items()}
-
-    return [{"Loss": text.loss_cell(loss), **means(loss)} for loss in panel.main_losses]
-
-
-def flip_table(panel: Panel) -> list[Row]:
-    """The measured share of wrong labels: the source's own figures, then those of the injected noise."""
-    stated = panel.abouts[0].get("flip_rates", {})
-    rates = {
-        str(Condition(name, 0)): [found[key] for key in _FLIPS.values()] for name, found in stated.items()
-    }
+def flip_table(panel: Panel) -> Table:
+    """The measured share of wrong labels: a lone source's own figures, then those of the runs."""
+    stated = {} if panel.is_pooled else panel.abouts[0].get("flip_rates", {})
+    rates = {Condition(name): [found[key] for key in _FLIPS.values()] for name, found in stated.items()}
     for condition in panel.conditions[1:]:
         loss = next(loss for loss in panel.losses if (loss, condition) in panel.cells)
         rates.setdefault(
-            str(condition), [panel.mean(panel.values(loss, condition, c)) for c in _FLIP_COLUMNS]
+            condition, [panel.mean(panel.values(loss, condition, column=c)) for c in _FLIP_COLUMNS]
         )
 
     def cell(rate: float | None) -> Cell:
         return Cell(text.MISSING) if rate is None else Cell(text.percent(rate), rate)
 
-    return [
-        {"Labels": name, **dict(zip(_FLIPS, map(cell, found), strict=True))} for name, found in rates.items()
+    rows = [
+        {"Labels": Cell(capital(str(condition))), **dict(zip(_FLIPS, map(cell, found), strict=True))}
+        for condition, found in rates.items()
     ]
+    changed = "that the noise changed" if panel.is_own else "that are wrong"
+    return Table(file_name("wrong-labels", panel), f"The measured share of labels {changed}.", rows)
 
 
-def _subject(results: Results, protocol: str, dataset: str) -> str:
-    return Panel(results, protocol, (dataset,)).subject
-
-
-def failure_table(results: Results) -> list[Row]:
+def failure_table(results: Results) -> Table:
     seeds = defaultdict(list)
-    failed = results.metrics.select([*KEYS, "status"]).filter(results.column("failed") > 0)
-    for run in failed.to_pylist():
-        condition = Condition(run["noise"], run["noise_rate"])
-        seeds[run["protocol"], run["dataset"], run["loss"], condition, run["status"]].append(run["seed"])
-    return [
+    for run in results.metrics.select([*KEYS, "status"]).filter(results.column("failed") > 0).to_pylist():
+        panel = Panel(results, run["protocol"], (run["dataset"],))
+        seeds[panel, run["loss"], Condition.of(run["noise"], run["noise_rate"]), run["status"]].append(
+            run["seed"]
+        )
+    rows = [
         {
-            "Protocol": protocol,
-            "Data": _subject(results, protocol, dataset),
-            "Loss": text.loss_cell(loss),
-            "Labels": str(condition),
-            "Status": status,
-            "Runs": text.failed_cell(len(own), len(results.rows[protocol, dataset][loss, condition])),
-            "Seeds": ", ".join(map(str, own)),
+            "Data": Cell(panel.subject),
+            "Protocol": Cell(panel.protocol),
+            "Learner": Cell(loss),
+            "Labels": Cell(panel.name_of(condition)),
+            "Status": Cell(status),
+            "Runs": text.share_cell(
+                len(own), len(results.rows[panel.protocol, panel.datasets[0]][loss, condition])
+            ),
+            "Seeds": Cell(", ".join(map(str, own))),
         }
-        for (protocol, dataset, loss, condition, status), own in seeds.items()
+        for (panel, loss, condition, status), own in seeds.items()
     ]
+    return Table("failed-runs", "The runs that failed.", rows)
 
 
 def _distinct(results: Results, *columns: str) -> list[dict]:
-    table = (
-        results.metrics.select(columns)
-        .group_by(list(columns), use_threads=False)
-        .aggregate([([], "count_all")])
-    )
-    return table.to_pylist()
+    groups = results.metrics.select(columns).group_by(list(columns), use_threads=False)
+    return groups.aggregate([([], "count_all")]).to_pylist()
 
 
-def loss_table(results: Results) -> list[Row]:
+def learner_table(results: Results) -> Table:
     digests = _distinct(results, "loss", "code_digest")
-    return [
+    rows = [
         {
-            "Loss": text.loss_cell(loss.name),
-            "Parameters": ", ".join(f"{name}: {value}" for name, value in loss.params.items()),
-            "Source": loss.citation or "",
-            "Code digest": ", ".join(row["code_digest"] for row in digests if row["loss"] == loss.name),
-        }
-        for loss in results.plan.losses
-    ]
-
-
-def data_table(results: Results) -> list[Row]:
-    models = {
-        dataset.name: {p: s.model.kind for p, s in dataset.switches.items()}
-        for dataset in results.plan.datasets
-    }
-    protocols = defaultdict(list)
-    for (protocol, dataset), about in results.about.items():
-        model = " on ".join(filter(None, [models[dataset].get(protocol), about.get("backbone")]))
-        protocols[dataset, about["checksum"], model].append(protocol)
-    return [
-        {
-            "Data": _subject(results, own[0], dataset),
-            "Model": model,
-            "Checksum": checksum[:12],
-            "Protocols": ", ".join(own),
-        }
-        for (dataset, checksum, model), own in protocols.items()
-    ]
-
-
-def software_table(results: Results) -> list[Row]:
-    return [
-        {
-            "Device": row["device"],
-            "Versions": ", ".join(
-                f"{name} {version}" for name, version in json.loads(row["versions"]).items()
+            "Learner": Cell(learner.name, note=learner.description),
+            "Parameters": Cell(", ".join(f"{name}: {value}" for name, value in learner.params.items())),
+            "Settings tried": text.number_cell(learner.settings, places=0),
+            "Source": Cell(learner.citation),
+            "Code digest": Cell(
+                ", ".join(row["code_digest"] for row in digests if row["loss"] == learner.name)
             ),
-            "Runs": Cell(f"{row['count_all']:,}", row["count_all"]),
         }
-        for row in _distinct(results, "device", "versions")
+        for learner in results.plan.losses
     ]
+    return Table("learners", "Each learner, and the digest of the code that trained it.", rows)
+
+
+def _network(switches: Switches, backbone: object) -> str:
+    model = switches.model
+    layers = f"a network with hidden layers of {text.listed(list(map(str, model.hidden)))} units"
+    words = {"mlp": layers if model.hidden else "a linear model", "small": "a small convolutional network"}
+    return words.get(model.kind, model.kind) + (f", on {backbone} embeddings" if backbone else "")
+
+
+def _budget(switches: Switches) -> str:
+    steps = switches.batch.per_epoch
+    length = text.count(switches.epochs * steps, "step") if steps else text.count(switches.epochs, "epoch")
+    return f"up to {length}, in batches of up to {switches.batch.size:,} rows"
+
+
+def budget_table(results: Results) -> Table:
+    alike = defaultdict(list)
+    for dataset in results.plan.datasets:
+        for protocol, switches in dataset.switches.items():
+            backbone = dataset.about.get(protocol, {}).get("backbone")
+            alike[protocol, _network(switches, backbone), _budget(switches)].append(dataset.name)
+    rows = [
+        {
+            "Protocol": Cell(protocol, note=results.protocols[protocol].description),
+            "Data": Cell(Panel(results, protocol, tuple(names)).subject),
+            "Model": Cell(capital(network)),
+            "Budget": Cell(capital(budget)),
+        }
+        for (protocol, network, budget), names in alike.items()
+    ]
+    return Table(
+        "budgets", "The model that the losses train, and its budget. The config has any exceptions.", rows
+    )
+
+
+def data_table(results: Results) -> Table:
+    alike = defaultdict(list)
+    for protocol, name in results.rows:
+        panel = Panel(results, protocol, (name,))
+        alike[name, panel.abouts[0]["checksum"]].append(panel)
+    linked = {name for panel in results.panels for name in panel.datasets}
+    rows = [
+        {
+            "Data set": Cell(first.subject, link=anchor(name) if name in linked else ""),
+            "Collection": Cell(first.collections[0].title),
+            "Rows": Cell(f"{first.abouts[0]['rows']:,}", first.abouts[0]["rows"]),
+            "Positives": Cell(f"{first.abouts[0]['positives']:,}", first.abouts[0]["positives"]),
+            "Checksum": Cell(checksum[:12]),
+            "Protocols": Cell(", ".join(panel.protocol for panel in (first, *others))),
+        }
+        for (name, checksum), (first, *others) in alike.items()
+    ]
+    return Table("data", "Each data set, and the checksum of its prepared form.", rows)
+
+
+def machine_table(results: Results) -> Table:
+    rows = [
+        {
+            "Processor": Cell(row["processor"] or "not recorded"),
+            "Device": Cell(row["device"]),
+            "Software": Cell(", ".join(f"{name} {v}" for name, v in json.loads(row["versions"]).items())),
+            "Runs": Cell(
+                f"{row['count_all']:,}", row["count_all"], "published, not rerun" * row["published"]
+            ),
+        }
+        for row in _distinct(results, "processor", "device", "versions", "published")
+    ]
+    return Table("machines", "Where the runs were trained.", rows)

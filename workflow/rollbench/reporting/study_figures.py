@@ -1,103 +1,113 @@
-"""The figures of the studies: the ladder, the course of training, gradients, and ROLL's variants."""
+"""The figures of the studies: rarity, the ladder, the course of training, gradients, and ROLL's variants."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 from matplotlib.ticker import PercentFormatter
 
 from rollbench.analysis.curves import PROGRESS_GRID, mean_history
 from rollbench.analysis.ladder import Ladder
-from rollbench.analysis.results import Condition, Panel, Results
+from rollbench.analysis.ranking import Ranking
+from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.variants import Variant
-from rollbench.reporting.canvas import FAINT, INK, Canvas, name_rows, zero_line
-from rollbench.reporting.summary import confidence
+from rollbench.reporting.benchmark_figures import drawn
+from rollbench.reporting.canvas import FAINT, INK, Canvas
+from rollbench.reporting.text import METRICS, confidence, percent
 from rollbench.storage import read_table
 
 _DASHED = {"color": INK, "linestyle": "--", "linewidth": 1}
+_HOLLOW = {"markerfacecolor": "white"}
 
 
-def ladder(found: Ladder) -> Canvas:
-    first = found.rungs[0].panel
-    title = (
-        f"From {first.protocol} to {found.rungs[-1].panel.protocol}: {first.subject}, with {found.condition}"
-    )
-    canvas = Canvas(first.results, title, 2 + 0.56 * len(found.rungs), 2, 2, sharey=True)
-    (auc, change), (auc_advantage, change_advantage) = canvas.axes
-    places, panels = range(len(found.rungs)), [rung.panel for rung in found.rungs]
-    for loss in found.losses:
-        auc.plot([p.mean(p.values(loss, found.condition)) for p in panels], places, **canvas.mark(loss))
-        change.plot([p.mean(p.change(loss, found.condition)) for p in panels], places, **canvas.mark(loss))
-    for place, rung in enumerate(found.rungs):
-        canvas.interval(auc_advantage, place, rung.auc_advantage, "roll-aoc")
-        canvas.interval(change_advantage, place, rung.change_advantage, "roll-aoc")
-    auc.set_title("Test AUC under noise")
-    change.set_title("Change from clean labels")
-    for axes, name in ((auc_advantage, "AUC"), (change_advantage, "change")):
-        axes.set_title(f"roll-aoc's {name} less the others' mean")
-        zero_line(axes)
-    name_rows(auc, [panel.protocol for panel in panels])
-    canvas.legend(found.losses)
-    return canvas
-
-
-def training(panel: Panel) -> Canvas:
-    """Where the gradient goes, and how the validation loss follows the AUC."""
-    condition, losses = panel.headline, panel.main_losses
-    canvas = Canvas(panel.results, f"{panel.title}, with {condition}", 3.9 + 0.2 * math.ceil(len(losses) / 5))
-    shares, tracking = canvas.axes[0]
-    names = ("flipped_gradient_share", "validation_loss", "validation_auc")
+def rarity(sweep: Mapping[float, Panel]) -> Canvas:
+    rankings = [Ranking(panel) for panel in sweep.values()]
+    first, losses = rankings[0], drawn(rankings[0], rankings[0].scored)
+    title, ylabel = f"{first.panel.title}, with {first.labels}", f"Test {METRICS[first.metric]}"
+    canvas = Canvas(first.panel.results, title, "Positives among the training rows", ylabel)
     for loss in losses:
-        share, value, auc = mean_history(panel, loss, condition, names)
-        style = canvas.mark(loss, markersize=5, linewidth=1.1, markevery=4)
-        shares.plot(PROGRESS_GRID, share, **style)
-        tracking.plot(PROGRESS_GRID, value - (1 - auc), **style)
-    shares.axhline(panel.mean(panel.values(losses[0], condition, "train_flip_rate")), **_DASHED)
-    tracking.axhline(0, **_DASHED)
-    shares.set_title("Share of the gradient on flipped rows")
-    shares.yaxis.set_major_formatter(PercentFormatter(1))
-    tracking.set_title("Validation loss less (1 - validation AUC)")
-    for axes in (shares, tracking):
-        axes.set_xlabel("Share of the run's epochs")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        means = [r.panel.mean(r.panel.values(loss, *r.conditions, column=r.metric)) for r in rankings]
+        canvas.axes.plot(means, **canvas.mark(loss))
+    canvas.axes.set_xticks(range(len(sweep)), list(map(percent, sweep)))
     canvas.legend(losses)
     return canvas
 
 
-def gradients(results: Results) -> Canvas:
-    table = read_table(results.plan.gradients)[0].to_pandas()
-    canvas = Canvas(
-        results, "Gradient against score, on one batch from two Gaussians", 3.4, sharex=True, sharey=True
+def ladder(found: Ladder) -> Iterator[tuple[str, Canvas]]:
+    panels = [rung.panel for rung in found.rungs]
+    results, names = panels[0].results, [panel.protocol for panel in panels]
+    title = f"From {names[0]} to {names[-1]}: {panels[0].subject}, with {found.condition}"
+    canvas = Canvas.of_rows(results, title, "Test AUC", names)
+    for loss in found.losses:
+        means = [panel.mean(panel.values(loss, found.condition)) for panel in panels]
+        canvas.axes.plot(means, range(len(names)), **canvas.mark(loss))
+    canvas.legend(found.losses)
+    yield "ladder", canvas
+
+    xlabel = f"roll-aoc minus the others' mean, with its {confidence(results)} interval"
+    canvas = Canvas.of_rows(results, title, xlabel, names)
+    canvas.zero_line()
+    for place, rung in enumerate(found.rungs):
+        canvas.interval(place - 0.17, rung.auc_advantage, None)
+        canvas.interval(place + 0.17, rung.change_advantage, None, **_HOLLOW)
+    canvas.legend(others={"in AUC": canvas.mark(None), "in the change": canvas.mark(None, **_HOLLOW)})
+    yield "ladder-advantage", canvas
+
+
+def training(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
+    """Where the gradient goes, and how the validation loss follows the AUC. Nothing without histories."""
+    panel, condition = ranking.panel, ranking.conditions[0]
+    names = ("flipped_gradient_share", "validation_loss", "validation_auc")
+    histories = {
+        loss: mean_history(panel, loss, condition, names) for loss in drawn(ranking, ranking.networks)
+    }
+    histories = {loss: history for loss, history in histories.items() if not np.isnan(history).all()}
+    if not histories:
+        return
+    shares, tracking = (
+        Canvas(panel.results, f"{panel.title}, with {condition}", "Share of the run's training", ylabel)
+        for ylabel in ("Share of the gradient on flipped rows", "Validation loss minus (1 - AUC)")
     )
-    for axes, ((thresholds, loss), rows) in zip(
-        canvas.axes[0], table.groupby(["thresholds", "loss"]), strict=True
-    ):
-        for label, own in rows.sort_values("score").groupby("label"):
-            pull = own["gradient"].abs() * len(own)
-            axes.plot(own["score"], pull, **canvas.mark(loss, marker="", linestyle="-" if label else "--"))
-        axes.set(title=f"{loss}: {thresholds} threshold{'s' * (thresholds > 1)}", xlabel="Score")
-    canvas.axes[0, 0].set_ylabel("|gradient| \u00d7 class size")
-    canvas.legend(others={"positives": {"color": INK}, "negatives": _DASHED})
+    for loss, (share, value, auc) in histories.items():
+        shares.axes.plot(PROGRESS_GRID, share, **shares.mark(loss, markevery=4))
+        tracking.axes.plot(PROGRESS_GRID, value - (1 - auc), **tracking.mark(loss, markevery=4))
+    flipped = panel.values(ranking.networks[0], condition, column="train_flip_rate")
+    shares.axes.axhline(panel.mean(flipped), **_DASHED)
+    shares.axes.yaxis.set_major_formatter(PercentFormatter(1))
+    tracking.axes.axhline(0, **_DASHED)
+    for name, canvas in (("training", shares), ("tracking", tracking)):
+        canvas.axes.xaxis.set_major_formatter(PercentFormatter(1))
+        canvas.legend(histories)
+        yield name, canvas
+
+
+def gradients(results: Results, path: str) -> Canvas:
+    table = read_table(path)[0].to_pandas().sort_values("score")
+    title = "Gradient against score, on one batch from two Gaussians"
+    canvas = Canvas(results, title, "Score", "|gradient| \u00d7 class size")
+    keys = {}
+    for (thresholds, loss, label), rows in table.groupby(["thresholds", "loss", "label"]):
+        style = {
+            "color": INK if thresholds > 1 else canvas.looks[loss][0],
+            "linestyle": "-" if label else "--",
+        }
+        canvas.axes.plot(rows["score"], rows["gradient"].abs() * len(rows), **style)
+        keys[f"{loss}, {'positives' if label else 'negatives'}"] = style
+    canvas.legend(others=keys)
     return canvas
 
 
 def variants(found: Sequence[Variant]) -> Canvas:
     panel = found[0].panel
-    conditions: list[Condition] = list(found[0].differences)
-    title = f"Test AUC of each variant less that of its reference: {panel.subject}"
-    canvas = Canvas(
-        panel.results, title, 1.4 + 0.3 * len(found), columns=len(conditions), sharex=True, sharey=True
-    )
-    margin = panel.results.settings.margin
-    for axes, condition in zip(canvas.axes[0], conditions, strict=True):
-        axes.axvspan(-margin, margin, color=FAINT, alpha=0.15, linewidth=0)
-        zero_line(axes)
-        for place, variant in enumerate(found):
-            if condition in variant.differences:
-                canvas.interval(axes, place, variant.differences[condition], variant.loss)
-        axes.set(
-            title=f"With {condition}", xlabel=f"Difference, with its {confidence(panel.results)} interval"
-        )
     several = len({variant.panel.protocol for variant in found}) > 1
-    names = [f"{v.loss} vs {v.reference}" + f"\n({v.panel.protocol})" * several for v in found]
-    name_rows(canvas.axes[0, 0], names)
+    names = [variant.loss + f" ({variant.panel.protocol})" * several for variant in found]
+    xlabel = f"Gain in test AUC over the study's first loss, with its {confidence(panel.results)} interval"
+    canvas = Canvas.of_rows(panel.results, f"Variants of the losses, on {panel.subject}", xlabel, names)
+    canvas.figure.set_figheight(1.2 + 0.3 * len(found))
+    margin = panel.results.settings.margin
+    canvas.axes.axvspan(-margin, margin, color=FAINT, alpha=0.15, linewidth=0)
+    canvas.zero_line()
+    for place, variant in enumerate(found):
+        canvas.interval(place - 0.17, variant.without_noise, None, **_HOLLOW)
+        canvas.interval(place + 0.17, variant.with_noise, None)
+    canvas.legend(others={"without noise": canvas.mark(None, **_HOLLOW), "with noise": canvas.mark(None)})
     return canvas

@@ -1,12 +1,18 @@
-"""Numbers and lists as the reader sees them, the same in every output."""
+"""Numbers, lists and table cells as the reader sees them, the same in every output."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from rollbench.analysis.results import AUC, AVERAGE_PRECISION, Results
 from rollbench.analysis.statistics import Estimate, Finding
 
 MISSING = "n/a"
+METRICS = {AUC: "AUC", AVERAGE_PRECISION: "average precision"}
+METRIC_MEANINGS = {
+    AUC: "the chance that a positive row is scored above a negative one: 0.5 is guessing and 1 is perfect",
+    AVERAGE_PRECISION: "the share of true positives among the rows scored highest, averaged down the list",
+}
 
 
 def number(value: float, signed: bool = False, places: int = 3) -> str:
@@ -17,11 +23,9 @@ def number(value: float, signed: bool = False, places: int = 3) -> str:
 
 
 def interval(estimate: Estimate, signed: bool = False) -> str:
-    return (
-        ""
-        if math.isnan(estimate.low)
-        else f"[{number(estimate.low, signed)}, {number(estimate.high, signed)}]"
-    )
+    if math.isnan(estimate.low):
+        return ""
+    return f"[{number(estimate.low, signed)}, {number(estimate.high, signed)}]"
 
 
 def with_interval(estimate: Estimate, signed: bool = False) -> str:
@@ -36,34 +40,57 @@ def percent(share: float) -> str:
     return MISSING if math.isnan(share) else f"{100 * share:.3g}%"
 
 
+def confidence(results: Results) -> str:
+    return percent(1 - results.settings.alpha)
+
+
 def count(amount: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{amount:,} {noun}{'' if amount == 1 else plural}"
 
 
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def in_passing(description: str) -> str:
+    """A description as it stands inside a sentence. A word such as ROLL keeps its capitals."""
+    first, space, rest = description.rstrip(".").partition(" ")
+    return (first.lower() if first == first.capitalize() else first) + space + rest
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
-    #: What the cell sorts by, if it is a number.
+    #: What the cell sorts by, and what a CSV holds, if it is a number.
     value: float | None = None
     #: Set after the text, in smaller type.
     note: str = ""
-    #: The text names a loss, which the page marks with its colour.
-    is_loss: bool = False
+    #: The note's numbers, which get columns of their own in a CSV.
+    details: Mapping[str, float] = field(default_factory=dict)
+    is_best: bool = False
+    #: From -1 to 1: how far below or above its neighbours the page colours it.
+    shade: float = 0
+    #: The id of the part of the page that it links to.
+    link: str = ""
 
     def __str__(self) -> str:
         return f"{self.text} {self.note}".strip()
 
 
-Row = dict[str, Cell | str]
+Row = dict[str, Cell]
 
 
-def loss_cell(loss: str) -> Cell:
-    return Cell(loss, is_loss=True)
+@dataclass(frozen=True)
+class Table:
+    #: The name of its files.
+    name: str
+    caption: str
+    rows: list[Row]
 
 
 def number_cell(value: float, signed: bool = False, places: int = 3) -> Cell:
@@ -71,18 +98,26 @@ def number_cell(value: float, signed: bool = False, places: int = 3) -> Cell:
 
 
 def estimate_cell(estimate: Estimate, signed: bool = False) -> Cell:
-    return Cell(number(estimate.mean, signed), estimate.mean, interval(estimate, signed))
+    ends = {"low": estimate.low, "high": estimate.high}
+    return Cell(number(estimate.mean, signed), estimate.mean, interval(estimate, signed), ends)
 
 
-def finding_cell(word: str, finding: Finding) -> Cell:
-    return Cell(word, finding.p_value, f"({p_equals(finding.p_value)})")
+def gain_cell(finding: Finding | None) -> Cell:
+    """A difference and its interval, with a star where it is more than chance explains."""
+    if finding is None:
+        return Cell("")
+    cell = estimate_cell(finding.sample.estimate, signed=True)
+    return replace(
+        cell, text=cell.text + "*" * abs(finding.side), details={**cell.details, "p": finding.p_value}
+    )
 
 
-def failed_cell(failed: int, runs: int) -> Cell:
-    return Cell(str(failed), failed, f"of {runs}")
+def share_cell(part: int, whole: int) -> Cell:
+    return Cell(str(part), part, f"of {whole}", {"of": whole})
 
 
-def plain_table(rows: Sequence[Row]) -> str:
-    lines = [list(rows[0]), *([str(cell) for cell in row.values()] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+def with_best(cells: Row) -> Row:
+    """Mark the cells that show the highest number."""
+    shown = {name: round(cell.value, 3) for name, cell in cells.items() if cell.value is not None}
+    best = max((value for value in shown.values() if not math.isnan(value)), default=math.inf)
+    return {name: replace(cell, is_best=bool(shown.get(name) == best)) for name, cell in cells.items()}

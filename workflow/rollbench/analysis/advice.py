@@ -1,0 +1,67 @@
+"""What to train with, and how sure that is. reporting/advice_words.py puts it into sentences."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from rollbench.analysis.ranking import Ranking
+from rollbench.analysis.results import REFERENCE, Results
+from rollbench.locations import PUBLISHED
+
+
+@dataclass(frozen=True)
+class Advice:
+    evidence: Ranking
+    #: The learners with a run that did not fail: the advised one, then the others from the best down.
+    ranking: list[str]
+    #: `clear`: the leader is ahead of every other. `too-few`: no results on so little could have shown that.
+    certainty: Literal["clear", "tie", "too-few"]
+    #: The learners among which the published results chose, if they did.
+    candidates: list[str]
+
+    @property
+    def learner(self) -> str | None:
+        return self.ranking[0] if self.ranking else None
+
+    @property
+    def by_published(self) -> bool:
+        return bool(self.candidates)
+
+
+def published_order(metric: str) -> list[str]:
+    """The learners of the published results, studies included, from the largest gain under noise down."""
+    if not PUBLISHED.exists():
+        return []
+    panel = Results.load(PUBLISHED.parent).panels[0]
+    gains = Ranking(panel, metric=metric, losses=panel.losses).gains
+    means = {REFERENCE: 0.0} | {loss: gain.sample.estimate.mean for loss, gain in gains.items()}
+    return sorted(means, key=lambda loss: -means[loss])
+
+
+def _candidates(ranking: Ranking) -> list[str]:
+    """The leader and those within a standard error of it, in their published order.
+
+    A test on one table leaves most learners level with the leader, even some that are far behind.
+    """
+    leader, margin = ranking.scored[0], ranking.panel.results.settings.margin
+    gaps = {loss: ranking.difference(leader, loss) for loss in ranking.level}
+    near = [loss for loss, gap in gaps.items() if gap.estimate.mean <= max(gap.standard_error, margin)]
+    order = published_order(ranking.metric) if near else []
+    known = [loss for loss in order if loss in (leader, *near)]
+    # The published results cannot speak against a leader that they lack.
+    return known if leader in known and len(known) > 1 else []
+
+
+def advice_from(ranking: Ranking) -> Advice:
+    if not ranking.scored:
+        return Advice(ranking, [], "too-few", [])
+    if not ranking.level:
+        return Advice(ranking, ranking.scored, "clear", [])
+    candidates = _candidates(ranking) if ranking.panel.is_own else []
+    order = list(dict.fromkeys(candidates[:1] + ranking.scored))
+    return Advice(ranking, order, "too-few" if ranking.is_too_small else "tie", candidates)
+
+
+def advise(folder: str | Path) -> Advice:
+    """For the data that leads a results folder's report."""
+    return advice_from(Ranking(Results.load(folder).panels[0]))

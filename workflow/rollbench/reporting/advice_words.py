@@ -1,0 +1,157 @@
+"""The advice in plain words: the report's opening, and the end of tables/summary.txt."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rollbench.analysis.advice import Advice, advice_from
+from rollbench.analysis.ranking import Ranking
+from rollbench.analysis.results import REFERENCE, Results
+from rollbench.analysis.statistics import Finding
+from rollbench.reporting import text
+from rollbench.reporting.text import METRICS, count, listed, number
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Statement:
+    heading: str
+    #: Each paragraph, under a label of a few words.
+    parts: dict[str, str]
+
+
+def described(results: Results, loss: str) -> str:
+    description = results.learners[loss].description
+    return f"{loss} ({text.in_passing(description)})" if description else loss
+
+
+def _some(names: list[str], last: str = "and") -> str:
+    if len(names) <= _MOST_NAMED:
+        return listed(names, last)
+    return listed([*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"], last)
+
+
+def units_of(ranking: Ranking) -> str:
+    panel = ranking.panel
+    if not panel.is_pooled:
+        return count(ranking.units, "seed")
+    return count(ranking.units, "table" if ranking.units == len(panel.datasets) else "independent table")
+
+
+def _setting(ranking: Ranking) -> str:
+    if ranking.conditions[0].is_baseline:
+        return f"On {ranking.labels}"
+    return "When some training labels are wrong" if len(ranking.conditions) > 1 else f"With {ranking.labels}"
+
+
+def _gain(ranking: Ranking, loss: str) -> str:
+    score = next(row.score.mean for row in ranking.rows if row.loss == loss)
+    opening = f"{_setting(ranking)}, it reaches a test {METRICS[ranking.metric]} of {number(score)}."
+    if loss not in ranking.gains or not len((gain := ranking.gains[loss].sample).values):
+        return opening
+    way = "more" if gain.estimate.mean >= 0 else "less"
+    won = f" It is ahead of {REFERENCE} on {gain.wins} of {units_of(ranking)}." * ranking.panel.is_pooled
+    rival = described(ranking.panel.results, REFERENCE)
+    return f"{opening} That is {number(abs(gain.estimate.mean))} {way} than the usual choice, {rival}.{won}"
+
+
+def chance(ranking: Ranking, finding: Finding) -> str:
+    """The end of a sentence about a difference: whether chance explains it, and its interval."""
+    low, high = finding.sample.estimate.low, finding.sample.estimate.high
+    if math.isnan(low):
+        return "cannot be tested"
+    span = f"{text.confidence(ranking.panel.results)} interval {number(low, True)} to {number(high, True)}"
+    if finding.side:
+        return f"is more than chance explains ({span})"
+    return f"could be chance ({span}{', before allowing for the number of comparisons' * (low * high > 0)})"
+
+
+def _how_sure(advice: Advice, loss: str) -> str:
+    ranking = advice.evidence
+    gain = ranking.gains.get(loss)
+    sentences = [f"Its difference from {REFERENCE} {chance(ranking, gain)}."] if gain else []
+    if advice.certainty == "clear":
+        return " ".join(
+            ["Sure. It is ahead of every other learner by more than chance explains.", *sentences]
+        )
+    level = [name for name in (ranking.scored[0], *ranking.level) if name != loss]
+    if advice.certainty == "too-few":
+        learners = count(len(ranking.scored), "learner")
+        sentences.append(f"It takes more than {units_of(ranking)} to tell {learners} apart.")
+    elif len(level) + 1 == len(ranking.scored) > 2:
+        sentences.append("These runs cannot tell it apart from any other learner.")
+    else:
+        sentences.append(f"These runs cannot tell it apart from {_some(level, 'or')}.")
+    if advice.by_published:
+        sentences.append(
+            f"On your table {_some(advice.candidates)} are about level, so the published results "
+            f"broke the tie: over many tables with wrong labels, {loss} did best of these."
+        )
+    is_better = gain is not None and gain.side > 0
+    opening = f"Sure that it beats {REFERENCE}, but not that it is the best." if is_better else "Not sure."
+    return " ".join([opening, *sentences])
+
+
+def _for_a_network(ranking: Ranking) -> str:
+    best = ranking.networks[0]
+    opening = f"The best loss here is {described(ranking.panel.results, best)}."
+    if not (gain := ranking.gains.get(best)):
+        return opening
+    size = number(gain.sample.estimate.mean)
+    return f"{opening} Its gain of {size} over {REFERENCE} {chance(ranking, gain)}."
+
+
+def _to_decide(advice: Advice) -> str:
+    panel = advice.evidence.panel
+    if panel.is_own and advice.certainty == "too-few":
+        return "Run it again on more splits, with `--seeds 10`."
+    if panel.is_own:
+        return (
+            "Label more rows, above all positive ones. More seeds help little, as they reuse the same rows."
+        )
+    if not panel.collections[0].pooled:
+        return "Run more seeds: raise `seeds` under `benchmarks` in the config."
+    more = "`snakemake --cores 2 wide` runs many more tables. " * (panel.results.plan.scope != "wide")
+    return f"{more}`roll-bench compare FILE --target COLUMN` tries the learners on your own table."
+
+
+def recommendation(ranking: Ranking) -> Statement:
+    advice = advice_from(ranking)
+    if (loss := advice.learner) is None:
+        return Statement("Every run failed, so there is nothing to rank", {})
+    name, parts = described(ranking.panel.results, loss), {"What it gains": _gain(ranking, loss)}
+    if len(ranking.scored) == 1:
+        return Statement(f"Only {name} has results, so there is nothing to compare", parts)
+    parts["How sure"] = _how_sure(advice, loss)
+    if loss not in ranking.networks and len(ranking.networks) > 1:
+        parts["For a neural network"] = _for_a_network(ranking)
+    if advice.certainty != "clear":
+        parts["To decide"] = _to_decide(advice)
+    if advice.certainty == "too-few" and not advice.by_published:
+        return Statement(f"Too few runs to choose, but {name} leads", parts)
+    return Statement(f"Train with {name}", parts)
+
+
+def _of_own_loss(ranking: Ranking, loss: str) -> Statement:
+    if loss not in ranking.scored:
+        return Statement(f"Every run of your loss, {loss}, failed", {})
+    rivals = ranking.against(loss)
+    groups = {
+        "It is behind {} by more than chance explains.": 1,
+        "It is ahead of {} by more than chance explains.": -1,
+        "It cannot be told apart from {}.": 0,
+    }
+    named = {words: [name for name in rivals if rivals[name].side == side] for words, side in groups.items()}
+    parts = {"What it gains": _gain(ranking, loss)}
+    if rivals:
+        parts["How sure"] = " ".join(words.format(listed(names)) for words, names in named.items() if names)
+    place = ranking.scored.index(loss) + 1
+    return Statement(f"Your loss, {loss}, ranks {place} of {len(ranking.rows)}", parts)
+
+
+def statements(ranking: Ranking) -> Iterator[Statement]:
+    """The reader's own losses, then what to train with."""
+    learners = ranking.panel.results.learners
+    yield from (_of_own_loss(ranking, row.loss) for row in ranking.rows if learners[row.loss].own)
+    yield recommendation(ranking)

@@ -1,0 +1,102 @@
+"""What must be read beside a panel's figures: how they were computed, and what limits them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median_low
+
+import numpy as np
+
+from rollbench.analysis.ranking import Ranking
+from rollbench.analysis.results import Panel
+from rollbench.reporting import text
+from rollbench.reporting.advice_words import units_of
+from rollbench.reporting.text import count, listed
+
+
+def _of_own_labels(panel: Panel) -> Iterator[str]:
+    about = panel.abouts[0]
+    if about.get("trusted"):
+        yield f"The models are chosen and scored on the checked labels in the column “{about['trusted']}”."
+    elif panel.is_own or any(about.get("own_labels") for about in panel.abouts):
+        yield (
+            "The test labels are your own, wrong ones included, so each score measures agreement with them. "
+            "Injected noise reaches only the training and validation labels."
+        )
+    if about.get("time"):
+        yield f"Training rows are earlier than test rows, by the column “{about['time']}”."
+
+
+def _of_data(panel: Panel) -> Iterator[str]:
+    if panel.is_sample:
+        yield "This is a sample of the data set, so its figures cannot be set beside published ones."
+    if (panel.results.column("test_flip_rate")[panel.all_rows] > 0).any() and not panel.is_own:
+        yield (
+            "Under this protocol each label set is also the test's answer key, so AUC falls with noise "
+            "even for a perfect model."
+        )
+    warnings = [
+        (name, w)
+        for name, about in zip(panel.datasets, panel.abouts, strict=True)
+        for w in about.get("warnings", [])
+    ]
+    for warning in dict.fromkeys(warning for _, warning in warnings):
+        names = [name for name, own in warnings if own == warning]
+        yield warning if len(names) == len(panel.datasets) else f"{listed(names)}: {warning}"
+
+
+def _of_runs(panel: Panel) -> Iterator[str]:
+    results = panel.results
+    grids = {loss: results.learners[loss].settings for loss in panel.main_losses}
+    usual = median_low(grids.values())
+    for loss, size in grids.items():
+        if size > usual:
+            yield f"{loss} was tuned over {size} settings and most learners over {usual}, which favours it."
+    published, other_code = results.column("published"), results.column("other_code")
+    for marked, words in (
+        (published, "were not rerun, but come from the published results"),
+        (other_code & ~published, "were trained by other code than this version's"),
+    ):
+        rows = panel.all_rows[marked[panel.all_rows]]
+        if len(rows) == len(panel.all_rows):
+            yield f"All these runs {words}."
+        elif len(rows):
+            names = listed(list(dict.fromkeys(results.column("loss")[rows])))
+            yield f"{len(rows):,} of the {count(len(panel.all_rows), 'run')} {words}. They are of {names}."
+
+
+def _of_failures(ranking: Ranking) -> Iterator[str]:
+    if failed := sum(row.failed for row in ranking.rows):
+        runs = count(sum(row.runs for row in ranking.rows), "run")
+        yield f"Of the {runs} that are ranked, {failed} failed, and no mean includes a failed run."
+    if lacking := [row.loss for row in ranking.rows if 0 < row.covered < ranking.rows[0].covered]:
+        yield f"Ranked lower for having no result on a whole data set: {listed(lacking)}."
+
+
+def cautions(ranking: Ranking) -> list[str]:
+    panel = ranking.panel
+    return [*_of_own_labels(panel), *_of_data(panel), *_of_runs(panel), *_of_failures(ranking)]
+
+
+def method_note(ranking: Ranking) -> str:
+    panel = ranking.panel
+    families = Counter(panel.results.datasets[name].family for name in panel.datasets)
+    shared = [
+        f" The {size} {name} sets share rows, and count once." for name, size in families.items() if size > 1
+    ]
+    if ranking.units < 2:
+        return f"There is no interval and no test on {units_of(ranking)}.{''.join(shared)}"
+    widening = panel.sample(np.zeros((1, len(panel.datasets), panel.seeds))).widening
+    opening = f"Intervals are {text.confidence(panel.results)} bootstrap intervals over {units_of(ranking)}"
+    if panel.is_pooled:
+        return (
+            f"{opening}, each a mean of {count(panel.seeds, 'seed')}, widened {widening:.2f} times as they "
+            f"are few.{''.join(shared)} Differences get Wilcoxon's test with Holm's correction "
+            "for the number of comparisons, which the intervals lack."
+        )
+    return (
+        f"{opening}, widened {widening:.1f} times because the seeds are few and their splits overlap. "
+        "Differences get Nadeau and Bengio's t-test with Holm's correction for the number of comparisons, "
+        "which the intervals lack."
+        + " Where seeds share their test rows, the luck of those is not covered."
+        * (not panel.is_own)
+    )

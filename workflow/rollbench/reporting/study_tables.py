@@ -1,0 +1,181 @@
+"""The studies in words and tables: what matters beside the loss, the ladder, and ROLL's variants."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from rollbench.analysis import measures
+from rollbench.analysis.degradation import step_cost
+from rollbench.analysis.ingredients import Ingredient
+from rollbench.analysis.ladder import Ladder
+from rollbench.analysis.ranking import Ranking
+from rollbench.analysis.results import REFERENCE, Panel
+from rollbench.analysis.statistics import Finding
+from rollbench.analysis.variants import Variant
+from rollbench.experiment.plan import PlannedStudy
+from rollbench.reporting import text
+from rollbench.reporting.palette import file_name
+from rollbench.reporting.ranking_tables import STAR
+from rollbench.reporting.text import METRICS, Cell, Row, Table, capital, listed
+
+Ingredients = Sequence[tuple[Ingredient, Finding]]
+
+_BEST_LOSS = "The best other loss"
+
+
+def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[tuple[str, Finding | None]]:
+    panel, learners = ranking.panel, ranking.panel.results.learners
+    others = [loss for loss in ranking.gains if learners[loss].is_network]
+    yield from ((f"{_BEST_LOSS}, {loss}", ranking.gains[loss]) for loss in others[:1])
+    classical = [loss for loss in ranking.gains if not learners[loss].is_network]
+    yield from ((f"Another kind of model, {loss}", ranking.gains[loss]) for loss in classical[:1])
+    yield from (
+        (capital(item.description.rstrip(".")), effect)
+        for item, effect in ingredients
+        if item.loss == REFERENCE
+    )
+    if ranking.gains and not ranking.conditions[0].is_baseline:
+        sample = panel.sample(-panel.change(REFERENCE, *ranking.conditions, column=ranking.metric))
+        yield f"Training on {panel.name_of(panel.baseline)}", Finding(sample, 0, sample.p_value())
+
+
+def lever_table(ranking: Ranking, ingredients: Ingredients) -> Table:
+    """All that one might change, starting from a network with cross-entropy."""
+    levers = [(name, text.gain_cell(finding)) for name, finding in _levers(ranking, ingredients)]
+    levers.sort(key=lambda lever: -(lever[1].value or 0))
+    caption = (
+        f"{ranking.panel.title}: what each change adds to the test {METRICS[ranking.metric]} of a network "
+        f"trained with {REFERENCE} on {ranking.labels}, with a {text.confidence(ranking.panel.results)} "
+        f"interval. {STAR}"
+    )
+    rows = [{"Change": Cell(name), "Gain": cell} for name, cell in levers]
+    return Table(file_name("changes", ranking.panel), caption, rows if len(rows) > 1 else [])
+
+
+def lever_sentence(levers: Table) -> str:
+    names = [row["Change"].text for row in levers.rows]
+    place = next((place for place, name in enumerate(names) if name.startswith(_BEST_LOSS)), None)
+    if place is None:
+        return ""
+    ahead = (
+        f"{place} of the other changes below add{'s' * (place == 1)} more"
+        if place
+        else "nothing below adds more"
+    )
+    return f"{names[place]}, adds {text.number(levers.rows[place]['Gain'].value or 0)} to {REFERENCE}, and {ahead}."
+
+
+def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
+    whole, rows = ranking.panel, []
+    ran = {condition for item, _ in ingredients for condition in item.panel.conditions}
+    others = [condition for condition in whole.conditions if condition in ran and not condition.is_injected]
+    for item, effect in ingredients:
+        row = {"Change": Cell(capital(item.description.rstrip("."))), "Loss": Cell(item.loss)}
+        row["Adds"] = text.gain_cell(effect)
+        row |= {f"Adds with {whole.name_of(c)}": text.number_cell(item.effect(c).mean, True) for c in others}
+        row[f"Over plain {REFERENCE}"] = text.estimate_cell(item.gain, signed=True)
+        lead = Cell("") if item.loss == REFERENCE else text.estimate_cell(item.lead, signed=True)
+        rows.append(row | {f"Over {REFERENCE} with the change": lead})
+    noise = listed(list(dict.fromkeys(str(c) for item, _ in ingredients for c in item.conditions)))
+    caption = (
+        f"{whole.title}: what each change adds to the same loss's test {METRICS[ranking.metric]}, with "
+        f"{noise} unless a heading names other labels. The last column is what remains of a loss's lead "
+        f"when {REFERENCE} gets the change too. {STAR}"
+    )
+    return Table(file_name("ingredients", whole), caption, rows)
+
+
+def ladder_sentence(ladder: Ladder) -> str:
+    first, last = ladder.rungs[0], ladder.rungs[-1]
+    if not ladder.shifts:
+        return "Too many runs failed for the ladder to show anything."
+    rung, largest = ladder.shifts[0]
+    others = listed([loss for loss in ladder.losses if loss != "roll-aoc"])
+    clear = listed([rung.panel.protocol for rung, shift in ladder.shifts if shift.side]) or "no single rung"
+    return (
+        f"The ladder goes from the {first.panel.protocol} protocol to {last.panel.protocol}, changing one "
+        f"choice at each rung. At the start, roll-aoc loses {text.with_interval(first.change_advantage)} "
+        f"less AUC to {ladder.condition} than {others} do on average, and at the end "
+        f"{text.with_interval(last.change_advantage)} less. The rung that moves this most, by "
+        f"{text.with_interval(largest.sample.estimate, True)}, is {rung.panel.protocol}. "
+        f"The move is more than chance explains on {clear}."
+    )
+
+
+def _failed(panel: Panel, losses: Sequence[str]) -> Cell:
+    rows = [row for (loss, _), own in panel.cells.items() if loss in losses for row in own[own >= 0]]
+    return text.share_cell(int(panel.results.column("failed")[rows].sum()), len(rows))
+
+
+def ladder_table(ladder: Ladder) -> Table:
+    rows = [
+        {
+            "Rung": Cell(
+                f"{place}. {rung.panel.protocol}",
+                note=rung.panel.results.protocols[rung.panel.protocol].description,
+            ),
+            "Advantage in AUC": text.estimate_cell(rung.auc_advantage, signed=True),
+            "Advantage in the change": text.estimate_cell(rung.change_advantage, signed=True),
+            "Moved by this rung": text.gain_cell(rung.shift),
+            "Failed runs": _failed(rung.panel, ladder.losses),
+        }
+        for place, rung in enumerate(ladder.rungs, 1)
+    ]
+    caption = (
+        f"An advantage is roll-aoc minus the mean of the other losses: in test AUC with {ladder.condition}, "
+        f"and in the change from clean labels. A rung's effect can depend on the rungs before it. {STAR}"
+    )
+    return Table("ladder", caption, rows)
+
+
+def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
+    first, rows = variants[0], []
+    gains = {(v.panel, v.loss): text.estimate_cell(v.with_noise, signed=True) for v in variants}
+    shown = dict.fromkeys((v.panel, loss) for v in variants for loss in (v.reference, v.loss))
+    for panel, loss in shown:
+
+        def mean(measure: measures.Measure, panel: Panel = panel, loss: str = loss) -> Cell:
+            return text.number_cell(panel.mean(measure.of(panel, loss, first.noise)))
+
+        row: Row = {
+            "Loss": Cell(loss, note=panel.protocol if len(study.protocols) > 1 else ""),
+            "AUC without noise": text.number_cell(panel.mean(panel.values(loss, panel.baseline))),
+            "AUC with noise": mean(measures.AUC),
+            f"Gain over {first.reference}": gains.get((panel, loss), Cell("")),
+            "Partial AUC": mean(measures.PARTIAL_AUC),
+            "FPR at 90%": mean(measures.TEST_FPR),
+        }
+        # A smaller stack shares its overhead among fewer runs, so only a timed study's steps compare.
+        if study.timed:
+            row["Microseconds a step"] = text.number_cell(step_cost(panel, loss), places=0)
+        rows.append(row | {"Failed runs": _failed(panel, [loss])})
+    caption = (
+        f"{study.description} On {first.panel.subject}, with {listed(list(map(str, first.noise)))}. "
+        "The partial AUC covers false-positive rates (FPR) up to 20%, on McClish's scale, "
+        "where 0.5 is guessing."
+    )
+    return Table(file_name(f"study-{study.name}"), caption, rows)
+
+
+def training_table(ranking: Ranking) -> Table:
+    panel, rows = ranking.panel, []
+    shown = {
+        "Gradient on flipped rows": measures.FLIPPED_SHARE,
+        "Loss's correlation with 1 - AUC": measures.LOSS_CORRELATION,
+        "FPR at 90%, training": measures.TRAIN_FPR,
+        "FPR at 90%, test": measures.TEST_FPR,
+    }
+    for loss in ranking.networks:
+        means = {
+            name: panel.mean(measure.of(panel, loss, ranking.conditions)) for name, measure in shown.items()
+        }
+        if ranking.conditions[0].is_baseline:
+            means["Gradient on flipped rows"] = math.nan
+        row = {"Loss": Cell(loss), **{name: text.number_cell(mean) for name, mean in means.items()}}
+        lost = panel.estimate(measures.AUC_LOST.of(panel, loss, ranking.conditions))
+        row["AUC lost if the loss picks the epoch"] = text.estimate_cell(lost, signed=True)
+        rows.append(row | {"Microseconds a step": text.number_cell(step_cost(panel, loss), places=0)})
+    caption = (
+        f"{panel.title}: the course of training with {ranking.labels}. The training FPR is against the "
+        "training labels, wrong ones included. Runs that train in one stack share its time."
+    )
+    return Table(file_name("training", panel), caption, rows)
