@@ -11,6 +11,9 @@ from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import DEFAULT_CONFIG, load_config, read_layer
 from rollbench.experiment.layers import merged
 from rollbench.learners.loading import build_learner
+from rollbench.learners.neural.features import Data
+from rollbench.learners.neural.fit import Fit
+from rollbench.learners.neural.stacks import plan_stacks
 from rollbench.learners.switches import Resources, Training
 from rollbench.prepared import Prepared
 
@@ -54,3 +57,17 @@ def trained(prepared, runs, training, dtype=torch.float32, **resources):
     learner.dtype = dtype
     results = dict(learner.fit(prepared, runs))
     return [results[run] for run in runs]
+
+
+def first_fit(prepared, runs, training, dtype=torch.float32, resident=None, device="cpu"):
+    """The first stack that the learner would train, before its first step."""
+    learner = build_learner(training, Resources())
+    data = Data(prepared, training, torch.device(device), dtype)
+    resident = not training.batch.stratified if resident is None else resident
+    return Fit(data, plan_stacks(data, runs, learner.candidates, resident)[0], learner.method)
+
+
+def image_training(loss, dataset="cifar10n", **changes):
+    rates = training_of(loss).grid["learning_rate"][:2]
+    brief = {"epochs": 3, "batch": {"size": 24}, "grid": {"learning_rate": rates}}
+    return training_of(loss, dataset=dataset, **merged(brief, changes))

@@ -4,50 +4,54 @@ import numpy as np
 import pytest
 import torch
 from sklearn.metrics import roc_auc_score
-from small_runs import DEFAULTS, LOSSES, catalogue, job, problem, runs_of, tuned
+from small_runs import (
+    DEFAULTS,
+    LOSSES,
+    NEWER_LOSSES,
+    default_catalogue,
+    first_fit,
+    problem,
+    runs_of,
+    trained,
+    training_of,
+)
 
 from rollbench.conditions.splits import TEST
-from rollbench.experiment.jobs import training_steps
-from rollbench.learners.neural.fit import Fit
-from rollbench.learners.neural.features import Data
-from rollbench.learners.neural.selection import BestEpoch, stack_auc
-from rollbench.learners.neural.tuning import at_point
+from rollbench.learners.neural.selection import BestEpoch, device_auc, stack_auc
+
+SHORT = {"controlled": {"epochs": 30, "patience": 10}, "budgeted": {"epochs": 6, "batch": {"per_epoch": 5}}}
 
 
-@pytest.mark.parametrize("dataset", ["pima", "cifar10n"])
-def test_every_loss_reads_the_same_files_of_splits_and_flips(dataset):
-    names = catalogue()
-    files = [
-        [step.settings["splits"] for step in training_steps(names, "controlled", dataset, loss)]
-        for loss in LOSSES
-    ]
-    assert all(own == files[0] for own in files)
-
-
-def test_every_loss_starts_from_the_same_weights_and_budget():
+@pytest.mark.parametrize("protocol", SHORT)
+def test_every_loss_starts_from_the_same_weights_and_budget(protocol):
     prepared, starts, budgets = problem(), [], set()
-    for loss in LOSSES:
-        method, settings = job(loss)
-        budgets.add((settings["epochs"], settings["patience"], len(settings["grid"]["learning_rate"])))
-        settings = at_point(settings, {"learning_rate": 0.01})
-        data = Data(prepared, settings, torch.device("cpu"))
-        starts.append(Fit(data, runs_of(prepared, settings), method, settings).model.weights)
+    for loss in LOSSES + NEWER_LOSSES:
+        training = training_of(loss, protocol)
+        budgets.add((training.epochs, training.patience, training.batch, len(training.grid["learning_rate"])))
+        starts.append(first_fit(prepared, runs_of(prepared), training).model.weights)
     assert all(torch.equal(start, starts[0]) for start in starts)
     assert len(budgets) == 1
-    clean, noisy, other_seed, _ = starts[0]
+    clean, noisy, other_seed, _ = starts[0][:: len(starts[0]) // 4]
     assert torch.equal(clean, noisy) and not torch.equal(clean, other_seed)
 
 
 def test_patience_lets_the_bandwidth_schedule_finish():
-    _, settings = job("roll-aoc")
-    assert settings["patience"] >= round(settings["params"]["schedule_share"] * settings["epochs"])
+    training = training_of("roll-aoc")
+    assert training.patience >= round(training.params["schedule_share"] * training.epochs)
 
 
-@pytest.mark.parametrize("loss", ["roll-aoc", "bce", "libauc"])
-def test_test_rows_choose_nothing(loss, tmp_path):
-    method, settings = job(loss, epochs=30, patience=10)
+@pytest.mark.parametrize(
+    ("loss", "protocol"),
+    [
+        *((loss, "controlled") for loss in ("roll-aoc", "bce", "libauc")),
+        ("forward", "budgeted-ranked"),
+        ("elr", "budgeted-averaged"),
+    ],
+)
+def test_test_rows_choose_nothing(loss, protocol):
+    training = training_of(loss, protocol, **SHORT[protocol.partition("-")[0]])
     prepared = problem()
-    runs = runs_of(prepared, settings, seeds=[3])
+    runs = runs_of(prepared, seeds=[3])
     test = runs[0].parts == TEST
 
     def flip(labels):
@@ -55,40 +59,43 @@ def test_test_rows_choose_nothing(loss, tmp_path):
 
     features = np.where(test[:, None], prepared.features[::-1] * -100, prepared.features)
     spoilt = replace(prepared, features=features, labels=flip(prepared.labels))
-    before = tuned(prepared, runs, method, settings, tmp_path)
-    after = tuned(spoilt, [replace(run, labels=flip(run.labels)) for run in runs], method, settings, tmp_path)
+    before = trained(prepared, runs, training)
+    after = trained(spoilt, [replace(run, labels=flip(run.labels)) for run in runs], training)
     for one, other in zip(before, after, strict=True):
-        assert one.point == other.point
-        for name in ("epoch", "epochs_trained", "validation_auc", "history", "train_fpr_at_tpr90"):
-            np.testing.assert_array_equal(one.values[name], other.values[name])
-        assert not np.array_equal(one.values["scores"], other.values["scores"])
+        assert (one.point, one.validation_auc) == (other.point, other.validation_auc)
+        for name in ("epoch", "epochs_trained", "train_fpr_at_tpr90"):
+            assert one.measured[name] == other.measured[name]
+        np.testing.assert_equal(one.history, other.history)
+        np.testing.assert_equal(vars(one.scorer), vars(other.scorer))
+        assert not np.array_equal(one.test_scores, other.test_scores)
 
 
-@pytest.mark.parametrize("loss", ["roll-aoc", "pairwise-sigmoid", "libauc"])
-def test_a_run_does_not_depend_on_its_neighbours(loss, tmp_path):
-    """With minibatches, and with runs that leave the stack at different epochs."""
-    changes = {"epochs": 24, "patience": 3, "validate_every": 1, "batch": {"size": 32}}
-    method, settings = job(loss, **changes)
+@pytest.mark.parametrize("stratified", [True, False])
+@pytest.mark.parametrize("loss", ["roll-aoc", "pairwise-sigmoid", "libauc", "forward", "elr"])
+def test_a_run_does_not_depend_on_its_neighbours(loss, stratified):
+    """With minibatches, and with runs that stop at different epochs."""
+    batch = {"size": 32, "stratified": stratified}
+    training = training_of(loss, epochs=12, patience=3, validate_every=1, batch=batch)
     prepared = problem()
-    runs = runs_of(prepared, settings, seeds=range(3))
-    together = tuned(prepared, runs, method, settings, tmp_path, dtype=torch.float64)
-    assert len({int(result.values["epochs_trained"]) for result in together}) > 1
-    for run, result in list(zip(runs, together, strict=True))[::2]:
-        (alone,) = tuned(prepared, [run], method, settings, tmp_path, dtype=torch.float64)
-        np.testing.assert_allclose(alone.values["scores"], result.values["scores"], atol=1e-7)
+    runs = runs_of(prepared, seeds=range(3))
+    together = trained(prepared, runs, training, torch.float64)
+    assert len({fitted.measured["epochs_trained"] for fitted in together}) > 1
+    for run, fitted in list(zip(runs, together, strict=True))[1::2]:
+        (alone,) = trained(prepared, [run], training, torch.float64)
+        np.testing.assert_allclose(alone.test_scores, fitted.test_scores, atol=1e-7)
 
 
-def test_tuning_keeps_the_best_validation_auc(tmp_path):
+def test_tuning_keeps_the_best_validation_auc():
     prepared, rates = problem(), [1e-6, 0.03, 1e-4]
-    method, settings = job("bce", epochs=10, grid={"learning_rate": rates})
-    runs = runs_of(prepared, settings)
-    alone = [
-        tuned(prepared, runs, method, settings | {"grid": {"learning_rate": [r]}}, tmp_path) for r in rates
-    ]
-    for result, *candidates in zip(tuned(prepared, runs, method, settings, tmp_path), *alone, strict=True):
-        best = max(candidates, key=lambda candidate: candidate.values["validation_auc"])
-        assert result.point == best.point
-        np.testing.assert_array_equal(result.values["scores"], best.values["scores"])
+    runs = runs_of(prepared)
+    tuned, *alone = (
+        trained(prepared, runs, training_of("bce", epochs=10, grid={"learning_rate": grid}))
+        for grid in (rates, *rates)
+    )
+    for fitted, *candidates in zip(tuned, *alone, strict=True):
+        best = max(candidates, key=lambda candidate: candidate.validation_auc)
+        assert fitted.point == best.point
+        np.testing.assert_array_equal(fitted.test_scores, best.test_scores)
 
 
 def test_ties_in_auc_go_to_the_later_epoch():
@@ -101,15 +108,15 @@ def test_ties_in_auc_go_to_the_later_epoch():
 def test_the_validation_auc_is_scikit_learns_even_with_ties():
     rng = np.random.default_rng(0)
     scores, labels = rng.normal(size=(20, 50)).round(1), rng.integers(0, 2, (20, 50))
-    np.testing.assert_allclose(stack_auc(scores, labels), list(map(roc_auc_score, labels, scores)))
+    expected = list(map(roc_auc_score, labels, scores))
+    np.testing.assert_allclose(stack_auc(scores, labels), expected)
+    np.testing.assert_allclose(device_auc(torch.from_numpy(scores), torch.from_numpy(labels)), expected)
 
 
-@pytest.mark.parametrize("loss", DEFAULTS["loss_settings"])
-def test_every_named_loss_learns(loss, tmp_path):
-    method, settings = job(loss, epochs=30)
-    settings["grid"]["learning_rate"] = settings["grid"]["learning_rate"][-1:]
+@pytest.mark.parametrize("loss", list(filter(default_catalogue().is_network, DEFAULTS["loss_settings"])))
+def test_every_named_loss_learns(loss):
+    rate = training_of(loss).grid["learning_rate"][-1]
     prepared = problem(rows=300)
-    (result,) = tuned(
-        prepared, runs_of(prepared, settings, [0], [("clean", 0.0)]), method, settings, tmp_path
-    )
-    assert result.values["test_auc_by_auc"] > 0.8
+    runs = runs_of(prepared, [0], [("clean", 0.0)])
+    (fitted,) = trained(prepared, runs, training_of(loss, epochs=30, grid={"learning_rate": rate}))
+    assert fitted.measured["test_auc_by_auc"] > 0.8

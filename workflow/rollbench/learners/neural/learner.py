@@ -77,7 +77,7 @@ class NeuralLearner(Learner):
         done: dict[Run, dict[tuple[Candidate, int], dict[str, np.ndarray]]] = defaultdict(dict)
         for number, stack in enumerate(stacks):
             if number == len(checkpoint.outcomes):
-                with _steady(self.training.threads), recordable(data.like.device):
+                with steady(self.training.threads), recordable(data.like.device):
                     checkpoint.outcomes.append(self._train(data, stack, checkpoint))
                 log.info("Trained stack %d of %d: %d networks.", number + 1, len(stacks), len(stack.members))
             outcome = {name: value.cpu().numpy() for name, value in checkpoint.outcomes[number].items()}
@@ -114,7 +114,7 @@ class NeuralLearner(Learner):
 
 
 @contextmanager
-def _steady(threads: int) -> Iterator[None]:
+def steady(threads: int) -> Iterator[None]:
     """Set all that the numbers depend on, and leave nothing behind for the process's next learner."""
     before = torch.get_num_threads(), torch.backends.cudnn.deterministic
     # Sums differ in their last bits with the number of threads, so `--cores` must not decide it.
