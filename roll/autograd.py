@@ -15,7 +15,8 @@ class KnownDerivatives(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, value: Tensor, *pairs: Tensor) -> Tensor:
         ctx.save_for_backward(*pairs[::2])
-        return value.clone()
+        # Returned as it is, the value would be a view that could not be changed in place.
+        return value.clone() if torch.compiler.is_compiling() else value.detach()
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:

@@ -50,6 +50,7 @@ ISJ_STAGE_FACTORS = tuple(
 
 # The lowest and the highest score are pulled in to this many times the range of the scores between them.
 FAR = 100.0
-# Fewer rows than this, or tied ones, have no range to go by. This many times their magnitude stands in.
+# Where those scores are tied, or the rows few, a multiple of their magnitude stands in for their range.
 FEWEST_FOR_RANGE = 8
-RANGE_PER_MAGNITUDE = 10.0
+RANGE_OF_TIED = 10.0
+RANGE_OF_FEW = 1e4

@@ -4,17 +4,14 @@ import math
 
 import numpy as np
 
-from roll.compiled import mixture
+from roll.compiled import classes, mixture
 from roll.compiled.bandwidth import estimate
-from roll.compiled.jit import ZERO, Array, as_argument, entry_point, inlined, seek, strict
+from roll.compiled.jit import ZERO, Array, entry_point, inlined, seek, strict
 from roll.constants import (
     ADAPTIVE_TRIM,
-    FAR,
-    FEWEST_FOR_RANGE,
     FLAT_DENSITY,
     LEVEL_MARGIN,
     LOGISTIC_SCALE,
-    RANGE_PER_MAGNITUDE,
     RESOLUTION,
     SMALLEST_LEVEL,
     WIDTH_PER_GAP,
@@ -23,7 +20,9 @@ from roll.constants import (
 # The solver's last step is of fourth order, so one of this size leaves an error near 1e-9 kernel scales.
 _LAST_STEP = 1e-2
 _MOST_STEPS = 100
-_UNWEIGHTED = np.empty((0, 0))
+_WORK_ROWS = 5
+# Rows that lay a power of two apart would compete for the same lines of the cache.
+_STAGGER = 72
 
 
 def miss_rates(
@@ -39,45 +38,35 @@ def miss_rates(
     may_bin: bool,
 ) -> tuple[Array, Array]:
     """Losses (columns,) and gradients (columns, rows). A `fixed` bandwidth is part of `factor`."""
-    dtype, scores = scores.dtype, as_argument(scores)
-    losses, gradients = np.zeros(len(scores)), np.zeros(scores.shape)
-    # NumPy's vectorised sort is several times faster than Numba's.
-    order = scores.argsort()
-    weight = _UNWEIGHTED if weight is None else as_argument(weight)
-    batch = (scores, as_argument(positive, np.bool_), weight, order)
-    _stack(batch, rates, shares, (factor, fixed, use_isj, adaptive, may_bin), losses, gradients)
-    return losses.astype(dtype, copy=False), gradients.astype(dtype, copy=False)
+    columns, n = scores.shape
+    # One allocation, which malloc keeps between calls. Many smaller ones would be paged in anew each time.
+    block = np.empty(2 * scores.size + _WORK_ROWS * (n + _STAGGER))
+    gradients, spare = block[: 2 * scores.size].reshape(2, columns, n)
+    losses, work = np.zeros(columns), block[2 * scores.size :].reshape(_WORK_ROWS, -1)
+    batch = classes.sort(scores, positive, weight, spare)
+    _stack(batch, rates, shares, (factor, fixed, use_isj, adaptive, may_bin), work, losses, gradients)
+    return losses.astype(scores.dtype, copy=False), gradients.astype(scores.dtype)
 
 
 @entry_point
 def _stack(
-    batch: tuple, rates: Array, shares: Array, settings: tuple, losses: Array, gradients: Array
+    batch: tuple, rates: Array, shares: Array, settings: tuple, work: Array, losses: Array, gradients: Array
 ) -> None:
-    scores, positive, weight, order = batch
     factor, fixed, use_isj, adaptive, may_bin = settings
-    values, masses = np.empty((2, scores.shape[1])), np.empty((2, scores.shape[1]))
-    rows = np.empty((2, scores.shape[1]), np.uint32)
-    for column in range(len(scores)):
+    values, masses, cumulative, places, rows = work[0], work[1], work[2], work[3], work[4].view(np.uint32)
+    for column in range(len(losses)):
         gradient = gradients[column]
-        weights = weight[column] if len(weight) else np.empty(0)
-        n0, n1, finite = _split(
-            scores[column], positive[column], weights, order[column], values, masses, rows
-        )
-        if finite and (n0 == 0 or n1 == 0):
+        gradient[:] = 0.0
+        n0, n, finite = classes.split(batch, column, values, masses, rows)
+        if finite and (n0 == 0 or n0 == n):
             continue
         if finite:
-            negatives, positives, mass0, mass1 = (
-                values[0, :n0],
-                values[1, :n1],
-                masses[0, :n0],
-                masses[1, :n1],
-            )
-            _pull_in(negatives, positives, factor if fixed else 0.0)
+            negatives, positives, mass0, mass1 = values[:n0], values[n0:n], masses[:n0], masses[n0:n]
+            cumulative0, cumulative1 = cumulative[:n0], cumulative[n0:n]
+            classes.pull_in(negatives, positives, factor if fixed else 0.0)
             centre = negatives[n0 // 2]
-            cumulative0, cumulative1 = (
-                _normalise(negatives, mass0, centre),
-                _normalise(positives, mass1, centre),
-            )
+            _normalise(negatives, mass0, centre, cumulative0)
+            _normalise(positives, mass1, centre, cumulative1)
             h0 = h1 = 1.0
             if not fixed:
                 h0 = estimate(negatives, mass0, cumulative0, use_isj)
@@ -92,63 +81,20 @@ def _stack(
         unit = 1 / scale0
         _rescale(negatives, unit)
         _rescale(positives, unit)
-        table0, places0, reach0 = mixture.build(negatives, mass0, 1.0, adaptive, may_bin)
-        table1, places1, reach1 = mixture.build(positives, mass1, scale1 * unit, adaptive, may_bin)
+        table0, places0, reach0 = mixture.build(negatives, mass0, 1.0, adaptive, may_bin, places[:n0])
+        table1, places1, reach1 = mixture.build(
+            positives, mass1, scale1 * unit, adaptive, may_bin, places[n0:n]
+        )
         last_step = _LAST_STEP / ADAPTIVE_TRIM if adaptive else _LAST_STEP
         loss = _sweep(negatives, cumulative0, table0, reach0, table1, reach1, rates, shares, last_step)
         losses[column] = min(max(loss, 0.0), 1.0)
-        mixture.write_gradient(table0, places0, mass0, rows[0], unit, gradient)
-        mixture.write_gradient(table1, places1, mass1, rows[1], unit, gradient)
+        mixture.write_gradient(table0, places0, mass0, rows[:n0], unit, gradient)
+        mixture.write_gradient(table1, places1, mass1, rows[n0:n], unit, gradient)
 
 
 @strict
-def _split(
-    scores: Array, positive: Array, weight: Array, order: Array, values: Array, masses: Array, rows: Array
-) -> tuple[int, int, bool]:
-    """Deal the rows that have weight to their classes, in ascending order of score."""
-    n0 = n1 = 0
-    finite = True
-    for i in range(len(order)):
-        row = np.uint32(order[i])
-        mass = weight[row] if len(weight) else 1.0
-        if mass > 0:
-            label = 1 if positive[row] else 0
-            slot = np.uint64(n0 + label * (n1 - n0))
-            values[label, slot], masses[label, slot], rows[label, slot] = scores[row], mass, row
-            n0 += 1 - label
-            n1 += label
-            finite &= math.isfinite(scores[row])
-    return n0, n1, finite
-
-
-@strict
-def _pull_in(negatives: Array, positives: Array, least_range: float) -> None:
-    """As `roll.portable.far_scores` does, in place."""
-    bottom, top = min(negatives[0], positives[0]), max(negatives[-1], positives[-1])
-    low, high = math.inf, -math.inf
-    for scores in (negatives, positives):
-        first, last = 0, len(scores) - 1
-        while first < len(scores) and scores[first] == bottom:
-            first += 1
-        while last >= 0 and scores[last] == top:
-            last -= 1
-        low = min(low, scores[first]) if first < len(scores) else low
-        high = max(high, scores[last]) if last >= 0 else high
-    few = low >= high or len(negatives) + len(positives) < FEWEST_FOR_RANGE
-    if low > high:
-        low = high = min(max(high, 0.0), low)
-    magnitude = max(abs(low), abs(high), 1.0)
-    reach = FAR * max(RANGE_PER_MAGNITUDE * magnitude if few else high - low, least_range)
-    if bottom < low - reach or top > high + reach:
-        for scores in (negatives, positives):
-            for i in range(len(scores)):
-                scores[i] = min(max(scores[i], low - reach), high + reach)
-
-
-@strict
-def _normalise(scores: Array, mass: Array, centre: float) -> Array:
-    """Centre the scores and make the masses sum to 1, in place. Returns their running sum."""
-    cumulative = np.empty(len(mass))
+def _normalise(scores: Array, mass: Array, centre: float, cumulative: Array) -> None:
+    """Centre the scores and make the masses sum to 1, in place, and write their running sum."""
     total = 0.0
     for i in range(len(mass)):
         total += mass[i]
@@ -156,7 +102,6 @@ def _normalise(scores: Array, mass: Array, centre: float) -> Array:
         scores[i] -= centre
     _rescale(mass, 1 / total)
     _rescale(cumulative, 1 / total)
-    return cumulative
 
 
 @strict

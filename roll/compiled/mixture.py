@@ -20,16 +20,16 @@ _FEWEST_SCORES_TO_BIN = 65
 
 @strict
 def build(
-    scores: Array, mass: Array, scale: float, adaptive: bool, may_bin: bool
+    scores: Array, mass: Array, scale: float, adaptive: bool, may_bin: bool, places: Array
 ) -> tuple[Array, Array, float]:
     """The table for ascending scores, each score's place in it (empty unless binned), and its reach."""
     size = 0
     if may_bin and len(scores) >= _FEWEST_SCORES_TO_BIN:
         width = scale / (_ADAPTIVE_BINS_PER_SCALE if adaptive else _BINS_PER_SCALE)
-        positions, masses, places = _bin(scores, mass, width)
+        positions, masses = _bin(scores, mass, width, places)
         size = len(positions)
     if size == 0:
-        positions, masses, places = scores, mass, np.empty(0)
+        positions, masses, places = scores, mass, places[:0]
         size = len(scores)
     table = np.zeros((_ROWS, (size + _BLOCK - 1) // _BLOCK * _BLOCK))
     below = 0.0
@@ -53,13 +53,13 @@ def _cubic_shares(x: float) -> tuple[float, float, float, float]:
 
 
 @strict
-def _bin(scores: Array, mass: Array, width: float) -> tuple[Array, Array, Array]:
+def _bin(scores: Array, mass: Array, width: float, places: Array) -> tuple[Array, Array]:
     """Share each mass among its four nearest grid points. Only occupied points are kept.
 
     Returns no points if that would not save a quarter of the work.
     """
     limit = 3 * len(scores) // 4
-    positions, masses, places = np.empty(limit + 4), np.empty(limit + 4), np.empty(len(scores))
+    positions, masses = np.empty(limit + 4), np.empty(limit + 4)
     origin, bins_per_unit = scores[len(scores) // 2], 1 / width
     slot, last = -4, -math.inf
     for i in range(len(scores)):
@@ -69,7 +69,7 @@ def _bin(scores: Array, mass: Array, width: float) -> tuple[Array, Array, Array]
             advance = int(min(cell - last, 4.0))
             slot += advance
             if slot > limit:
-                return positions[:0], masses, places
+                return positions[:0], masses
             for j in range(4 - advance, 4):
                 positions[slot + j] = origin + (cell + j - 1) * width
                 masses[slot + j] = 0.0
@@ -78,7 +78,7 @@ def _bin(scores: Array, mass: Array, width: float) -> tuple[Array, Array, Array]
         shares = _cubic_shares(position - cell)
         for j in range(4):
             masses[np.uint64(slot + j)] += mass[i] * shares[j]
-    return positions[: slot + 4], masses, places
+    return positions[: slot + 4], masses
 
 
 @strict

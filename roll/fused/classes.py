@@ -10,7 +10,8 @@ from roll.fused.layout import FIELDS, INF
 _TAIL = tl.constexpr(constants.TAIL)
 _FAR = tl.constexpr(constants.FAR)
 _FEWEST_FOR_RANGE = tl.constexpr(constants.FEWEST_FOR_RANGE)
-_RANGE_PER_MAGNITUDE = tl.constexpr(constants.RANGE_PER_MAGNITUDE)
+_RANGE_OF_TIED = tl.constexpr(constants.RANGE_OF_TIED)
+_RANGE_OF_FEW = tl.constexpr(constants.RANGE_OF_FEW)
 
 
 @triton.jit
@@ -52,11 +53,12 @@ def _bounds(tallies, used, least_range):
     bottom, top = tl.min(bottoms), tl.max(tops)
     low = tl.min(tl.where(bottoms > bottom, bottoms, tl.load(tallies + at.ABOVE_BOTTOM, used, INF)))
     high = tl.max(tl.where(tops < top, tops, tl.load(tallies + at.BELOW_TOP, used, -INF)))
-    few = (low >= high) | (tl.sum(tl.load(tallies + at.PRESENT, used, 0)) < _FEWEST_FOR_RANGE)
     nearest_zero = tl.minimum(tl.maximum(high, 0), low)
     low, high = tl.where(low > high, nearest_zero, low), tl.where(low > high, nearest_zero, high)
     magnitude = tl.maximum(tl.maximum(tl.abs(low), tl.abs(high)), 1)
-    reach = tl.maximum(tl.where(few, magnitude * _RANGE_PER_MAGNITUDE, high - low), least_range) * _FAR
+    inner = tl.where(high > low, high - low, magnitude * _RANGE_OF_TIED)
+    few = tl.sum(tl.load(tallies + at.PRESENT, used, 0)) < _FEWEST_FOR_RANGE
+    reach = tl.maximum(tl.where(few, magnitude * _RANGE_OF_FEW, inner), least_range) * _FAR
     floor, ceiling = low - reach, high + reach
     return floor, ceiling, within(top, floor, ceiling) - within(bottom, floor, ceiling)
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from roll.constants import FAR, FEWEST_FOR_RANGE, RANGE_PER_MAGNITUDE
+from roll.constants import FAR, FEWEST_FOR_RANGE, RANGE_OF_FEW, RANGE_OF_TIED
 
 
 def pulled_in(scores: Tensor, present: Tensor, least_range: Tensor | float) -> Tensor:
@@ -13,10 +13,11 @@ def pulled_in(scores: Tensor, present: Tensor, least_range: Tensor | float) -> T
     high = downward.masked_fill(downward == downward.amax(-1, keepdim=True), -torch.inf).amax(
         -1, keepdim=True
     )
-    few = (low >= high) | (present.sum(-1, keepdim=True) < FEWEST_FOR_RANGE)
     # Two values have none between them.
     nearest_zero = high.clamp(min=0).minimum(low)
     low, high = torch.where(low > high, nearest_zero, low), torch.where(low > high, nearest_zero, high)
     magnitude = low.abs().maximum(high.abs()).clamp(min=1)
-    reach = FAR * torch.where(few, RANGE_PER_MAGNITUDE * magnitude, high - low).clamp(min=least_range)
+    inner = torch.where(high > low, high - low, RANGE_OF_TIED * magnitude)
+    few = present.sum(-1, keepdim=True) < FEWEST_FOR_RANGE
+    reach = FAR * torch.where(few, RANGE_OF_FEW * magnitude, inner).clamp(min=least_range)
     return scores.clamp(low - reach, high + reach)
