@@ -221,17 +221,22 @@ loss_settings:
   logistic:
     description: Logistic regression, with the positives weighted up
     method: logistic
-    grid: { strength: [1, 30, 1000] }
+    grid: &logistic { strength: [1, 30, 1000] }
   forest:
     description: A random forest of 100 trees
     citation: Breiman 2001; shrinkage by Agarwal et al. 2022
     method: forest
-    grid: { shrinkage: [4, 25, 400] }
+    grid: &forest { shrinkage: [4, 25, 400] }
   boosting:
     description: Gradient-boosted trees
     citation: Friedman 2001
     method: boosting
-    grid: { leaves: [3, 6, 16] }
+    grid: &boosting { leaves: [3, 6, 16] }
+  blend:
+    description: An average of trees, networks and logistic regression
+    method: blend
+    params:
+      members: { forest: *forest, boosting: *boosting, logistic: *logistic, networks: { learning_rate: [0.01] } }
 
   roll-aoc-gaussian: { extends: roll-aoc, params: { density: gaussian } }
   roll-aoc-beta: { extends: roll-aoc, params: { density: beta } }

@@ -49,7 +49,9 @@ def roll_bench(*arguments: object) -> float:
 
 def tuned_forest(features: np.ndarray, labels: np.ndarray, seed: int) -> RandomForestClassifier:
     forests = [
-        RandomForestClassifier(300, min_samples_leaf=leaf, oob_score=True, random_state=seed).fit(features, labels)
+        RandomForestClassifier(300, min_samples_leaf=leaf, oob_score=True, random_state=seed).fit(
+            features, labels
+        )
         for leaf in (1, 4, 25)
     ]
     return max(forests, key=lambda forest: roc_auc_score(labels, forest.oob_decision_function_[:, 1]))
@@ -64,7 +66,9 @@ def measure(data: Prepared, seed: int, folder: Path, options: list[str]) -> dict
     table.iloc[unseen].to_csv(folder / "unseen.csv", index=False)
 
     out = folder / "out"
-    seconds = roll_bench("compare", folder / "seen.csv", "--target=label", "--positive=1", "--out", out, *options)
+    seconds = roll_bench(
+        "compare", folder / "seen.csv", "--target=label", "--positive=1", "--out", out, *options
+    )
     roll_bench("predict", out, folder / "unseen.csv", "--out", folder / "scores.csv")
     references = {
         "boosting": HistGradientBoostingClassifier(random_state=seed).fit(data.features[seen], noisy),
@@ -100,7 +104,9 @@ def main() -> None:
     for reference in ("boosting", "forest"):
         gains = table["compare"] - table[reference]
         reach = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
-        print(f"AUC over {reference}: {gains.mean():+.3f} ± {reach:.3f}, ahead on {(gains > 0).sum()} of {len(gains)}")
+        print(
+            f"AUC over {reference}: {gains.mean():+.3f} ± {reach:.3f}, ahead on {(gains > 0).sum()} of {len(gains)}"
+        )
     print(f"Really flipped, of the first suspects: {table['suspects_right'].mean():.0%} on average")
 
 

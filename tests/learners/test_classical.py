@@ -140,7 +140,7 @@ def test_boosting_stops_early_where_more_rounds_only_fit_the_noise():
 
 
 def test_bad_settings_and_images_are_named():
-    with pytest.raises(UserError, match="forest's parameter 'depth'"):
+    with pytest.raises(UserError, match="'depth' is unknown to the method forest"):
         learner("forest", params={"depth": 3})
     data, run = table()
     with pytest.raises(UserError, match="these data are images"):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 from scipy.stats import rankdata
 from sklearn import config_context
 from threadpoolctl import ThreadpoolController
@@ -15,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 from rollbench.conditions.runs import Run
 from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
 from rollbench.errors import UserError
-from rollbench.learners.interface import Fitted, Learner, Scorer, grid_points
+from rollbench.learners.interface import Fitted, Learner, Scorer, grid_points, read_params
 from rollbench.learners.switches import Resources, Training
 from rollbench.prepared import Prepared
 
@@ -51,11 +50,9 @@ class Classical(Learner):
     def __init__(self, training: Training, resources: Resources) -> None:
         super().__init__(training, resources)
         self.points = grid_points(training.grid)
-        try:
-            self.settings = [self.Params.model_validate(training.params | point) for point in self.points]
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise UserError(f"{training.method}'s parameter {first['loc'][0]!r}: {first['msg']}.") from None
+        self.settings: list[Any] = [
+            read_params(self.Params, training.params | at, training.method) for at in self.points
+        ]
 
     @abstractmethod
     def train(self, params: Any, train: Rows, validation: Rows, seed: int) -> Scorer:

@@ -28,15 +28,19 @@ class Average:
     bias: float
 
     def score(self, features: np.ndarray) -> np.ndarray:
-        return self.weights @ np.array([member.score(features) for member in self.members]) + self.bias
+        return self.combine(np.array([member.score(features) for member in self.members]))
+
+    def combine(self, scores: np.ndarray) -> np.ndarray:
+        """From the members' scores, one row for each."""
+        return self.weights @ scores + self.bias
 
     @classmethod
     def of(
-        cls, members: Sequence[Scorer], held_out: Sequence[np.ndarray], shares: Sequence[float] | None = None
+        cls, members: Sequence[Scorer], held_out: Sequence[np.ndarray], shares: np.ndarray | None = None
     ) -> "Average":
         """Learners score on scales of their own, so each is standardised by its scores on held-out rows."""
         means = np.array([scores.mean(dtype=np.float64) for scores in held_out])
         spreads = np.array([scores.std(dtype=np.float64) for scores in held_out])
-        weights = np.ones(len(members)) if shares is None else np.array(shares)
+        weights = np.ones(len(members)) if shares is None else shares
         weights = weights / weights.sum() / np.where(spreads > 1e-9, spreads, 1)
         return cls(tuple(members), weights, float(-weights @ means))

@@ -48,8 +48,7 @@ def refit(name: str, learner: Learner, table: Prepared, progress: Callable[[int,
 
     out_of_fold = np.empty(len(data.labels))
     for run, rows in scoring:
-        scale = Average.of([scorers[run]], [scores[run]])
-        out_of_fold[rows] = scale.weights[0] * scores[run] + scale.bias
+        out_of_fold[rows] = Average.of([scorers[run]], [scores[run]]).combine(scores[run][None])
     trusted = trusted_rows(data)
     judged = slice(None) if trusted is None else trusted
     calibration = calibrate(out_of_fold[judged], data.labels[judged])
