@@ -458,6 +458,46 @@ study_settings:
   libauc-tuning:
     description: How much does LibAUC's result depend on PESG's mode and rates?
     losses: [libauc, libauc-sgd, libauc-sgd-faster]
+  ingredients:
+    description: What matters more than the loss?
+    target: wide
+    losses: [bce, roll-aoc, pairwise-sigmoid]
+    protocols:
+      - budgeted
+      - budgeted-ranked
+      - budgeted-decay
+      - budgeted-decaying-step
+      - budgeted-averaged
+      - budgeted-checked
+  wide-schedule:
+    description: Does ROLL owe its result to its schedule?
+    target: wide
+    losses: [roll-aoc, roll-aoc-unscheduled]
+  blending:
+    description: Does an average of trees and networks beat each of them?
+    target: wide
+    losses: [forest, blend]
+  rarity:
+    description: Does the answer change as positives get rarer?
+    target: wide
+    losses: [roll-aoc, bce, bce-unweighted, gce, pairwise-sigmoid, libauc, logistic, forest, boosting]
+    datasets:
+      - aloi-10pc
+      - aloi-3pc
+      - aloi-1pc
+      - aloi-0.3pc
+      - bank-campaign-10pc
+      - bank-campaign-3pc
+      - bank-campaign-1pc
+      - bank-campaign-0.3pc
+      - celeba-bald-10pc
+      - celeba-bald-3pc
+      - celeba-bald-1pc
+      - celeba-bald-0.3pc
+      - fars-possible-10pc
+      - fars-possible-3pc
+      - fars-possible-1pc
+      - fars-possible-0.3pc
 
 # docs/statistics.md says how these are used.
 analysis:

@@ -68,11 +68,11 @@ def run_count(jobs):
         ({"tables": {"pima": {"path": "x", "target": "y"}}}, "name of another data set"),
         ({"tables": {"mine": {"path": "x.csv", "target": "y"}}}, "no such file"),
         ({"tables": {"mine": {"path": "x.csv"}}}, "`tables.mine` needs the key 'target'"),
-        ({"loss_settings": {"gce": {"params": {"q": 1}}}}, "'q'. The nearest valid name is 'k'"),
+        ({"loss_settings": {"gce": {"params": {"q": 1}}}}, "'q' is unknown to the method gce. The choices are .*'k'"),
         ({"loss_settings": {"gce": {"grid": {"k": [0.3, 0.7]}}}}, "gce would be tuned over 6 settings"),
-        ({"loss_settings": {"x": {"method": "gce"}}, "losses": ["x"]}, "needs the parameter 'k'"),
-        ({"loss_settings": {"libauc": {"params": {"version": "V1"}}}}, "version must be v1 or v2, not 'V1'"),
-        ({"loss_settings": {"focal": {"grid": {"gamma": [1, "two"]}}}}, "gamma must be a number, not 'two'"),
+        ({"loss_settings": {"x": {"method": "gcee"}}}, "nearest valid name is 'gce'"),
+        ({"loss_settings": {"libauc": {"params": {"version": "V1"}}}}, "'version' .* is 'V1'.* 'v1' or 'v2'"),
+        ({"loss_settings": {"focal": {"params": {"gamma": "two"}}}}, "'gamma' of the method focal is 'two'"),
         ({"protocol_settings": {"controlled": {"patience": 20}}}, "schedule takes 100 epochs.* after 21"),
         ({"dataset_settings": {"pima": {"split": {"shares": [0.8, 0.2, 0]}}}}, "leaves a part empty"),
         ({"loss_settings": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, "extends itself"),
@@ -84,7 +84,7 @@ def run_count(jobs):
 )
 def test_a_mistake_is_named(config, message):
     with pytest.raises(UserError, match=message):
-        training(**config)
+        training(**{"datasets": ["pima"]} | config)
 
 
 @pytest.mark.parametrize(

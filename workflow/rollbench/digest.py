@@ -81,8 +81,12 @@ def _imported_by(name: str, path: Path) -> list[str]:
             anchor = package[: len(package) + 1 - node.level] if node.level else []
             base = ".".join(anchor + ([node.module] if node.module else []))
             yield from (f"{base}.{alias.name}" for alias in node.names)
+        # An import is a statement, so the expressions, which are most of a tree, need no visit.
+        for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+            for inner in getattr(node, block, ()):
+                yield from names(inner)
 
-    return [imported for node in ast.walk(_parse(path)) for imported in names(node)]
+    return list(names(_parse(path)))
 
 
 def modules_used(roots: Iterable[str], folders: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> dict[str, Path]:

@@ -745,11 +745,27 @@ $defs:
         default: null
         description: The workbook's sheet that holds the table.
         title: Sheet
+      decimal:
+        anyOf:
+        - enum: [point, comma]
+          type: string
+        - {type: 'null'}
+        default: null
+        description: The decimal mark of numbers such as 1,234.
+        title: Decimal
+      date_order:
+        anyOf:
+        - enum: [day-first, month-first, year-first]
+          type: string
+        - {type: 'null'}
+        default: null
+        description: The order of dates such as 01/02/03.
+        title: Date Order
       path: {minLength: 1, title: Path, type: string}
       target: {description: The column of labels., minLength: 1, title: Target, type: string}
       positive:
         anyOf:
-        - {type: string}
+        - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
         description: The positive label. By default, the rarer one.
@@ -790,22 +806,6 @@ $defs:
         propertyNames: {minLength: 1}
         title: Kinds
         type: object
-      decimal:
-        anyOf:
-        - enum: [point, comma]
-          type: string
-        - {type: 'null'}
-        default: null
-        description: The decimal mark of numbers such as 1,234.
-        title: Decimal
-      date_order:
-        anyOf:
-        - enum: [day-first, month-first, year-first]
-          type: string
-        - {type: 'null'}
-        default: null
-        description: The order of dates such as 01/02/03.
-        title: Date Order
       first_year:
         anyOf:
         - {maximum: 2100, minimum: 1700, type: integer}

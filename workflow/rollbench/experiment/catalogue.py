@@ -30,6 +30,7 @@ IMPORTED = "imported"
 _OWN_TABLES = "table"
 #: A protocol that extends no other must state these, lest a default pass for a choice.
 _REQUIRED_OF_PROTOCOL = {"split", "model", "batch", "optimiser", "grid", "epochs", "patience", "choose_by"}
+_NO_COLLECTION, _NO_DATASET, _NO_METHOD = CollectionLayer(), DatasetLayer(), MethodLayer()
 
 
 @cache
@@ -147,8 +148,8 @@ class Catalogue:
 
     def _layers(self, protocol: str, dataset: str) -> tuple[list[CollectionLayer], list[DatasetLayer]]:
         general, data = self.protocols[protocol], self.datasets[dataset]
-        scopes = [general, general.benchmarks.get(str(data.benchmark), CollectionLayer())]
-        return scopes, [data, data.protocols.get(protocol, DatasetLayer())]
+        scopes = [general, general.benchmarks.get(str(data.benchmark), _NO_COLLECTION)]
+        return scopes, [data, data.protocols.get(protocol, _NO_DATASET)]
 
     @cache  # noqa: B019  (a catalogue lives as long as its process)
     def switches(self, protocol: str, dataset: str) -> DatasetLayer:
@@ -171,9 +172,9 @@ class Catalogue:
         """Every switch of one learner, laid in the order that docs/configuration.md gives."""
         (general, collection), data = self._layers(protocol, dataset)
         own, shared = self.losses[loss], self.switches(protocol, dataset)
-        for_method = [scope.methods.get(str(own.method), MethodLayer()) for scope in (general, collection)]
+        for_method = [scope.methods.get(str(own.method), _NO_METHOD) for scope in (general, collection)]
         # Rates that suit Adam must never displace those of a method with an optimiser of its own.
-        grid = (shared.grid if self.is_network(loss) else {}) | stacked(MethodLayer, *for_method).grid
+        grid = (shared.grid if self.is_network(loss) else {}) | for_method[0].grid | for_method[1].grid
         if shared.tune:
             grid |= own.grid
         elif not self.is_network(loss):

@@ -7,6 +7,7 @@ from rollbench.errors import DamagedError
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import load_config
 from rollbench.learners.loading import build_learner
+from rollbench.learners.switches import Training
 from rollbench.sources.registry import announce_downloads
 from rollbench.storage import read_table
 from rollbench.store.orders import Order, TrainingJob
@@ -16,11 +17,19 @@ from rollbench.store.shelf import contents_of, damaged_files, versions_of
 NOTE = "Note: "
 
 
+def _checked_part(training: Training) -> list[object]:
+    """What a learner may refuse. A schedule must also end before training can."""
+    budget = [training.epochs, training.patience] if "schedule_every" in training.params else []
+    return [training.method, training.params, training.grid, *budget]
+
+
 def check_changed_learners(jobs: Sequence[TrainingJob]) -> None:
     """Build each learner whose parameters the user has changed, so that a mistake in them stops no job.
 
     That imports torch, which the packaged parameters are not worth. Their jobs check them in any case.
     """
+    if not jobs:
+        return
     packaged = Catalogue(load_config())
     tried = {(job.protocol, order.loss): (job, order.training) for job in jobs for order in job.orders}
     for (protocol, loss), (job, training) in tried.items():
@@ -29,13 +38,7 @@ def check_changed_learners(jobs: Sequence[TrainingJob]) -> None:
             job.dataset if job.dataset in packaged.datasets else next(iter(packaged.datasets)),
             loss if loss in packaged.losses else next(iter(packaged.losses)),
         )
-        usual = packaged.training(*names)
-        is_usual = (usual.method, usual.params, usual.grid) == (
-            training.method,
-            training.params,
-            training.grid,
-        )
-        if not (is_usual or training.import_path):
+        if not training.import_path and _checked_part(training) != _checked_part(packaged.training(*names)):
             build_learner(training, job.resources)
 
 
