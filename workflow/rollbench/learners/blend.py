@@ -83,7 +83,7 @@ class Method(Learner):
             yield run, self._blend(data, run, fits | ({"networks": networks.pop(run)} if networks else {}))
 
     def _blend(self, data: Prepared, run: Run, fits: dict[str, Fitted]) -> Fitted:
-        started, rows = time.perf_counter(), run.rows(VALIDATION)
+        started, rows = time.process_time(), run.rows(VALIDATION)
         if not (usable := [fit for fit in fits.values() if fit.scorer]):
             return fits["networks"]
         scorers = [fit.scorer for fit in usable if fit.scorer]
@@ -96,6 +96,6 @@ class Method(Learner):
             test_scores=average.combine(np.array([fit.test_scores for fit in usable])),
             point=point,
             validation_auc=float(auc(average.combine(np.array(scores)), run.labels[rows])),
-            seconds=sum(fit.seconds for fit in fits.values()) + time.perf_counter() - started,
+            seconds=sum(fit.seconds for fit in fits.values()) + time.process_time() - started,
             diverged_settings=sum(fit.diverged_settings for fit in fits.values()),
         )

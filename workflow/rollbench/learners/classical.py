@@ -73,12 +73,12 @@ class Classical(Learner):
             yield run, fitted
 
     def _tune(self, features: np.ndarray, run: Run) -> Fitted:
-        started = time.perf_counter()
+        started = time.process_time()
         train, validation = (Rows(features[r], run.labels[r]) for r in map(run.rows, (TRAIN, VALIDATION)))
         scorers = self.candidates(train, validation, run.seed)
         aucs = auc(np.array([scorer.score(validation.features) for scorer in scorers]), validation.labels)
         best = int(aucs.argmax())  # ties go to the point that the grid lists first
         test = features[run.rows(TEST)]
         test_scores = scorers[best].score(test) if len(test) else np.empty(0)
-        seconds = time.perf_counter() - started
+        seconds = time.process_time() - started
         return Fitted(scorers[best], test_scores, self.points[best], float(aucs[best]), seconds)

@@ -34,7 +34,7 @@ class Fitted:
     test_scores: np.ndarray | None
     point: Point
     validation_auc: float
-    #: Spent on this run, over all points.
+    #: Spent on this run, over all points. On a CPU it is processor time, which other jobs do not inflate.
     seconds: float
     diverged_settings: int = 0
     #: Those of `epoch`, `epochs_trained`, `train_fpr_at_tpr90`, `test_auc_by_loss`, `test_auc_by_auc` and
