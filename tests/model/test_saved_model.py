@@ -1,0 +1,163 @@
+"""Saving and loading a model, and predicting with it from Python and from the command."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from own_tables import loans, prepared, refitted
+from rollbench import load_model
+from rollbench.cli.prediction import predict_file
+from rollbench.errors import UserError
+from rollbench.model import packing
+from rollbench.tables.options import FileOptions
+
+STORED = Path(__file__).parent / "version-1"
+NEW = loans(50, seed=1).drop(columns=["truth", "status"])
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return refitted("forest", prepared(loans(), tmp_path_factory.mktemp("table"))).model
+
+
+@pytest.fixture
+def folder(model, tmp_path):
+    model.save(tmp_path / "out/model")
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize("name", ["logistic", "boosting", "gce"])
+def test_a_loaded_model_predicts_as_it_did(name, tmp_path):
+    model = refitted(name, prepared(loans(200), tmp_path)).model
+    model.save(tmp_path / "model")
+    pd.testing.assert_frame_equal(load_model(tmp_path).predict(NEW), model.predict(NEW), check_exact=True)
+
+
+def test_the_stored_model_opens_without_torch_scikit_learn_or_pickle():
+    """version-1/ must never be written again: every later release has to open it as it is."""
+    script = (
+        "import sys, rollbench; assert 'numpy' not in sys.modules\n"
+        "import pandas as pd\n"
+        "model = rollbench.load_model(sys.argv[1])\n"
+        "print(model.predict(pd.read_csv(sys.argv[1] + '/rows.csv')).to_json(double_precision=15))\n"
+        "assert not {'torch', 'sklearn'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, STORED], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    found, expected = pd.DataFrame(json.loads(done.stdout)), pd.read_csv(STORED / "predictions.csv")
+    pd.testing.assert_frame_equal(found.reset_index(drop=True), expected, check_dtype=False, atol=1e-4)
+    assert all(
+        f'"{kind}"' in (STORED / "model/model.json").read_text() for kind in ("trees", "networks", "linear")
+    )
+
+
+def test_rows_keep_their_index_and_columns_may_be_reordered_or_added(model):
+    expected = model.predict(NEW)
+    assert list(expected) == ["score", "probability", "prediction"]
+    assert list(expected.prediction) == list(np.where(expected.probability >= model.threshold, "bad", "ok"))
+    shuffled = NEW.sample(frac=1, random_state=0).iloc[:, ::-1].assign(note="x")
+    pd.testing.assert_frame_equal(model.predict(shuffled), expected.loc[shuffled.index])
+    pd.testing.assert_frame_equal(model.predict(NEW.iloc[[3]]), expected.iloc[[3]])
+    assert model.predict(NEW.iloc[:0]).shape == (0, 3)
+
+
+def test_new_categories_and_gaps_are_fine_and_a_missing_column_is_named(model):
+    with pytest.warns(UserWarning, match="'west'"):
+        predicted = model.predict(NEW.assign(region="west", income=np.nan))
+    assert predicted.score.corr(model.predict(NEW).score) > 0.8
+    with pytest.raises(UserError, match="'debt'"):
+        model.predict(NEW.drop(columns="debt"))
+    with pytest.raises(UserError, match="takes a pandas DataFrame"):
+        model.predict(NEW.to_numpy())
+
+
+@pytest.mark.parametrize("form", ["csv", "semicolons", "csv.gz", "parquet", "xlsx"])
+def test_the_command_scores_every_form_as_python_does(model, folder, form, capsys):
+    file, out = folder / f"new.{form}", folder / "scores/new.csv"
+    write = {
+        "semicolons": lambda: NEW.to_csv(file, sep=";", decimal=",", index=False),
+        "parquet": lambda: NEW.to_parquet(file),
+        "xlsx": lambda: NEW.to_excel(file, index=False),
+    }
+    write.get(form, lambda: NEW.to_csv(file, index=False))()
+    predict_file(folder, file, FileOptions(), out)
+    pd.testing.assert_frame_equal(pd.read_csv(out), model.predict(NEW), check_dtype=False)
+    assert capsys.readouterr().out == f"{out}\n"
+
+
+def test_a_label_that_looks_like_a_formula_stays_text(model, folder):
+    replace(model, labels=("ok", "=1+1")).save(folder / "model")
+    NEW.to_csv(folder / "new.csv", index=False)
+    predict_file(folder, folder / "new.csv", FileOptions(), folder / "scores.csv")
+    assert set(pd.read_csv(folder / "scores.csv").prediction) == {"ok", "'=1+1"}
+
+
+@pytest.mark.parametrize(
+    ("file", "out", "message"),
+    [
+        ("new.csv", "new.csv", "would replace"),
+        ("new.csv", "scores.parquet", "writes one CSV file"),
+        ("new.csv", "model", "writes one CSV file"),
+        ("new.csv", "new.csv/scores.csv", "Cannot write"),
+        ("absent.csv", "scores.csv", "absent.csv"),
+        ("short.csv", "scores.csv", "'debt'"),
+    ],
+)
+def test_a_refused_prediction_changes_no_file(folder, file, out, message):
+    NEW.to_csv(folder / "new.csv", index=False)
+    NEW.drop(columns="debt").to_csv(folder / "short.csv", index=False)
+    (folder / "scores.csv").write_text("earlier")
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    with pytest.raises(UserError, match=message):
+        predict_file(folder, folder / file, FileOptions(), folder / out)
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+def edit(folder, **changes):
+    path = folder / "model/model.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_a_new_model_replaces_the_old_one_whole_and_moves_with_its_folder(model, folder):
+    (folder / "model/notes.txt").write_text("mine")
+    replace(model, scorer=model.scorer.members[0]).save(folder / "model")
+    moved = Path(shutil.move(folder / "model", folder / "elsewhere"))
+    assert sorted(path.suffix for path in moved.iterdir()) == [".json", ".npz", ".txt"]
+    assert len(load_model(moved).scorer.roots) == 10
+    with pytest.raises(UserError, match="holds no saved model"):
+        load_model(folder)
+
+
+def test_a_later_version_asks_for_an_upgrade(folder):
+    edit(folder, model_version=99, scorer="unheard of")
+    with pytest.raises(UserError, match=r"version 99.*Upgrade"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize(
+    "fault", ["cut json", "changed arrays", "unknown kind", "object array", "child", "feature"]
+)
+def test_a_damaged_model_is_refused(model, folder, fault):
+    (arrays,) = (folder / "model").glob("*.npz")
+    trees = model.scorer.members[0]
+    if fault == "cut json":
+        (folder / "model/model.json").write_text('{"model_version": 1, "lea')
+    elif fault == "changed arrays":
+        arrays.write_bytes(arrays.read_bytes()[:-1])
+    elif fault == "unknown kind":
+        edit(folder, scorer={"kind": "builtins.print"})
+    elif fault == "object array":
+        edit(folder, arrays_checksum=packing.write(folder / "model", {"0": np.array([{}])}))
+    else:
+        nodes = trees.nodes.copy()
+        nodes["left" if fault == "child" else "feature"][0] = 10**6
+        replace(model, scorer=replace(trees, nodes=nodes)).save(folder / "model")
+    with pytest.raises(UserError, match="is damaged"):
+        load_model(folder)
