@@ -5,21 +5,33 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
+import time
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
+from in_process import run_target
+from own_tables import loans
+from sklearn.datasets import load_breast_cancer
+from sklearn.metrics import roc_auc_score
 
 from rollbench import cli
-from rollbench.cli import packaged, results_folder, study
-from rollbench.prepared import Prepared
+from rollbench.analysis.model_card import ModelCard
+from rollbench.cli import comparison, packaged, refitting, results_folder, study
 from rollbench.errors import UserError
 from rollbench.locations import ROOT
+from rollbench.model.packing import UnsavableError
+from rollbench.prepared import Prepared
+from rollbench.release import VERSION
+from rollbench.tables.options import TableOptions
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 BARE = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "PYTHONPATH")}
@@ -63,24 +75,35 @@ def follow(page, folder):
         if language == "sh":
             runs.append(execute(folder, "sh", "-ec", code, env=BARE | {"PATH": f"{SCRIPTS}:{os.defpath}"}))
         elif language == "text":
-            assert code in runs[-1].stderr
+            assert code in runs[-1].stdout + runs[-1].stderr
         else:
             (folder / code.splitlines()[0].removeprefix("# ")).write_text(code)
     return runs
 
 
 def test_walk_through_of_your_own_table(tmp_path):
-    compared, studied = follow("your-own-table.md", tmp_path)
+    _, compared, _, scored, studied = follow("your-own-table.md", tmp_path)
     folder = tmp_path / "roll-bench-results"
     assert compared.stdout.splitlines()[-1] == str(folder / "report.html")
     assert "biopsies" in (folder / "report.html").read_text()
     summary = " ".join(compared.stdout.split())
     assert re.search(r"0\.9\d+ \[", summary)
-    assert "cannot be told apart" in summary
+    assert "How sure: Not sure" in summary or "too few" in summary
     assert "test labels are your own" in summary
     metrics = pq.read_table(folder / "metrics.parquet").to_pandas()
-    assert metrics.groupby("loss").size().to_dict() == {"bce": 15, "roll-aoc": 15}
-    assert metrics.query("noise == 'clean'").test_auc.min() > 0.95
+    assert metrics.groupby("loss").size().to_dict() == {"blend": 6, "forest": 6, "roll-aoc": 6}
+    assert metrics.query("noise == 'clean'").test_auc.min() > 0.9
+
+    card = ModelCard.read(folder / "results")
+    assert f"Train with {card.learner} " in summary
+    assert " ".join(card.sentences()) in summary
+    assert card.sentences()[0] in (folder / "report.html").read_text()
+    truth = load_breast_cancer(as_frame=True).frame.sample(frac=1, random_state=0).target[500:] == 0
+    predictions = pd.read_csv(tmp_path / "predictions.csv")
+    assert roc_auc_score(truth, predictions.score) > 0.97
+    assert ((predictions.prediction == "malignant") == truth.to_numpy()).mean() > 0.9
+    assert f"{500 + predictions.score.idxmax()}  {predictions.score.max():.6f}" in scored.stdout
+    assert (pd.read_csv(folder / "suspects.csv").row[:20] < 20).sum() >= 15
 
     assert studied.stdout.splitlines()[-1] == str(tmp_path / "results/report.html")
     assert set(pq.read_table(tmp_path / "results/metrics.parquet")["dataset"].to_pylist()) == {
@@ -144,6 +167,111 @@ def test_awkward_names_stay_text_and_a_failed_comparison_resumes(tmp_path):
         cells = [cell for row in csv.reader(exported) for cell in row]
     assert "mine" in cells
     assert not any(cell.startswith("=") for cell in cells)
+    assert set(pd.read_csv(report.parent / "suspects.csv").label) == {"ok", "'=1+1"}
+
+
+def test_killing_compare_ends_its_jobs(tmp_path):
+    write_table(tmp_path / "t.csv")
+    (tmp_path / "mine.yaml").write_text("loss_settings: {mine: {import: 'mine:loss'}}")
+    # The job holds a lock for as long as it lives.
+    (tmp_path / "mine.py").write_text(
+        "import pathlib, time, filelock\n"
+        "def loss(scores, labels):\n"
+        "    with filelock.FileLock('job.lock'):\n"
+        "        pathlib.Path('started').touch()\n"
+        "        time.sleep(120)\n"
+    )
+    command = "compare t.csv --target y --configfile mine.yaml --losses mine --seeds 1 --out out"
+    with subprocess.Popen([SCRIPTS / "roll-bench", *command.split()], cwd=tmp_path, env=BARE) as process:
+        while not (tmp_path / "out/started").exists():
+            assert process.poll() is None
+            time.sleep(0.1)
+        process.send_signal(signal.SIGKILL)
+    FileLock(tmp_path / "out/job.lock").acquire(timeout=30).lock.release()
+
+
+@pytest.fixture
+def compare_here(call, monkeypatch, tmp_path):
+    """`compare` on the loans, with the workflow's jobs run in this process and no figures."""
+
+    def train(folder, cores):
+        with chdir(folder):
+            run_target(json.loads(Path("compare.json").read_text()))
+
+    def compare(table, *options):
+        table.drop(columns="truth").to_csv("loans.csv", index=False)
+        assert call("compare", "loans.csv", "--target=status", "--out=out", *options) == 0
+        return ModelCard.read(tmp_path / "out/results"), pd.read_parquet("out/metrics.parquet").query(
+            "noise == 'clean'"
+        )
+
+    monkeypatch.setattr(comparison, "_train_and_report", train)
+    return compare
+
+
+def test_trusted_labels_score_the_models_and_are_no_feature(compare_here, call):
+    table = loans(600, flipped=0.4)
+    table["checked"] = table.truth.where(table.index < 200)
+    card, metrics = compare_here(table, "--trusted=checked", "--losses=logistic", "--seeds=3")
+    assert card.estimate.value == pytest.approx(metrics.test_auc.mean())
+    assert card.estimate.value > 0.9  # against the labels as given, the best is about 0.73
+    assert "against the trusted labels" in card.sentences()[0]
+    loans(20, seed=1).to_csv("new.csv", index=False)
+    assert call("predict", "out", "new.csv", "--out", "scores.csv") == 0
+    assert len(pd.read_csv("scores.csv")) == 20
+
+
+def test_a_pattern_that_turns_over_time_is_not_reported_as_a_good_model(compare_here):
+    table = loans(600).sort_values("opened").drop(columns="income")
+    table["debt"] *= np.where(np.arange(600) < 300, 1, -1)
+    card, _ = compare_here(table, "--time=opened", "--losses=logistic", "--seeds=3")
+    assert card.estimate.value < 0.4
+
+
+def test_the_metric_ranks_and_a_second_comparison_counts_only_its_own_seeds(compare_here, capsys):
+    compare_here(loans(), "--losses=logistic", "--seeds=4")
+    card, metrics = compare_here(loans(), "--losses=logistic", "--seeds=2", "--metric=Average_Precision")
+    assert len(metrics) == 2
+    assert card.estimate.value == pytest.approx(metrics.average_precision.mean())
+    assert "expect an average precision of" in " ".join(capsys.readouterr().out.split())
+
+
+def test_the_next_learner_stands_in_for_one_that_cannot_be_saved(compare_here, monkeypatch):
+    tried, refit = [], refitting.refit
+
+    def refuse_the_first(name, *others):
+        tried.append(name)
+        if len(tried) == 1:
+            raise UnsavableError("it diverged")
+        return refit(name, *others)
+
+    monkeypatch.setattr(refitting, "refit", refuse_the_first)
+    card, _ = compare_here(loans(100), "--losses=logistic,boosting", "--seeds=2")
+    assert (card.sentences()[0], card.learner) == (f"{tried[0]} could not be saved: it diverged.", tried[1])
+
+
+def test_a_dry_run_shows_the_reading_and_writes_nothing(call, tmp_path, capsys):
+    (tmp_path / "t.csv").write_text("".join(f"{n % 4}|{n},5|{'ab'[n % 3 == 0]}\n" for n in range(30)))
+    options = "--no-header --separator | --decimal comma --target 3 --kind 1=category --dry-run"
+    assert call("compare", "t.csv", *options.split()) == 0
+    shown = capsys.readouterr().out
+    assert "from 0.5 to 29.5" in shown
+    assert "For 30 rows of 5 features, the study is: 13 learners" in shown
+    assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_every_option_of_a_table_has_a_flag(call, capsys):
+    assert call("compare", "--help") == 0
+    flags = set(re.findall(r"^  --([\w-]+)", capsys.readouterr().out, re.MULTILINE))
+    assert {name.replace("_", "-") for name in TableOptions.model_fields} - flags == {"path", "kinds"}
+
+
+def test_version_report_and_progress(call, capsys, monkeypatch):
+    monkeypatch.setattr("rollbench.cli.folder_report.rebuild", lambda folder, out: out / folder)
+    monkeypatch.setattr("rollbench.cli.progress.run_and_show", print)
+    for arguments in ("--version", "report a --out b", "run --progress quick -c2 -- -h"):
+        assert call(*arguments.split()) == 0
+    assert capsys.readouterr().out == f"roll-bench {VERSION}\nb/a\n['quick', '-c2', '--', '-h']\n"
 
 
 @pytest.mark.parametrize(
@@ -154,6 +282,11 @@ def test_awkward_names_stay_text_and_a_failed_comparison_resumes(tmp_path):
         (["--target", "y", "--configfile", "absent.yaml"], "no config file absent.yaml"),
         (["--target", "y", "--configfile", "t.csv"], "t.csv must hold keys and values"),
         (["--target", "y", "--out", "t.csv"], "Cannot write to t.csv"),
+        (["--target", "y", "--metric", "f1"], "Unknown metric 'f1'"),
+        (["--target", "y", "--kind", "x"], "--kind takes COLUMN=KIND"),
+        (["--target", "y", "--kind", "x=word"], "--kind cannot be 'word'"),
+        (["--target", "y", "--date-order", "dmy"], "--date-order cannot be 'dmy'"),
+        (["--target", "y", "--time", "x"], "Leave out --time"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_nothing(call, tmp_path, capsys, arguments, message):
@@ -180,8 +313,24 @@ def test_a_folder_holds_results_from_one_table_only(tmp_path):
     ):
         claim(2, overwrite=True)
     assert (tmp_path / "report.html").read_text() == "the first"
+    (tmp_path / "model").mkdir()
+    for name in (of_the_model := ("model/model.json", "suspects.csv", "results/model-card.json")):
+        (tmp_path / name).touch()
     assert not claim(2, overwrite=True)
+    assert not any((tmp_path / name).exists() for name in of_the_model)
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_folder_of_the_first_release_is_recognised(compare_here, tmp_path):
+    checksum = (
+        "83d6b58066e236161668e53ed8449140377154ab6c63817eac34264b6f1ea2f3"  # as it wrote for this table
+    )
+    (tmp_path / "out/results").mkdir(parents=True)
+    (tmp_path / "out/report.html").touch()
+    source = {"format_version": 1, "title": "loans.csv", "checksum": checksum}
+    (tmp_path / "out/results/source.json").write_text(json.dumps(source))
+    card, _ = compare_here(loans(100), "--losses=logistic", "--seeds=2")
+    assert card.rows == 100
 
 
 def test_files_of_unknown_origin_are_not_overwritten(call, tmp_path):
@@ -196,36 +345,41 @@ def test_files_of_unknown_origin_are_not_overwritten(call, tmp_path):
         ("Prêts 2024.v2.csv", "Prets-2024-v2"),
         ("結果.csv", "table"),
         ("pima.dat", "pima-table"),
+        ("packaged.csv", "packaged-table"),
         ("_-=a.csv", "a"),
     ],
 )
 def test_a_table_gets_a_valid_name_of_its_own(file, name):
-    found, settings = study.only_table({"path": file, "target": "y"}, {})
+    found, settings = study.only_table(TableOptions(path=file, target="y"), {})
     assert found == name
-    assert study.catalogue_of(settings).datasets[name]["benchmark"] == "table"
+    assert study.catalogue_of(settings).datasets[name].benchmark == "table"
 
 
 @pytest.mark.parametrize(
     ("rows", "features", "expected"),
     [
-        (500, 50, "10 seeds, protocol controlled, injected noise: symmetric 5%, 10%, 20%; asymmetric 20%."),
-        (10_000, 20, "5 seeds, protocol controlled, injected noise: symmetric 20%."),
-        (500, 2_000, "5 seeds, protocol controlled, injected noise: symmetric 20%."),
-        (20_000, 2_500, "3 seeds, protocol controlled-wide, injected noise: symmetric 20%."),
-        (200_000, 50, "3 seeds, protocol controlled-short, injected noise: symmetric 20%."),
+        (500, 50, "10 seeds, protocol controlled"),
+        (10_000, 20, "5 seeds, protocol controlled"),
+        (500, 2_000, "5 seeds, protocol controlled"),
+        (20_000, 2_500, "3 seeds, protocol controlled-wide"),
+        (200_000, 50, "3 seeds, protocol controlled-short"),
     ],
 )
 def test_the_study_shrinks_with_the_table(rows, features, expected):
-    name, settings = study.only_table({"path": "t.csv", "target": "y"}, {})
-    preset = study.preset_for(name, settings, rows, features)
-    assert study.describe(study.catalogue_of(preset).config) == f"9 losses, {expected}"
+    config = study.catalogue_of(study.with_presets(study.preset_for(rows, features), {})).config
+    assert study.describe(config) == f"13 learners, {expected}, stress test: swap 20%."
+
+
+def test_the_users_noise_takes_the_place_of_the_stress_test():
+    settings = study.with_presets("large-table", {"noise": {"symmetric": [0.1]}})
+    assert study.describe(study.catalogue_of(settings).config).endswith("stress test: symmetric 10%.")
 
 
 def test_a_smaller_study_is_announced_and_options_beat_it(call, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(study, "_BUDGET", 0)
-    monkeypatch.setattr("rollbench.cli.comparison._run_workflow", lambda *_: sys.exit(3))
+    monkeypatch.setattr(study, "preset_for", lambda *_: "wide-table")
+    monkeypatch.setattr("rollbench.cli.comparison.run_workflow", lambda *_: sys.exit(3))
     assert call("compare", "t.csv", "--target", "y", "--seeds", "4") == 3
-    assert "made smaller: 9 losses, 4 seeds, protocol controlled-wide" in capsys.readouterr().err
+    assert "made smaller: 13 learners, 4 seeds, protocol controlled-wide" in capsys.readouterr().err
     config = json.loads((tmp_path / "roll-bench-results/compare.json").read_text())
     assert (config["seeds"], config["protocols"]) == (4, ["controlled-wide"])
 
