@@ -107,7 +107,7 @@ def test_a_folders_runs_give_the_workflows_metrics_and_plan():
 def test_failed_runs_keep_their_rows_and_get_no_score():
     Path("faulty.py").write_text("loss = lambda scores, labels: scores.sum() * float('nan')")
     faulty = {"losses": ["nan"], "loss_settings": {"nan": {"import": "faulty:loss"}}}
-    metrics = run_target(TINY, faulty, noise={"symmetric": [], "asymmetric": [1]})
+    metrics = run_target(TINY, faulty, loss_path=[str(Path.cwd())], noise={"symmetric": [], "asymmetric": [1]})
     assert metrics.status.value_counts().to_dict() == {"diverged": 2, "lost-class": 2}
     assert metrics.test_auc.isna().all()
 

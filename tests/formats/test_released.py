@@ -76,7 +76,7 @@ def test_its_commands_and_targets():
 
 def test_the_pinned_grid_gives_its_aucs():
     """On the processor that made them they are equal. Others round differently, and training magnifies that."""
-    pinned = pd.read_csv(RELEASED / "pinned.csv", float_precision="round_trip")
+    pinned = pd.read_csv(RELEASED / "pinned.csv")
     metrics = run_target(CONFIG, read_layer(RELEASED / "pinned.yaml"))
     assert metrics[KEYS].to_numpy().tolist() == pinned[KEYS].to_numpy().tolist()
     gaps = (metrics["test_auc"] - pinned["test_auc"]).abs()

@@ -56,7 +56,8 @@ def test_the_digest_covers_what_a_learner_imports(dataset, loss, tmp_path, monke
     command = [sys.executable, "-c", TRAIN_AND_LIST, job.model_dump_json()]
     imported = set(subprocess.check_output(command, text=True).split())
     covered = {*digest.modules_used(modules_of(job.orders[0].training)), *digest._PLUMBING}
-    assert imported - covered == {"rollbench", "rollbench.store", "rollbench.store.orders"}
+    of_the_script = {"rollbench", "rollbench.learners.loading", "rollbench.store", "rollbench.store.orders"}
+    assert imported - covered == of_the_script
 
 
 def test_every_form_of_import_is_followed(tmp_path):

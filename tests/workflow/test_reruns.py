@@ -176,7 +176,7 @@ def test_a_damaged_prepared_file_is_made_again_by_repeating_the_command(project)
 
 
 def test_other_code_is_announced_with_the_command_that_needs_no_training(project):
-    project.edit(f"{CODE}/learners/neural/losses/gce.py", "/ k", "/ k / 2")
+    project.edit(f"{CODE}/learners/neural/losses/gce.py", "exp()) / k", "exp()) / k / 2")
     printed = project.run(METRICS, "--dry-run")
     assert "4 finished runs came from other code" in printed and "roll-bench report results" in printed
 
@@ -192,7 +192,7 @@ def test_code_reruns_only_what_uses_it(project):
         ("learners/neural/losses/gce.py",): {"gce"},
         ("../../roll/losses.py",): {"roll-aoc"},
         ("learners/neural/fit.py",): {"gce", "roll-aoc"},
-        ("learners/forest.py", "sources/embed.py"): {"forest", "embedding"},
+        ("learners/forest.py", "sources/embedder.py"): {"forest", "embedding"},
     }.items():
         for file in files:
             with (project.folder / CODE / file).open("a") as source:

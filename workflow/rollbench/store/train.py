@@ -80,7 +80,7 @@ def _complete(
         folder, shelf.Contents(recipe=recipe, code=order.code, runs=held | checksums)
     ) as scratch:
         described = settings.model_dump(
-            mode="json", include={"protocol", "dataset", "collection", "prepared", "splits"}
+            mode="json", include={"protocol", "dataset", "collection", "prepared"}
         )
         stamp = pieces[-1].stamp | {
             "settings": described | {"loss": order.loss, "training": order.training.model_dump(mode="json")},
