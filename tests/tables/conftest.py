@@ -1,29 +1,52 @@
+import numpy as np
 import pytest
 
-from rollbench.sources.own_table import load
-from rollbench.tables.options import TableOptions
+from rollbench.sources import own_table
+from rollbench.tables.options import FileOptions, TableOptions
+
+
+def _write(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def _as_text(columns, separator):
+    lines = [columns, *zip(*columns.values(), strict=True)]
+    return "\n".join(separator.join(map(str, line)) for line in lines)
 
 
 @pytest.fixture
-def read(tmp_path):
-    """Prepare a file of the given text or bytes."""
+def fit(tmp_path):
+    """Read a file of the given text, bytes or columns. By default, every fourth row is positive."""
 
-    def read(content, target="y", name="table.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load(TableOptions(path=str(path), target=target, **options))
+    def fit(content, target="y", name="table.csv", between=";", **options):
+        if isinstance(content, dict):
+            labels = [int(row % 4 == 0) for row in range(len(next(iter(content.values()))))]
+            content = _as_text({**content, "y": content.get("y", labels)}, between)
+        path = _write(tmp_path / name, content)
+        return own_table.read(TableOptions(path=str(path), target=target, **options))
 
-    return read
+    return fit
 
 
 @pytest.fixture
-def read_columns(read):
-    """Prepare a table of the given columns. Unless it has a `y`, every fourth row is positive."""
+def read(fit):
+    return lambda *arguments, **options: fit(*arguments, **options).prepared
 
-    def read_columns(columns, separator=";", **options):
-        rows = len(next(iter(columns.values())))
-        columns = {**columns, "y": columns.get("y", [int(row % 4 == 0) for row in range(rows)])}
-        lines = [columns, *zip(*columns.values(), strict=True)]
-        return read("\n".join(separator.join(map(str, line)) for line in lines), **options)
 
-    return read_columns
+@pytest.fixture
+def notices():
+    """What `transform` has told the user."""
+    return []
+
+
+@pytest.fixture
+def transform(tmp_path, notices):
+    """The features that a fitted table's encoder gives for another file."""
+
+    def transform(table, content, between=";", **options):
+        content = _as_text(content, between) if isinstance(content, dict) else content
+        path = _write(tmp_path / "new.csv", content)
+        return np.vstack(list(table.encoder.transform_file(path, FileOptions(**options), notices.append)))
+
+    return transform

@@ -49,7 +49,7 @@ def archive():
         (
             GOOD.encode("utf-16")[:-1],
             {},
-            "is not utf-16.* text throughout. Name its encoding with --encoding",
+            "breaks off, .* --encoding",
         ),
         (gzip.compress(GOOD.encode(), mtime=0)[:-12], {}, "it is damaged"),
         (archive(), {}, "holds 'table.csv', 'notes.txt'. Give one table"),

@@ -48,7 +48,7 @@ def _read_arff(lines: Iterable[str], request: Request) -> tuple[list[str], list[
         for line in lines:
             number += 1
             line = re.sub(rf"({_QUOTED})|%.*", r"\1", line) if "%" in line else line
-            if (line := line.strip("\ufeff \t\n")).startswith("@"):
+            if (line := line.strip()).startswith("@"):
                 line = re.sub(rf"{_DECLARATION}date\b.*", r"\1string", " ".join(line.split()))
                 line = re.sub(rf"{_DECLARATION}integer$", r"\1real", line)
             yield line

@@ -15,6 +15,9 @@ from rollbench.errors import UserError
 
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 MISSING = ["", "?", "na", "n/a", "nan", "null", "<null>", "<na>", "\\n", *_SPREADSHEET_ERRORS]
+#: Among numbers these mean "no value". Among words they may be categories.
+NO_VALUE = [*MISSING, "none", "nat", "missing", "unknown", "-", "--", "\u2013", "\u2014", ".", "inf", "-inf"]
+NO_VALUE += ["+inf", "infinity", "-infinity", "∞", "-∞"]
 #: Stands in a workbook's cell for a formula that has never been calculated.
 UNSAVED = "<formula without a result>"
 
@@ -37,7 +40,7 @@ def fold(text: str) -> str:
 def fold_value(text: str) -> str:
     """As `fold`, and 1.0, 01 and 1.00e+00 are 1, since other programs turn one into another."""
     text = fold(text)
-    if re.fullmatch(r"[-+]?\d\.\d+e[-+]\d\d", text) and float(text).is_integer():
+    if re.fullmatch(r"[-+]?\d(\.\d+)?e[-+]\d\d", text) and float(text).is_integer():
         text = f"{float(text):.0f}"
     return whole[1] + whole[2] if (whole := _WHOLE.fullmatch(text)) else text
 

@@ -57,14 +57,16 @@ def read_frame(frame: pd.DataFrame) -> Sheet:
     """Its rows are counted from 0, and an index that has a name is a column too."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
-    columns = []
-    for _, series in frame.items():
-        try:
-            cells = pa.chunked_array(pa.table({"": pa.array(series, from_pandas=True)}).column(0))
-        except (pa.ArrowException, OverflowError):  # Numbers and text in one column.
-            cells = pa.chunked_array([series.astype(object).map(as_text).mask(series.isna(), "").tolist()])
-        columns.append(cells.combine_chunks())
+    columns = [_from_series(series) for _, series in frame.items()]
     return _sheet("The DataFrame", [str(name) for name in frame.columns], columns, np.arange(len(frame)))
+
+
+def _from_series(series: pd.Series) -> pa.Array:
+    try:
+        cells = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # Such as numbers and text in one column.
+        cells = pa.array([as_text(cell) for cell in series], pa.string(), mask=series.isna().to_numpy(bool))
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def _sheet(origin: str, names: Sequence[str], columns: Sequence[pa.Array], places: np.ndarray) -> Sheet:

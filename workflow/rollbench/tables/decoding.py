@@ -79,4 +79,4 @@ def lines_of(text: TextIO, origin: str) -> Iterator[str]:
     while line := text.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
             raise UserError(f"{origin} is too wide: the limit is {LONGEST_LINE:,} characters in a line.")
-        yield line if line[-1] == "\n" else line.rstrip("\x1a\0")
+        yield line.removeprefix("\ufeff").rstrip("\x1a\0")

@@ -1,6 +1,7 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,7 +52,8 @@ class _Layout:
 
 def read_delimited(text: TextIO, request: Request) -> Iterator[Sheet]:
     csv.field_size_limit(LONGEST_LINE)
-    layout = _find_layout(text.read(LONGEST_LINE // 2).split("\n"), request)
+    beginning = io.StringIO(text.read(LONGEST_LINE // 2))
+    layout = _find_layout(list(lines_of(beginning, request.origin)) or [""], request)
     separator, origin = layout.separator, request.origin
     names, below = split_head(layout.head, layout.header, request.options, "line", request.notify)
     if _has_row_names(names, below):

@@ -64,7 +64,7 @@ class Encoder(Stored):
             label_columns=[
                 sheet.names[sheet.find_one(name)] for name in (options.target, options.trusted) if name
             ],
-            no_header=options.no_header,
+            no_header=options.no_header and sheet.names[0] == "1",
         )
         readings = {index: f"set aside, {reason}" for index, reason in aside.items()}
         readings |= {index: column.describe() for index, (column, _) in fitted.items()}
@@ -141,6 +141,7 @@ class Encoder(Stored):
                 quantities.append(parsed := parse(column, each.reading, styles.options))
                 parsed.refuse_misfits("")
                 each.check_units(parsed)
+                each.check_grouping(column)
         settled = iter(styles.settle(quantities))
         blocks = []
         for each, column in pairs:

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollbench.tables.cells import Column, fold_value, is_vector, listed
+from rollbench.tables.cells import Column, fold_value, is_numeric, is_vector, listed, matching
+from rollbench.tables.numbers import AMBIGUOUS
 from rollbench.tables.readings import Parsed, Reading, Stored
 from rollbench.tables.styles import IN_WORDS
 
@@ -57,6 +58,15 @@ class Quantity(Feature):
             column.refuse(
                 foreign, f"may be in another unit: in training the column was written {was}. Write it so."
             )
+
+    def check_grouping(self, column: Column) -> None:
+        """In a workbook, the number 1.5 does not show that the text 2.500 beside it is no longer 2500."""
+        if self.reading.style == "comma" and column.separator is None and not is_numeric(column.cells.type):
+            grouped = matching(column.folded, AMBIGUOUS) & matching(column.folded, r"\.")
+            if grouped.any() and (matching(column.folded, r"^-?\d+\.\d+$") & ~grouped).any():
+                column.refuse(
+                    grouped[column.codes], "is text among numbers, and ambiguous. Store it as a number."
+                )
 
     def is_strange(self, values: np.ndarray) -> bool:
         """Whether most values lie far from those of training, as when the unit has changed."""

@@ -49,11 +49,9 @@ def read_chunks(path: Path, request: Request, words: Sequence[str] = ()) -> Iter
                 file = stack.enter_context(unpacked)
                 limits.check_bytes(f"{origin}, once unpacked,", file.seek(limits.MAX_BYTES + 1))
             yield from _read_format(file, request, words)
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", request.options.encoding)
-        raise UserError(
-            f"{origin} is not {encoding} text throughout. Name its encoding with --encoding."
-        ) from None
+    except UnicodeError:
+        problem = "breaks off, or has bytes that do not fit its encoding"
+        raise UserError(f"{origin} {problem}. Name the right one with --encoding.") from None
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
         problem = getattr(error, "strerror", None) or f"it is damaged ({error})"
         raise UserError(f"Cannot read {path}: {problem}.") from None
@@ -67,7 +65,10 @@ def read_whole(path: Path, request: Request, words: Sequence[str] = ()) -> Sheet
         limits.check_size(request.origin, rows, len(chunk.names))
         limits.check_bytes(f"{request.origin}, once unpacked,", size)
     columns = zip(*(chunk.cells for chunk in chunks), strict=True)
-    cells = [pa.chunked_array([array for part in column for array in part.chunks]) for column in columns]
+    cells = [
+        pa.chunked_array([array for part in parts for array in part.chunks], parts[0].type)
+        for parts in columns
+    ]
     return replace(chunks[0], cells=cells, places=np.concatenate([chunk.places for chunk in chunks]))
 
 

@@ -3,16 +3,17 @@
 import re
 import shlex
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from rollbench.errors import UserError
-from rollbench.tables.cells import MISSING, Column, among
+from rollbench.tables.cells import MISSING, NO_VALUE, Column, among
 from rollbench.tables.dates import Stamps, find_first_year, may_be_stamps, years_of
 from rollbench.tables.identifiers import is_named_id
 from rollbench.tables.numbers import read_truths
 from rollbench.tables.options import Kind, TableOptions
-from rollbench.tables.readings import NO_VALUE, Parsed, Reading, parse
+from rollbench.tables.readings import Parsed, Reading, parse
 
 #: A column with this share of numbers is one of numbers with mistakes in it...
 _MOSTLY = 0.8
@@ -92,7 +93,7 @@ def _sign(parsed: Parsed) -> str:
     return sign
 
 
-def _kind_of_stamps(column: Column) -> Kind:
+def _kind_of_stamps(column: Column) -> Literal["date", "time", "duration"]:
     stamps = Stamps.of(column.folded)
     if stamps.has("date").any():
         return "date"

@@ -4,8 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollbench.tables.cells import among, matching
+from rollbench.tables.cells import NO_VALUE, among, is_numeric, matching
 
+#: Its mark may be a decimal one, or separate thousands.
+AMBIGUOUS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _CURRENCY = "[$€£¥₹₽₩₪₺]"
 _TO_PLAIN = [
     ("[\u2212\u2013]", "-"),
@@ -13,25 +15,31 @@ _TO_PLAIN = [
     (r"^\((.*)\)$", r"-\1"),
     (r"^([\d.,][^-]*)-$", r"-\1"),
 ]
+_NO_VALUE = pa.array([*NO_VALUE, *map(str.upper, NO_VALUE), *map(str.title, NO_VALUE)])
 _TRUE = ["true", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "истина"]
 _FALSE = ["false", "no", "falsch", "faux", "falso", "onwaar", "ложь"]
 
 
-def read_plain(cells: pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
-    """The short cut for numbers just as programs write them: their values, and whether any has a point."""
-    points = []
+def read_plain(cells: pa.ChunkedArray) -> tuple[np.ndarray, str | None] | None:
+    """The short cut for numbers just as programs write them: their values, and their decimal mark."""
+    mark = None
     try:
-        if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-            is_decimal, cells = pa.types.is_decimal(cells.type), cells.cast(pa.string())
-            cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA", "?"])), None, cells)
-            cells[:20].cast(pa.float64())  # Failing on every cell is slow.
-            points = cells.filter(pc.match_substring(cells, "."))[:100]
-            if len(points) and not is_decimal and matching(points, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").all():
-                return None
+        if pa.types.is_decimal(cells.type):
+            cells = cells.cast(pa.string())
+        elif not is_numeric(cells.type):
+            cells = pc.ascii_trim_whitespace(cells.cast(pa.string()))
+            cells = pc.if_else(pc.is_in(cells, _NO_VALUE), None, cells)
+            pc.replace_substring(cells[:20], ",", ".").cast(pa.float64())  # Failing on every cell is slow.
+            for name, sign in (("point", "."), ("comma", ",")):
+                if len(marked := cells.filter(pc.match_substring(cells, sign))[:100]):
+                    if mark or matching(marked, AMBIGUOUS).all():
+                        return None
+                    mark = name
+            cells = pc.replace_substring(cells, ",", ".") if mark == "comma" else cells
         values = cells.cast(pa.float64(), safe=False).to_numpy()
     except pa.ArrowInvalid:
         return None
-    return np.where(np.isinf(values), np.nan, values), len(points) > 0
+    return np.where(np.isinf(values), np.nan, values), mark
 
 
 def read_signs(cells: pa.Array) -> np.ndarray:

@@ -16,13 +16,21 @@ Decimal = Literal["point", "comma"]
 class FileOptions(Settings):
     """How one file is written. What is not given here is found out, or asked for."""
 
-    no_header: bool = Field(False, description="The file has no names, so its columns are called 1, 2, 3...")
-    header_line: Count | None = Field(None, description="The line that holds the names, counted from 1.")
-    encoding: Text | None = Field(None, description="The text's encoding, such as cp1252 or utf-16-be.")
-    separator: Text | None = Field(None, description="The character between cells, or 'tab' or 'space'.")
-    sheet: Text | None = Field(None, description="The workbook's sheet that holds the table.")
-    decimal: Decimal | None = Field(None, description="The decimal mark of numbers such as 1,234.")
-    date_order: DateOrder | None = Field(None, description="The order of dates such as 01/02/03.")
+    no_header: bool = Field(
+        default=False, description="The file has no names, so its columns are called 1, 2, 3..."
+    )
+    header_line: Count | None = Field(
+        default=None, description="The line that holds the names, counted from 1."
+    )
+    encoding: Text | None = Field(
+        default=None, description="The text's encoding, such as cp1252 or utf-16-be."
+    )
+    separator: Text | None = Field(
+        default=None, description="The character between cells, or 'tab' or 'space'."
+    )
+    sheet: Text | None = Field(default=None, description="The workbook's sheet that holds the table.")
+    decimal: Decimal | None = Field(default=None, description="The decimal mark of numbers such as 1,234.")
+    date_order: DateOrder | None = Field(default=None, description="The order of dates such as 01/02/03.")
 
 
 class TableOptions(FileOptions):
@@ -30,12 +38,16 @@ class TableOptions(FileOptions):
 
     path: Text
     target: Text = Field(description="The column of labels.")
-    positive: Text | None = Field(None, description="The positive label. By default, the rarer one.")
-    ignore: list[Text] = Field([], description="Columns to leave out.")
-    group: Text | None = Field(None, description="Rows that share this column's value are never split.")
-    trusted: Text | None = Field(None, description="A column with checked labels for some of the rows.")
-    time: Text | None = Field(None, description="A column that orders the rows from past to future.")
-    kinds: dict[Text, Kind] = Field({}, description="What some of the columns hold, by their names.")
+    positive: Text | None = Field(default=None, description="The positive label. By default, the rarer one.")
+    ignore: list[Text] = Field(default=[], description="Columns to leave out.")
+    group: Text | None = Field(
+        default=None, description="Rows that share this column's value are never split."
+    )
+    trusted: Text | None = Field(
+        default=None, description="A column with checked labels for some of the rows."
+    )
+    time: Text | None = Field(default=None, description="A column that orders the rows from past to future.")
+    kinds: dict[Text, Kind] = Field(default={}, description="What some of the columns hold, by their names.")
     first_year: Annotated[int, Field(ge=1700, le=2100)] | None = Field(
-        None, description="Years of two digits lie in the hundred years that begin with this one."
+        default=None, description="Years of two digits lie in the hundred years that begin with this one."
     )

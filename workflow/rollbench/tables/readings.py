@@ -9,14 +9,10 @@ import numpy as np
 import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
-from rollbench.tables.cells import MISSING, Column, among
+from rollbench.tables.cells import NO_VALUE, Column, among
 from rollbench.tables.dates import DAY_SECONDS, Stamps, may_be_year_first
 from rollbench.tables.numbers import read_numbers, read_plain, read_signs, read_truths
 from rollbench.tables.options import DateOrder, Decimal, FileOptions
-
-#: Among numbers these mean "no value". Among words they may be categories.
-NO_VALUE = [*MISSING, "none", "nat", "missing", "unknown", "-", "--", "\u2013", "\u2014", ".", "inf", "-inf"]
-NO_VALUE += ["+inf", "infinity", "-infinity", "∞", "-∞"]
 
 
 class Stored(BaseModel):
@@ -66,7 +62,7 @@ class Parsed:
 
     @property
     def understood(self) -> np.ndarray:
-        return ~np.isnan(list(self.by_style.values())).all(axis=0)
+        return np.logical_or.reduce([~np.isnan(values) for values in self.by_style.values()])
 
     @property
     def nonzero(self) -> np.ndarray:
@@ -105,8 +101,10 @@ def parse(column: Column, reading: Reading, options: FileOptions) -> Parsed:
 def _parse_numbers(column: Column, reading: Reading) -> Parsed:
     divisor = 100 if reading.kind == "percent" else 1
     if not column.holds_lists and (plain := read_plain(column.cells)):
-        values, has_points = plain[0] / divisor, plain[1] and column.separator
-        by_style = dict.fromkeys(["point"] if has_points else ["point", "comma"], values)
+        values, mark = plain[0] / divisor, plain[1]
+        # A workbook's numbers come with points, whatever its text has.
+        shows_mark = mark == "comma" or (mark and column.separator)
+        by_style = dict.fromkeys([str(mark)] if shows_mark else ["point", "comma"], values)
         return Parsed(column, reading, by_style, ~np.isnan(values), np.broadcast_to("", len(values)))
     cells, signs = column.folded, read_signs(column.folded)
     bare = pc.replace_substring_regex(cells, f" ?{re.escape(reading.unit)}$", "") if reading.unit else cells

@@ -61,13 +61,15 @@ class Sheet:
         return replace(self, cells=[column.filter(rows) for column in self.cells], places=self.places[rows])
 
     @cached_property
-    def _folded_names(self) -> list[str]:
-        return [fold(name) for name in self.names]
+    def _spellings(self) -> list[list[str]]:
+        return [_spellings(name) for name in self.names]
 
     def named(self, name: str) -> list[int]:
-        """The columns of that name: those spelled exactly so, or else those that fold to the same."""
-        names, wanted = (self.names, name) if name in self.names else (self._folded_names, fold(name))
-        return [index for index, other in enumerate(names) if other == wanted]
+        """The columns of that name: those spelled exactly so or, if there are none, those most like it."""
+        for rank, wanted in enumerate(_spellings(name)):
+            if found := [index for index, other in enumerate(self._spellings) if other[rank] == wanted]:
+                return found
+        return []
 
     def find(self, name: str) -> list[int]:
         if not (found := self.named(name)):
@@ -85,16 +87,21 @@ class Sheet:
     def lacking(self, missing: Sequence[str], taken: Sequence[str] = ()) -> UserError:
         named = [name for name in self.names if name]
         spare = [name for name in named if name not in taken]
-        hint = suggest(missing[0], spare) if spare else ""
-        advice = f"{hint} If the names are in another line, give it with --header-line."
-        if any(map(is_number, named)) and named != [str(number + 1) for number in range(len(named))]:
+        advice = f"{suggest(missing[0], named)} If the names are in another line, give it with --header-line."
+        if taken:
+            advice = f"Of its columns, the model does not use {listed(spare)}." if spare else ""
+        elif any(map(is_number, named)) and named != [str(number + 1) for number in range(len(named))]:
             advice = f"Its first row is {listed(named)}. If that is no header, say so with --no-header."
-        return UserError(f"{self.origin} has no column {listed(missing, limit=20)}. {advice.strip()}")
+        return UserError(f"{self.origin} has no column {listed(missing, limit=20)}. {advice}".strip())
 
     @property
     def size(self) -> int:
         """In bytes, with every repeated text written out."""
         return sum(_unpacked_size(chunk) for column in self.cells for chunk in column.chunks)
+
+
+def _spellings(name: str) -> list[str]:
+    return [name, fold(name), fold(name).replace("_", " ")]
 
 
 def _unpacked_size(cells: pa.Array) -> int:

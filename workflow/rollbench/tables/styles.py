@@ -34,7 +34,7 @@ class Styles:
     def settle(self, columns: Sequence[Parsed]) -> list[tuple[Reading, np.ndarray]]:
         """Each column's reading, now with its style, and its values. Each must fit some style."""
         # By flag: the style that a column had in training, and the only one that it fits here.
-        proofs = defaultdict(set)
+        proofs: dict[str | None, set[tuple[str | None, str]]] = defaultdict(set)
         for parsed in columns:
             # The cells of a workbook that are numbers say nothing of those that were typed as text.
             if len(parsed.fitting) == 1 and (parsed.column.separator or parsed.reading.kind == "date"):

@@ -26,7 +26,8 @@ def read_workbook(file: IO[bytes], request: Request) -> Iterator[Sheet]:
         archive = zipfile.ZipFile(file)
         _check_limits(archive, request)
         # Programs that cannot calculate set this, and may give every formula the result 0.
-        stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        books = [name for name in archive.namelist() if name.startswith("xl/workbook")]
+        stale = any(b'fullCalcOnLoad="1"' in archive.read(name) for name in books)
         yield from _read_table(_open(file, results=False), _open(file, results=True), stale, request)
     except (zipfile.BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError):
         raise UserError(

@@ -24,4 +24,6 @@ def write_csv(path: str | Path, chunks: Iterable[pd.DataFrame]) -> None:
 def _as_text(cells: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells):
         return cells
-    return cells.map({cell: _FORMULA.sub("'", str(cell)) for cell in cells.dropna().unique()})
+    # A carriage return would be written without quotation marks, and so begin another row.
+    safe = {cell: re.sub(r"\r\n?", "\n", _FORMULA.sub("'", str(cell))) for cell in cells.dropna().unique()}
+    return cells.map(safe)

@@ -1,0 +1,221 @@
+"""Later rows become the features that the same rows would have been in training."""
+
+import io
+import json
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from rollbench.errors import UserError
+from rollbench.tables import sheet
+from rollbench.tables.encoder import Encoder
+
+COLUMNS = {
+    "pay": ["1.200,5", "2.500", "", "700"] * 10,
+    "rate": ["12,5%", "50%", "0%", "75%"] * 10,
+    "joined": ["31/01/2024", "01/02/2024", "15/06/2023", "02/01/2024"] * 10,
+    "city": ["Oslo", "Oslo", "Bern", "Riga"] * 10,
+    "store_id": ["007", "12", "12", "30"] * 10,
+    "member": ["yes", "no", "no", "yes"] * 10,
+    "sex": ["f", "m", "m", "f"] * 10,
+}
+FRAME = pd.DataFrame(
+    {
+        "pay": [1200.5, 2500, None, 700],
+        "rate": [0.125, 0.5, 0, 0.75],
+        "joined": pd.to_datetime(["2024-01-31", "2024-02-01", "2023-06-15", "2024-01-02"]),
+        "city": pd.Categorical(["Oslo", "Oslo", "Bern", "Riga"]),
+        "store_id": [7.0, 12, 12, 30],
+        "member": [True, False, False, True],
+        "sex": ["F", "M", "M", "F"],
+    }
+)
+
+
+@pytest.fixture
+def table(fit):
+    return fit(COLUMNS)
+
+
+def saved(frame, method):
+    getattr(frame, method)(out := io.BytesIO(), index=False)
+    return out.getvalue()
+
+
+def test_it_survives_plain_json(table, transform):
+    loaded = Encoder.model_validate(json.loads(json.dumps(table.prepared.about["encoder"], allow_nan=False)))
+    assert loaded == table.encoder
+    assert_array_equal(transform(replace(table, encoder=loaded), COLUMNS), table.prepared.features)
+
+
+def test_the_form_that_saved_models_hold_still_opens():
+    encoder = Encoder.model_validate_json("""{
+        "header": ["d", "c", "v", "y"], "label_columns": ["y"], "no_header": false, "columns": [
+        {"form": "quantity", "name": "d", "namesake": 0, "low": 20000.0, "high": 20010.0, "reading": {
+            "kind": "date", "stated": false, "style": "month-first", "unit": "", "truths": false,
+            "first_year": 1905, "short_years": true}},
+        {"form": "categories", "name": "c", "namesake": 0, "levels": ["a", ""], "pooled": true,
+            "baseline": null},
+        {"form": "vector", "name": "v", "namesake": 0, "size": 2}]}""")
+    frame = pd.DataFrame({"d": ["10/05/54"], "c": ["z"], "v": [[7, 8]]})
+    assert encoder.transform(frame).tolist() == [[2, 0, 0, 1, 7, 8]]
+
+
+def test_each_row_alone_is_read_as_it_was_among_the_others(table, transform, notices):
+    for row in range(4):
+        alone = {
+            name.upper().replace("_", " "): cells[row : row + 1] for name, cells in reversed(COLUMNS.items())
+        }
+        assert_array_equal(transform(table, {"extra": ["?!"], **alone})[0], table.prepared.features[row])
+    assert notices == []
+
+
+@pytest.mark.parametrize("method", ["to_parquet", "to_excel"])
+def test_formats_that_know_numbers(table, transform, method):
+    assert_array_equal(transform(table, saved(FRAME, method)), table.prepared.features[:4])
+
+
+def test_data_frames(table):
+    odd = FRAME.assign(mixed=[1, "a", None, 2j], record=[{"a": 1}] * 4, gap=None)
+    for frame in (
+        FRAME,
+        odd,
+        FRAME.astype(object),
+        FRAME.convert_dtypes(),
+        FRAME.set_index("city"),
+        pd.DataFrame(COLUMNS)[:4],
+    ):
+        assert_array_equal(table.encoder.transform(frame), table.prepared.features[:4])
+    assert table.encoder.transform(FRAME[:0]).shape == (0, len(table.encoder.feature_names))
+    assert np.isnan(
+        table.encoder.transform(pd.DataFrame(None, index=[0], columns=FRAME.columns))[0, :3]
+    ).all()
+
+
+def test_a_real_number_is_not_read_by_the_texts_decimal_mark(table, transform):
+    for cells, expected in (([1.234, 7, None, 2], 1.234), (["1.234", "7", None, 2], 1234)):
+        frame = FRAME.assign(pay=pd.Series(cells, dtype=object))
+        for features in (table.encoder.transform(frame), transform(table, saved(frame, "to_excel"))):
+            assert features[0, 0] == np.float32(expected)
+    with pytest.raises(UserError, match=r"'2\.500' in column 'pay' is text among numbers"):
+        table.encoder.transform(FRAME.assign(pay=[1.5, "2.500", None, 700]))
+
+
+def test_a_file_that_proves_other_styles_is_read_by_them(fit, transform, notices):
+    table = fit(
+        {"a": ["1.5", "2.25"] * 6, "b": ["1.234", "2000.5"] * 6, "d": ["01/31/2024", "02/01/2024"] * 6}
+    )
+    features = transform(table, {"a": ["1,5", "2"], "b": ["1.234", "2"], "d": ["31/01/2024", "01/02/2024"]})
+    assert features[:, :2].tolist() == [[1.5, 1234], [2, 2]]
+    assert_array_equal(features[:, 2], table.prepared.features[:2, 2])
+    assert "Read with the day first, unlike in training: 'd'." in notices
+
+
+def test_what_training_never_showed_is_asked_for(fit, transform):
+    table = fit({"n": [1000, 3000] * 6, "d": ["2024-01-31", "1961-05-05"] * 6})
+    new = {"n": ["1,500"], "d": ["02/03/61"]}
+    for options, flag in (({}, "--decimal"), ({"decimal": "point"}, "--date-order")):
+        with pytest.raises(UserError, match=flag):
+            transform(table, new, **options)
+    features = transform(table, new, decimal="point", date_order="day-first")
+    assert features.tolist() == [[1500, (date(1961, 3, 2) - date(1899, 12, 30)).days]]
+
+
+def test_unseen_and_missing_categories(table, transform, notices):
+    features = transform(table, {**COLUMNS, "city": ["Lima", ""] * 20, "sex": ["x", ""] * 20})
+    named = dict(zip(table.encoder.feature_names, features.T, strict=True))
+    assert not any(named[f"city={city}"].any() for city in ("Oslo", "Bern", "Riga"))
+    assert np.isnan(named["sex=m"]).all()
+    assert "'city' has categories that training had not, such as 'Lima'." in notices
+
+
+def test_an_unseen_category_joins_the_pooled_ones_and_is_no_tick(fit, transform):
+    table = fit(
+        {"c": [f"v{row % 50}" for row in range(200)], "tick": ["yes", ""] * 100, "mark": ["x", ""] * 100}
+    )
+    (row,) = transform(table, {"c": ["new"], "tick": ["no"], "mark": ["-"]})
+    assert [table.encoder.feature_names[index] for index in np.flatnonzero(row)] == ["c=(other)"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"pay": None, "city": None, "town": ["Oslo"]}, "no column 'pay', 'city'. .* does not use 'town'"),
+        ({"pay": ["lots"]}, "line 2: 'lots' in column 'pay' is not a number"),
+        ({"joined": ["45000"]}, "'45000' in column 'joined' is not a date"),
+        ({"rate": ["50"]}, "'50' in column 'rate' may be in another unit"),
+        ({"pay": ["50%"]}, "'50%' in column 'pay' may be in another unit"),
+        ({"pay ": ["1"]}, "has 'pay' 2 times, where training had it 1 time"),
+    ],
+)
+def test_message(table, transform, changes, message):
+    new = {name: cells[:1] for name, cells in (COLUMNS | changes).items() if cells}
+    with pytest.raises(UserError, match=message):
+        transform(table, new)
+
+
+def test_values_far_from_those_of_training_are_warned_of(table):
+    with pytest.warns(UserWarning, match="unit of 'rate' changed"):
+        table.encoder.transform(FRAME.assign(rate=100 * FRAME["rate"]))
+
+
+def test_columns_of_one_name(fit, transform):
+    table = fit(
+        "x,x,X,y\n" + "".join(f"{row % 3},{row % 5},{row % 7},{int(row % 4 == 0)}\n" for row in range(12))
+    )
+    assert transform(table, "X,x,x\n3,1,2\n").tolist() == [[1, 2, 3]]
+    with pytest.raises(UserError, match="no column 'X'"):
+        transform(table, "x,x\n1,2\n")
+
+
+def test_without_a_header_columns_go_by_their_place(fit, transform):
+    table = fit(
+        "".join(f"{row % 3},{int(row % 4 == 0)},{row % 5}\n" for row in range(12)), "2", no_header=True
+    )
+    assert transform(table, "2,0,4\n").tolist() == transform(table, "2,4\n").tolist() == [[2, 4]]
+    assert table.encoder.transform(pd.DataFrame([[2, 4]])).tolist() == [[2, 4]]
+    with pytest.raises(UserError, match="3 with the labels, or 2 without"):
+        transform(table, "1,2,3,4\n")
+
+
+def test_a_model_of_one_column(fit, transform):
+    assert transform(fit({"x": ["0,5", "2,5"] * 6}), "x\n1,5\nNA\n2\n")[[0, 2], 0].tolist() == [1.5, 2]
+
+
+def test_chunks_come_in_order_and_keep_one_style(fit, transform, tmp_path, monkeypatch, notices):
+    table = fit({"a": [0.5, 99] * 6, "b": [1.5, 2000] * 6})
+    monkeypatch.setattr(sheet, "CHUNK_CELLS", 6)
+    (tmp_path / "long.csv").write_text("a,b\n" + "".join(f"{row},1\n" for row in range(10)))
+    chunks = list(table.encoder.transform_file(tmp_path / "long.csv"))
+    assert [chunk[:, 0].tolist() for chunk in chunks] == [[0, 1, 2], [3, 4, 5], [6, 7, 8], [9]]
+    assert transform(table, {"a": [1] * 4, "b": ["2,5", 1, 1, "1.234"]})[3, 1] == 1234
+    with pytest.raises(UserError, match=r"line 5: '2,5' .* by which the rows above it were read"):
+        transform(table, {"a": [1] * 4, "b": ["1.234", 1, 1, "2,5"]})
+
+
+def test_an_empty_row_among_the_others_is_told_of(fit, transform, notices):
+    assert len(transform(fit({"a": [1, 2] * 6}), "a,b\n1,2\n,\n2,1\n,\n")) == 2
+    assert notices == ["Empty rows are left out and not counted. The first is in line 3."]
+
+
+def test_vectors(fit, transform):
+    vectors = np.random.default_rng(0).normal(size=(12, 3)).astype(np.float32)
+    frame = pd.DataFrame(
+        {"v": [None, *vectors[1:]], "ragged": [[1] * row for row in range(12)], "words": [["a"]] * 12}
+    )
+    table = fit(saved(frame.assign(y=[1, 0, 0] * 4), "to_parquet"))
+    vectors[0] = np.nan
+    assert table.encoder.feature_names == ["v[0]", "v[1]", "v[2]"]
+    for features in (
+        table.prepared.features,
+        table.encoder.transform(frame),
+        transform(table, saved(frame, "to_parquet")),
+    ):
+        assert_array_equal(features, vectors)
+    for wrong in ([1.0, 2.0], "1 2 3"):
+        with pytest.raises(UserError, match="is not a list of 3 numbers"):
+            table.encoder.transform(pd.DataFrame({"v": [wrong]}))
