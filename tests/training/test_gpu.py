@@ -87,7 +87,7 @@ def test_replayed_steps_equal_eager_ones_or_give_way_to_them(loss, changes, reas
     monkeypatch.syspath_prepend(HERE[0])
     monkeypatch.setattr(replay, "record", record_on_tape)
     prepared, training = problem(126), training_of(loss, "budgeted", **BRIEF, **changes)
-    eager, replayed = (first_fit(prepared, runs_of(prepared), training) for _ in range(2))
+    eager, replayed = (first_fit(prepared, runs_of(prepared), training, torch.float64) for _ in range(2))
     replayed.replayer = replay.Replayer(replayed.objective.why_eager)
     while not eager.finished:
         eager.advance()

@@ -76,6 +76,14 @@ def test_resident_masks_drop_each_value_at_the_rate_and_independently():
     assert np.abs(across_values_and_steps - np.eye(320)).max() < 0.12
 
 
+def test_large_masks_do_not_depend_on_the_order_of_the_seeds():
+    ordered, reversed_ = (
+        ResidentDraws(seeds, "dropout", CPU).dropout(torch.ones(2, 100, 80), 0.5)
+        for seeds in ([0, 1], [1, 0])
+    )
+    assert torch.equal(ordered, reversed_.flip(0)) and not torch.equal(ordered, reversed_)
+
+
 def test_missing_values_become_the_training_mean():
     prepared = problem()
     prepared.features[::3, 0], prepared.features[:, 1], prepared.features[:, 2] = np.nan, np.nan, 7

@@ -14,6 +14,8 @@ from rollbench.randomness import Purpose, stream
 _LEVELS = 1 << 16
 #: A prime, so that a window that moves by the stride visits every offset before it repeats one.
 _OFFSETS, _STRIDE = 65_521, 40_503
+#: A CPU takes masks of more values than this as views, which saves copying them.
+_WORTH_A_VIEW = 1 << 12
 
 
 class Draws:
@@ -73,11 +75,12 @@ class ResidentDraws(Draws):
             self._windows[size, rate] = strips.unfold(1, size, 1)
         windows = self._windows[size, rate]
         self.offset.add_(_STRIDE).remainder_(_OFFSETS)
-        if values.is_cpu and len(windows) == len(self.strip_of_group) == 1:
+        grouped = values.reshape(len(self.strip_of_group), -1, size)
+        if values.is_cpu and size > _WORTH_A_VIEW and list(self.stream_of_run) == list(range(len(windows))):
             masks = windows[:, int(self.offset)]
         else:
             masks = windows[self.strip_of_group, self.offset]
-        return (values.reshape(len(masks), -1, size) * masks[:, None]).view(values.shape)
+        return (grouped * masks[:, None]).view(values.shape)
 
     def state_dict(self) -> Any:
         return self.offset

@@ -42,7 +42,7 @@ class Fit:
         training, members, runs = data.training, stack.members, stack.runs
         self.train, self.validation = (Part(data, runs, part, stack.sharing) for part in (TRAIN, VALIDATION))
         starts = [(member.run.seed, member.network) for member in members]
-        self.model = build_model(training.model, data.features.shape[1], starts, data.like)
+        self.model = build_model(training.model, data.features.shape[1], starts, data.like, stack.resident)
         self.objective = method(
             Context(
                 training,

@@ -4,6 +4,7 @@ import logging
 import math
 import sys
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -93,13 +94,14 @@ class NeuralLearner(Learner):
         checkpoint.discard()
 
     def _train(self, data: Data, stack: Stack, checkpoint: Checkpoint) -> dict[str, Tensor]:
-        started, count = time.perf_counter(), len(stack.members)
+        clock = time.process_time if data.like.is_cpu else time.perf_counter
+        started, count = clock(), len(stack.members)
         fit = Fit(data, stack, self.method)
         checkpoint.resume(fit)
         while not fit.finished:
             checkpoint.save_if_due(fit)
             fit.advance()
-        return assess(fit, data) | {"seconds": torch.full((count,), (time.perf_counter() - started) / count)}
+        return assess(fit, data) | {"seconds": torch.full((count,), (clock() - started) / count)}
 
     def _multiplications(self, data: Prepared, runs: Sequence[Run]) -> float:
         """Roughly, over all of training. It follows from the job alone, so `auto` always chooses alike."""
@@ -123,7 +125,9 @@ def steady(threads: int) -> Iterator[None]:
     torch.set_flush_denormal(True)
     torch.backends.cudnn.deterministic = True
     try:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+            # Where positives are very rare, an unstratified batch may have none. It then teaches nothing.
+            warnings.filterwarnings("ignore", ".*lacks one of the two classes")
             yield
     finally:
         torch.set_num_threads(before[0])

@@ -79,14 +79,37 @@ class StackedMLP:
             self.weights.set_(snapshot[0].clone())  # type: ignore[call-overload]
 
 
+class CompiledMLP(StackedMLP):
+    """The same networks in about half the time, with other last bits."""
+
+    @staticmethod
+    def suits(settings: Network, like: Tensor) -> bool:
+        return (
+            like.is_cpu
+            and like.dtype == torch.float32
+            and set(settings.hidden) == {32}
+            and not settings.dropout
+        )
+
+    def scores(self, inputs: Tensor, draws: Draws | None, training: bool) -> Tensor:
+        # Loading Numba takes half a second, which other models need not spend.
+        from rollbench.learners.neural.compiled_scores import CompiledScores
+
+        values = draws.dropout(inputs, self.settings.input_dropout) if draws else inputs
+        return CompiledScores.apply(self.weights, values, len(self.settings.hidden))
+
+
 def image_models() -> ModuleType:
     """Imported by name, so that editing an image model reruns no tabular job."""
     return importlib.import_module("rollbench.learners.neural.image_models")
 
 
-def build_model(settings: Network, features: int, starts: Sequence[Start], like: Tensor) -> Model:
+def build_model(
+    settings: Network, features: int, starts: Sequence[Start], like: Tensor, may_compile: bool
+) -> Model:
     if settings.kind == "mlp":
-        return StackedMLP(settings, features, starts, like)
+        kind = CompiledMLP if may_compile and CompiledMLP.suits(settings, like) else StackedMLP
+        return kind(settings, features, starts, like)
     ((seed, _),) = starts
     model: Model = image_models().ImageModel(settings, seed, like)
     return model

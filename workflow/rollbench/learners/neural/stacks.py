@@ -18,6 +18,8 @@ from rollbench.settings import Settings
 
 #: Activations in one step of one stack: what a CPU's cache takes, or what fills a GPU.
 _CPU_ACTIVATIONS, _GPU_ACTIVATIONS = 1 << 20, 1 << 26
+#: The compiled kernels take a network at a time, so their stacks need not fit the cache.
+_RESIDENT_CPU_ACTIVATIONS = 1 << 22
 _Item = TypeVar("_Item")
 
 
@@ -59,7 +61,8 @@ def plan_stacks(
     for run in runs:
         by_sizes[tuple(len(run.rows(part)) for part in (TRAIN, VALIDATION, TEST))].append(run)
     model, stacks = data.training.model, list[Stack]()
-    budget = _CPU_ACTIVATIONS if data.like.is_cpu else _GPU_ACTIVATIONS
+    cpu_budget = _RESIDENT_CPU_ACTIVATIONS if resident else _CPU_ACTIVATIONS
+    budget = cpu_budget if data.like.is_cpu else _GPU_ACTIVATIONS
     for (rows, *_), alike in by_sizes.items():
         widths = layer_widths(model, data.features.shape[1])
         activations = min(rows, data.training.batch.size) * sum(widths[1:] if resident else widths)
