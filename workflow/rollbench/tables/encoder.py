@@ -12,8 +12,8 @@ from pydantic import Field
 
 from rollbench.errors import UserError
 from rollbench.tables.cells import listed
+from rollbench.tables.column_features import Categories, Quantity, Vector
 from rollbench.tables.columnar import read_frame
-from rollbench.tables.features import Categories, Quantity, Vector
 from rollbench.tables.fitting import Chosen, fit_columns
 from rollbench.tables.formats import read_chunks
 from rollbench.tables.options import FileOptions, TableOptions

@@ -8,7 +8,7 @@ import numpy as np
 
 from rollbench.tables import limits
 from rollbench.tables.cells import Column, fold, listed, tidy
-from rollbench.tables.features import Categories, Quantity, Vector, vector_lengths
+from rollbench.tables.column_features import Categories, Quantity, Vector, vector_lengths
 from rollbench.tables.guessing import guess
 from rollbench.tables.identifiers import identifies_rows, is_named_id
 from rollbench.tables.options import Kind, TableOptions

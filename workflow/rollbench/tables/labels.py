@@ -4,7 +4,7 @@ import numpy as np
 
 from rollbench.errors import UserError
 from rollbench.tables.cells import Column, fold, fold_value, listed
-from rollbench.tables.features import Quantity
+from rollbench.tables.column_features import Quantity
 from rollbench.tables.guessing import guess
 from rollbench.tables.header import is_number
 from rollbench.tables.options import Kind, TableOptions
