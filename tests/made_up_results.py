@@ -57,7 +57,7 @@ def _generator(*words):
 
 
 def _dataset(name, protocols, about):
-    """`table0@0.01` is table0, thinned to 1% positives. The glass sets are one family."""
+    """`table0@0.01` is table0, thinned to 1% positives. The glass sets are a family."""
     whole, _, share = name.partition("@")
     positives = int(_generator(whole).choice([20, 100, 300]))
     about = {"rows": 1000, "positives": positives, "shape": [3], "checksum": "da7a", **about}
@@ -66,7 +66,7 @@ def _dataset(name, protocols, about):
         "collection": next((found for start, found in _PREFIXES.items() if name.startswith(start)), "keel"),
         "family": "glass" if name.startswith("glass") else whole,
         "switches": {protocol: {} for protocol in protocols},
-        "about": dict.fromkeys(protocols, about),
+        "about": dict.fromkeys(protocols, {} if name == "mislaid" else about),  # its prepared file is gone
         **({"main": False, "thins": whole, "positive_share": float(share)} if share else {}),
     }
 

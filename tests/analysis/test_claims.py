@@ -1,7 +1,7 @@
 """Each rule, on made-up results in which the truth is known."""
 
 import pytest
-from made_up_results import CLEAN, NOISY, grid, results_in_memory
+from made_up_results import CLEAN, NOISY, grid, results_in_memory, tables
 
 from rollbench.analysis.claims import CLAIMS, all_verdicts, stated_rule
 from rollbench.analysis.verdicts import judge
@@ -147,3 +147,25 @@ def test_verdicts_are_given_under_each_protocol():
         for name, found in all_verdicts(results_in_memory(jobs, effect)).items()
     }
     assert words == {"controlled": "inconclusive", "thesis": "supported", "mine": "contradicted"}
+
+
+def test_claims_about_tables_are_judged_on_any_pooled_ones_and_against_losses_alone():
+    losses = ["roll-aoc", "bce", "forest", "my-loss"]
+    found = verdict("degrades-keel", losses, ["roll-aoc", *losses[2:]], under_noise, datasets=tables(12))
+    assert (found.word, [item.contrast.sides[1].loss for item in found.evidence]) == ("supported", ["bce"])
+
+
+@pytest.mark.parametrize(("seeds", "word"), [(10, "inconclusive"), (20, "contradicted")])
+def test_no_divergence_contradicts_a_rate_only_beyond_the_binomial_bound(seeds, word):
+    found = verdict("diverges-keel", ["libauc", "bce"], seeds=seeds)
+    assert found.word == word
+    assert found.weakest.finding.sample.estimate.high == pytest.approx(1 - 0.025 ** (1 / (24 * seeds)))
+
+
+def test_a_run_that_failed_at_aggregation_feeds_no_gradient_share_to_a_verdict():
+    def effect(run):
+        return {"status": "diverged", "flipped_gradient_share": -100} if run["seed"] == 0 else {}
+
+    found = verdict("diluted", ["roll-aoc", "bce"], ["roll-aoc"], effect)
+    assert found.word == "inconclusive"
+    assert found.weakest.finding.sample.estimate.mean == pytest.approx(0, abs=0.002)

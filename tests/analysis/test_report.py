@@ -5,16 +5,31 @@ import io
 import json
 import re
 import shutil
+import subprocess
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from made_up_results import CLEAN, grid, run_jobs, write_plan, write_results
+from made_up_results import (
+    CLEAN,
+    LOSSES,
+    NOISY,
+    TREES,
+    grid,
+    results_in_memory,
+    run_jobs,
+    tables,
+    write_results,
+)
 from PIL import Image
 
 from rollbench.analysis import gradients
+from rollbench.analysis.model_card import ModelCard
+from rollbench.experiment.plan import ReportJob
 from rollbench.job import Job
+from rollbench.reporting import page
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -23,8 +38,8 @@ SETS = ["glass0", "haberman"]
 RUNGS = ["thesis", "ladder-features", "controlled"]
 
 
-def words(page):
-    shown = re.sub(r"<(style|script)>.*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
+def words(source):
+    shown = re.sub(r"<(style|script)>.*?</\1>|<[^>]*>", " ", source, flags=re.DOTALL)
     return " ".join(html.unescape(shown).split())
 
 
@@ -32,11 +47,16 @@ def figure_words(path):
     return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
 
 
+def downloads(folder):
+    links = re.findall(r'download="(.*?)" href="data:.*?;base64,(.*?)"', (folder / "report.html").read_text())
+    return {html.unescape(name): base64.b64decode(content) for name, content in links}
+
+
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
-    """The results folder of a small experiment that has every kind of section."""
+    """The results folder of a small experiment that has every section on the thesis."""
     losses = ["roll-aoc", "libauc", AWKWARD]
-    jobs = [
+    runs = [
         *grid(SETS, losses, RUNGS),
         *grid(SETS, ["roll-aoc-10"]),
         *grid(["cifar10n"], losses, conditions=[CLEAN, ("aggregate", 0.02), ("worst", 0.09)]),
@@ -57,31 +77,69 @@ def full(tmp_path_factory):
         "chestxray14": {"sample": True, "warnings": ["The backbone saw these labels."]},
     }
 
-    def status(run):
-        return (
-            "diverged" if (run["dataset"], run["loss"], run["seed"]) == ("chestxray14", "libauc", 1) else "ok"
-        )
+    def effect(run):
+        failed = (run["dataset"], run["loss"], run["seed"]) == ("chestxray14", "libauc", 1)
+        return {"status": "diverged"} if failed else {}
 
     with contextlib.chdir(tmp_path_factory.mktemp("full")):
-        write_plan(write_results(jobs, status, studies, about) | {"gradients": "gradients.parquet"})
-        gradients.run(Job({}, Path("gradients.parquet")))
+        write_results(
+            results_in_memory(runs, effect, studies=studies, about=about, gradients="gradients.parquet")
+        )
+        gradients.run(ReportJob(folder="results"), Job(Path("gradients.parquet")))
         run_jobs()
         return Path("results").resolve()
 
 
-def test_the_page_opens_with_the_answer_and_holds_every_figure(full):
-    page = (full / "report.html").read_text()
-    sections = re.findall(r'<section id="(.*?)"', page)
-    assert sections[:3] == ["answer", "claims", "ladder"]
-    assert sections[-4:] == ["studies", "evidence", "failures", "provenance"]
-    figures = list((full / "figures").glob("*.svg"))
-    kinds = {"answer", "ladder", "variants", "gradients", "degradation", "ranks", "heat-map", "roc", "cost"}
-    assert {path.stem.split("--")[0] for path in figures} == kinds | {"training", "profile"}
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """Shaped like the published results: trees, real noise on some tables, studies, and no scores."""
+    pooled, thinned = [*tables(3), "jira 0.1/a", "jira1"], ["table0@0.1", "table0@0.01"]
+    noises = [CLEAN, NOISY, ("swap", 0.3)]
+    runs = [
+        *grid(pooled, [*LOSSES, *TREES], ["budgeted"], noises, seeds=2),
+        *grid(pooled[3:], [*LOSSES, *TREES], ["budgeted"], [("heuristic", 0.1)], seeds=2),
+        *grid(pooled, protocols=["budgeted+decay"], conditions=noises, seeds=2),
+        *grid(thinned, protocols=["budgeted"], seeds=2),
+    ]
+    study = {"name": "ingredients", "protocols": ["budgeted+decay"], "datasets": pooled, "losses": ["bce"]}
+
+    def effect(run):
+        gain = {"forest": 0.05, "roll-aoc": 0.02}.get(run["loss"], 0) + 0.03 * ("+" in run["protocol"])
+        return {"test_auc": gain, "published": True}
+
+    folder = tmp_path_factory.mktemp("wide")
+    write_results(results_in_memory(runs, effect, jitter=0.0001, studies=[study]), folder)
+    run_jobs(folder=folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "sections", "kinds"),
+    [
+        ("full", "ladder studies", "ladder ladder-advantage variants gradients gains roc training tracking"),
+        ("wide", "rarity levers", "rarity"),
+    ],
+)
+def test_the_page_opens_with_the_answer_and_holds_every_figure_and_table(request, name, sections, kinds):
+    folder = request.getfixturevalue(name)
+    source, files = (folder / "report.html").read_text(), downloads(folder)
+    found = re.findall(r'<section id="(.*?)"', source)
+    assert found[:2] == ["answer", "guide"]
+    assert {*sections.split(), "data-sets", "claims", "failures", "provenance"} <= set(found)
+    figures = list((folder / "figures").iterdir())
+    always = {"answer", "degradation", "change", "ranks", "heat-map", "cost"}
+    assert {path.stem.split("--")[0] for path in figures} == always | set(kinds.split())
     for path in figures:
-        assert base64.b64encode(path.read_bytes()).decode() in page, path.name
-        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
-    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', page))
-    assert set(re.findall(r'href="#(.*?)"', page)) <= set(re.findall(r' id="(.*?)"', page))
+        assert files[path.name] == path.read_bytes()
+        assert path.suffix == ".svg" or (
+            b"/FontFile2" in files[path.name] and b"/Type3" not in files[path.name]
+        )
+    for suffix in (".csv", ".tex"):
+        assert sum(name.endswith(suffix) for name in files) == source.count("<table>")
+    assert files["config.yaml"] == b"seeds: 3\n"
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', source))
+    ids = re.findall(r' id="(.*?)"', source)
+    assert set(re.findall(r'href="#(.*?)"', source)) <= set(ids) and len(ids) == len(set(ids))
 
 
 def test_the_page_says_what_the_tables_hold(full):
@@ -91,19 +149,36 @@ def test_the_page_says_what_the_tables_hold(full):
         "protocol == 'controlled' and datasets == 2 and noise_rate == 0.2 and loss != 'roll-aoc-10'"
     )
     best = pooled.loc[pooled.auc.idxmax()]
-    assert f"{best.loss} ranks first, with a test AUC of {best.auc:.3f} [{best.auc_low:.3f}," in shown
-    assert "ROLL-AOC degrades least on KEEL. Under controlled this is inconclusive" in shown
-    assert "The bandwidth schedule is needed not run not run" in shown
-    assert "controlled chestxray14 (sample) libauc NLP labels diverged 1 of 3 1" in shown
-    assert "worst labels 9% 41% n/a" in shown
+    assert f"but {best.loss} (about {best.loss}) leads" in shown
+    assert f"{best.loss} {best.auc:.3f} [{best.auc_low:.3f}, {best.auc_high:.3f}]" in shown
+    assert "ROLL-AOC degrades least on tables inconclusive" in shown
+    assert "The bandwidth schedule is needed" not in shown
+    assert "chestxray14 (sample) controlled libauc NLP labels diverged 1 of 3 1" in shown
+    assert "Worst labels 9% 41% n/a" in shown
     assert "Clean AUC on haberman, ± SD libauc 0.616 ± 0.116 0." in shown
+    assert "roll-bench 9.9 on 2001-02-03" in shown
     for expected in (
-        "The backbone saw these labels.",
-        "scored against radiologists",
-        '"truck" & <car>',
-        "c0de",
+        *("The backbone saw these labels.", "against the experts' labels", '"truck" & <car>'),
+        *("c0de", "Made-up 9000", "hidden layers of 32 and 32", "300 epochs"),
     ):
         assert expected in shown
+
+
+def test_the_page_explains_each_name_and_says_what_matters_more_than_the_loss(wide):
+    source = (wide / "report.html").read_text()
+    opening, shown = words(source[: source.index('<section id="guide"')]), words(source)
+    for explained in (
+        *(f"About {name}" for name in (*LOSSES, *TREES, "budgeted")),
+        "0.5 is guessing",
+        "trade labels",
+    ):
+        assert explained in opening
+    assert "<code>snakemake --cores 2 wide</code>" in source
+    assert (
+        "The best other loss, roll-aoc, adds 0.020 to bce, and 3 of the other changes below add more."
+        in shown
+    )
+    assert "About budgeted+decay +0.030" in shown
 
 
 def test_a_sample_is_marked_wherever_it_is_named(full):
@@ -113,10 +188,10 @@ def test_a_sample_is_marked_wherever_it_is_named(full):
 
 
 def test_names_stay_text(full):
-    page = (full / "report.html").read_text()
-    assert AWKWARD not in page
-    assert AWKWARD in words(page)
-    for name in ("answer", "ladder", "ranks--controlled--KEEL", "roc--controlled--KEEL"):
+    source = (full / "report.html").read_text()
+    assert AWKWARD not in source
+    assert AWKWARD in words(source)
+    for name in ("answer", "ladder", "ranks--controlled--(pooled)", "roc--controlled--(pooled)"):
         assert AWKWARD in figure_words(full / f"figures/{name}.svg")
 
 
@@ -129,25 +204,29 @@ def test_one_threshold_concentrates_the_gradient(full):
 
 
 @pytest.mark.parametrize(
-    ("jobs", "status", "expected"),
+    ("runs", "failing", "expected"),
     [
         (
             grid(["mine"], ["bce"], conditions=[CLEAN], seeds=1),
-            "ok",
-            "One seed gives no interval and no test.",
+            [],
+            "There is no interval and no test on 1 seed.",
         ),
-        (grid(["mine"], ["bce"]), "ok", "The test labels are your own"),
-        (grid(SETS, conditions=[CLEAN], seeds=1), "ok", "the test needs more than 2 data sets"),
         (
-            grid(SETS),
-            "diverged",
-            "nothing to rank. The thesis claims that ROLL-AOC degrades least on KEEL. "
-            "Under controlled this is inconclusive: too many runs failed.",
+            grid(["glass0", "glass1"], conditions=[CLEAN], seeds=1),
+            [],
+            "more than 1 independent table to tell",
         ),
+        (
+            grid(["mislaid", "pima"], ["bce", "gce", "my-loss"]),
+            ["my-loss"],
+            "Every run of your loss, my-loss, failed",
+        ),
+        (grid(SETS), ["roll-aoc", "bce"], "Every run failed, so there is nothing to rank"),
     ],
 )
-def test_the_page_stays_sensible_with_little_to_show(workdir, jobs, status, expected):
-    write_results(jobs, lambda run: status)
+def test_the_page_stays_sensible_with_little_to_show(workdir, runs, failing, expected):
+    results = results_in_memory(runs, lambda run: {"status": "diverged"} if run["loss"] in failing else {})
+    write_results(results, curves=False)
     run_jobs()
     shown = words(Path("results/report.html").read_text())
     assert expected in shown
@@ -157,6 +236,46 @@ def test_the_page_stays_sensible_with_little_to_show(workdir, jobs, status, expe
         figure_words("results/figures/answer.svg"),
     ):
         assert not re.search(r"\b(nan|inf)\b", text, re.IGNORECASE)
+
+
+def test_a_table_of_ones_own_is_never_called_clean_and_leads_with_its_saved_model(workdir):
+    write_results(results_in_memory(grid(["mine"], ["bce", "roll-aoc", "forest"])))
+    run_jobs()
+    estimate = {"metric": "auc", "value": 0.8, "interval": None}
+    card = ModelCard(
+        learner="forest",
+        rows=9,
+        estimate=estimate,
+        positive="yes",
+        threshold=0.4,
+        precision=0.5,
+        recall=0.5,
+        doubtful=2,
+    )
+    card.write(Path("results"))
+    page.refresh(Path("results"))
+    shown = words(Path("results/report.html").read_text())
+    assert (
+        shown.index(card.sentences()[0]) < shown.index("Gain in test AUC") < shown.index("As a stress test")
+    )
+    assert " ".join(Path("results/tables/summary.txt").read_text().split()).endswith(card.sentences()[-1])
+    for text in (shown, *map(figure_words, Path("results/figures").glob("*.svg"))):
+        assert not re.search("clean|thesis", text, re.IGNORECASE)
+
+
+@pytest.mark.on_request
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("name", ["full", "wide"])
+def test_all_the_latex_compiles_and_fits_the_page(request, name, tmp_path):
+    folder = request.getfixturevalue(name)
+    parts = [content.decode() for file, content in downloads(folder).items() if file.endswith(".tex")]
+    body = "\n".join([*parts, (folder / "tables/degradation.tex").read_text()])
+    preamble = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
+    (tmp_path / "all.tex").write_text(f"{preamble}\n{body}\n\\end{{document}}")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert all(float(points) < 40 for points in re.findall(r"\(([\d.]+)pt too wide", done.stdout))
 
 
 @pytest.fixture(scope="module")
@@ -183,27 +302,57 @@ def browser():
         yield chromium
 
 
-@pytest.mark.parametrize("width", [1280, 360])
-def test_in_a_browser_the_page_fits_sorts_and_asks_for_nothing(browser, full, width):
-    address = (full / "report.html").as_uri()
+def visit(browser, folder, width=1280, scheme="light"):
     screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": width < 600}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-    browser.get(address)
-    browser.execute_script("for (const part of document.querySelectorAll('details')) part.open = true")
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
-    assert browser.execute_script("return [...document.images].every((image) => image.naturalWidth > 0)")
+    media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+    browser.get((folder / "report.html").as_uri())
+    return (folder / "report.html").as_uri()
 
-    table = browser.find_element("css selector", "#benchmark-1 table")
+
+@pytest.mark.parametrize(("name", "width", "scheme"), [("full", 1280, "light"), ("wide", 390, "dark")])
+def test_in_a_browser_the_page_fits_sorts_and_asks_for_nothing(request, browser, name, width, scheme):
+    address = visit(browser, request.getfixturevalue(name), width, scheme)
+    run = browser.execute_script
+    assert run("return document.querySelectorAll('.advice dd')[1].getBoundingClientRect().bottom") < 800
+    paper = run("return getComputedStyle(document.body).backgroundColor")
+    assert (paper == "rgb(255, 255, 255)") == (scheme == "light")
+    run("for (const part of document.querySelectorAll('details')) part.open = true")
+    assert run("return document.documentElement.scrollWidth") <= width
+    assert run(f"return [...document.images].every((image) => image.naturalWidth && image.width <= {width})")
+    run("for (const part of document.querySelectorAll('.scroll')) part.scrollLeft = 1000")
+    assert run(
+        "return [...document.querySelectorAll('tbody th')].every((th) => th.getBoundingClientRect().x > 0)"
+    )
+
+    table = browser.find_element("css selector", "#results-1 table")
     for descending in (False, True):
-        table.find_element("xpath", ".//button[text()='Change']").click()
-        changes = [
-            float(cell.text.split()[0]) for cell in table.find_elements("css selector", "td:nth-child(5)")
-        ]
-        assert len(set(changes)) == 3
-        assert changes == sorted(changes, reverse=descending)
+        run("arguments[0].click()", table.find_element("xpath", ".//button[text()='Test AUC']"))
+        cells = table.find_elements("css selector", "td:nth-child(2)")
+        scores = [float(cell.get_attribute("data-value")) for cell in cells]
+        assert len(set(scores)) >= 3
+        assert scores == sorted(scores, reverse=descending)
 
     assert browser.get_log("browser") == []
     events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     requests = [event["params"] for event in events if event["method"] == "Network.requestWillBeSent"]
     urls = {request["request"]["url"] for request in requests if request["documentURL"] == address}
     assert {url for url in urls if not url.startswith("data:")} == {address}
+
+
+def test_in_a_browser_each_kind_of_file_downloads_and_a_link_opens_its_data_set(browser, wide, tmp_path):
+    visit(browser, wide)
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    for suffix in ("svg", "pdf", "csv", "tex", "yaml"):
+        link = browser.find_element("css selector", f"a[download$='.{suffix}']")
+        link.click()
+        saved, deadline = tmp_path / link.get_attribute("download"), time.monotonic() + 30
+        while not (saved.exists() and saved.stat().st_size) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert saved.read_bytes() == downloads(wide)[saved.name]
+    browser.find_element("link text", "jira 0.1/a").click()
+    browser.implicitly_wait(10)
+    assert browser.find_element("css selector", "#data-sets details[open] summary").text == "jira 0.1/a"

@@ -1,15 +1,20 @@
 import numpy as np
 import pytest
-from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory
-from scikit_posthocs import posthoc_wilcoxon
+from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory, tables
 from scipy import stats
 
-from rollbench.analysis.degradation import POOLED, degradation_rows
+from rollbench.analysis.degradation import degradation_rows
+from rollbench.analysis.ingredients import ingredients
 from rollbench.analysis.ladder import climb
 from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.statistics import Sample, judge_family
+from rollbench.analysis.situations import rarity_sweep, situations
+from rollbench.analysis.statistics import Sample, fewest_datasets, judge_family
+from rollbench.analysis.variants import variant_studies
+from rollbench.reporting.benchmark_figures import level_groups
 
 SETS = [f"set{number}" for number in range(12)]
+POOLED = "(KEEL mean)"
+WIDE = [CLEAN, ("symmetric", 0.1), NOISY, ("asymmetric", 0.5), ("swap", 0.3)]
 
 
 def sample(values, overlap=None):
@@ -46,19 +51,19 @@ def test_too_little_evidence_is_no_finding(values, overlap):
     assert judge_family([sample(values, overlap)])[0].side == 0
 
 
-def test_the_ranking_agrees_with_scipy_and_scikit_posthocs():
+def test_the_ranking_agrees_with_scipy_and_holms_definition():
     results = results_in_memory(
         grid(SETS, LOSSES[:4]), lambda run: {"test_auc": 0.001 * LOSSES.index(run["loss"])}
     )
     frame = results.metrics.to_pandas().query("noise == 'symmetric'")
     means = frame.groupby(["loss", "dataset"], as_index=False).test_auc.mean()
     wide = means.pivot(index="dataset", columns="loss", values="test_auc")
-    theirs = posthoc_wilcoxon(means, "test_auc", "loss", p_adjust="holm")
     ranking = Ranking(results.panels[0])
     assert ranking.scored == wide.mean().sort_values(ascending=False).index.tolist()
     assert len(ranking.pairs) == 6
-    for pair, finding in ranking.pairs.items():
-        assert finding.p_value == pytest.approx(theirs.loc[pair])
+    plain = sorted(stats.wilcoxon(wide[first], wide[second]).pvalue for first, second in ranking.pairs)
+    corrected = np.minimum(np.maximum.accumulate(plain * np.arange(6, 0, -1)), 1)
+    assert sorted(finding.p_value for finding in ranking.pairs.values()) == pytest.approx(corrected)
     assert ranking.friedman == pytest.approx(stats.friedmanchisquare(*wide.to_numpy().T).pvalue)
     assert ranking.mean_ranks == pytest.approx(wide.rank(axis=1, ascending=False).mean().to_dict())
 
@@ -77,11 +82,11 @@ def test_a_loss_cannot_lead_by_failing_on_the_hard_data_set():
         return {}
 
     ranking = Ranking(results_in_memory(grid(SETS[:3]), effect).panels[0])
-    assert [(row.loss, row.datasets, row.failed) for row in ranking.rows] == [
+    assert [(row.loss, row.covered, row.failed) for row in ranking.rows] == [
         ("bce", 3, 0),
         ("roll-aoc", 2, 3),
     ]
-    assert ranking.rows[1].auc.mean > ranking.rows[0].auc.mean
+    assert ranking.rows[1].score.mean > ranking.rows[0].score.mean
 
 
 def test_degradation_is_paired_and_weighs_data_sets_equally():
@@ -113,3 +118,86 @@ def test_the_ladder_finds_the_rung_at_which_the_advantage_goes():
     assert [rung.change_advantage.mean for rung in ladder.rungs] == pytest.approx([0.03, 0.03, 0, 0])
     assert [rung.shift.side for rung in ladder.rungs[1:]] == [0, -1, 0]
     assert ladder.shifts[0][0].panel.protocol == "ladder-b"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wilcoxons_test_is_exact_with_ties(seed):
+    values = np.random.default_rng(seed).choice([-2, -1, 0, 1, 1, 2, 3], 10) / 10
+    every_sign = stats.PermutationMethod(n_resamples=2**10)
+    assert sample(values).p_value() == pytest.approx(stats.wilcoxon(values, method=every_sign).pvalue)
+
+
+@pytest.mark.parametrize("comparisons", [1, 8, 21, 136])
+def test_the_fewest_data_sets_are_just_enough(comparisons):
+    needed = fewest_datasets(comparisons, 0.05)
+    for units, side in ((needed, 1), (needed - 1, 0)):
+        assert judge_family([sample(np.arange(1, units + 1))] * comparisons)[0].side == side
+
+
+def test_sets_that_share_rows_count_once():
+    def effect(run):
+        return {"test_auc": 0.04 * (run["loss"] == "roll-aoc" and run["dataset"].startswith("glass"))}
+
+    ranking = Ranking(results_in_memory(grid([*tables(5, "glass"), "pima"]), effect, jitter=0).panels[0])
+    gain = ranking.gains["roll-aoc"].sample
+    assert (sorted(gain.values), gain.wins, ranking.units) == (pytest.approx([0, 0.04]), 1, 2)
+
+
+@pytest.mark.parametrize("metric", ["test_auc", "average_precision"])
+def test_gains_in_each_situation_equal_those_that_pandas_finds(metric):
+    jira = tables(3, "jira")
+    runs = grid([*tables(7), *jira], conditions=WIDE)
+    runs += [
+        run for place, name in enumerate(jira) for run in grid([name], conditions=[("heuristic", place / 9)])
+    ]
+    results = results_in_memory(runs, jitter=0.02)
+    scores = results.metrics.to_pandas().pivot(
+        index=["dataset", "noise", "noise_rate", "seed"], columns="loss"
+    )
+    gains = (scores[metric]["roll-aoc"] - scores[metric]["bce"]).rename("gain").reset_index()
+    rare = [name for name, found in results.datasets.items() if found.about["controlled"]["positives"] < 50]
+    # One rate of each kind enters the headline: the stated one, or the highest.
+    noisy = gains.query("noise != 'heuristic' and noise_rate >= 0.2")
+    expected = {
+        "injected noise": noisy,
+        "30% swap noise": gains.query("noise == 'swap'"),
+        "heuristic labels (3 tables)": gains.query("noise == 'heuristic'"),
+        "under 5% positives": noisy[noisy.dataset.isin(rare)],
+    }
+    found = {situation.name: situation.ranking for situation in situations(results.panels[0], metric)}
+    for name, rows in expected.items():
+        ours, theirs = found[name].gains["roll-aoc"].sample, rows.groupby("dataset").gain.mean()
+        assert (ours.estimate.mean, ours.wins) == (pytest.approx(theirs.mean()), (theirs > 0).sum()), name
+
+
+def test_thinned_tables_make_the_sweep_and_stay_out_of_the_ranking():
+    thinned = [f"{name}@{share}" for name in tables(2) for share in (0.01, 0.1)]
+    results = results_in_memory(grid([*tables(3), *thinned]))
+    assert [panel.datasets for panel in results.panels] == [tuple(tables(3))]
+    assert [(share, panel.datasets) for share, panel in rarity_sweep(results).items()] == [
+        (share, (f"table0@{share}", f"table1@{share}")) for share in (0.1, 0.01)
+    ]
+
+
+def test_an_ingredient_is_set_against_the_same_loss_without_it():
+    def effect(run):
+        # With the ingredient, cross-entropy catches up.
+        return {"test_auc": 0.03 if "+" in run["protocol"] else 0.02 * (run["loss"] == "roll-aoc")}
+
+    study = {"name": "extras", "protocols": ["plain+decay"], "datasets": SETS, "losses": ["roll-aoc", "bce"]}
+    runs = grid(SETS, protocols=["plain"]) + grid(SETS[:9], protocols=["plain+decay"], seeds=2)
+    results = results_in_memory(runs, effect, jitter=0, studies=[study])
+    found = {
+        item.loss: (effect.sample.estimate.mean, item.gain.mean, item.lead.mean)
+        for item, effect in ingredients(results.panels[0])
+    }
+    assert found == {"roll-aoc": pytest.approx((0.01, 0.03, 0)), "bce": pytest.approx((0.03, 0.03, 0))}
+    assert variant_studies(results) == []
+
+
+def test_the_rank_diagram_joins_only_learners_that_are_level():
+    def effect(run):
+        return {"test_auc": -0.1 * (LOSSES.index(run["loss"]) // 2)}
+
+    ranking = Ranking(results_in_memory(grid(SETS, LOSSES[:5]), effect, jitter=0).panels[0])
+    assert level_groups(ranking, list(LOSSES[:5])) == [(0, 1), (2, 3)]

@@ -1,100 +1,85 @@
+import io
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from made_up_results import LOSSES, grid, results_in_memory, run_jobs, write_results
+from made_up_results import grid, results_in_memory, run_jobs, tables, write_results
 
-from rollbench.reporting.claim_tables import published_table
-from rollbench.reporting.summary import plain_summary
-
-
-def summary(jobs, **options):
-    return " ".join(plain_summary(results_in_memory(jobs, **options)).split())
+from rollbench.analysis.ranking import Ranking
+from rollbench.reporting.claim_tables import literature_table
+from rollbench.reporting.exports import as_csv, as_latex
+from rollbench.reporting.ranking_tables import dataset_table, ranking_table
 
 
-def test_the_summary_ranks_with_intervals_and_says_whose_labels_test():
-    def effect(run):
-        return {"test_auc": {"roll-aoc": 0, "bce": 0.051, "gce": 0.05}[run["loss"]]}
-
-    found = summary(grid(["mine"], ["roll-aoc", "bce", "gce"], seeds=10), effect=effect)
-    assert found.index("1 bce 0.") < found.index("2 gce 0.") < found.index("3 roll-aoc 0.")
-    assert "It is ahead of roll-aoc, but cannot be told apart from gce." in found
-    assert "The test labels are your own, noisy or not" in found
-    assert "95% bootstrap intervals over 10 seeds" in found
-
-
-@pytest.mark.parametrize(
-    ("jobs", "words"),
-    [
-        (grid(["mine"], LOSSES, seeds=10), "The losses cannot be told apart: every gap is within"),
-        (grid(["mine"], seeds=1), "The losses cannot be told apart: the test needs more than 1 seed."),
-        (grid(["glass0", "glass1", "pima"]), "the test needs more than 3 data sets."),
-        (grid(["glass0", "glass1", "pima"]), "The 2 glass sets share their rows"),
-    ],
-)
-def test_the_summary_says_when_losses_cannot_be_told_apart(jobs, words):
-    assert words in summary(jobs)
-
-
-def test_the_summary_admits_an_overall_difference_that_no_pair_shows():
-    def effect(run):
-        # In order on all data sets but one, and the last loss starts highest.
-        order = LOSSES.index(run["loss"]) * (-1 if run["dataset"] == "set0" or not run["noise_rate"] else 1)
-        return {"test_auc": -0.01 * order}
-
-    found = summary(grid([f"set{number}" for number in range(12)], LOSSES), effect=effect, jitter=0)
-    assert "cannot be told apart pair by pair, allowing for 36 comparisons, though Friedman's test" in found
-    assert "With clean labels, pairwise-sigmoid is highest" in found
-
-
-def test_the_summary_counts_failed_runs():
-    found = summary(grid(), effect=lambda run: {"status": "diverged"} if run["loss"] == "bce" else {})
-    assert "Of these 6 runs, 3 failed" in found
-    assert "bce n/a n/a n/a 3 of 3" in found
-
-
-def test_the_summary_says_why_a_loss_with_a_gap_ranks_lower():
-    def effect(run):
-        return {"status": "diverged"} if (run["loss"], run["dataset"]) == ("bce", "pima") else {}
-
-    assert "failing on a whole data set: bce." in summary(grid(["pima", "glass0"]), effect=effect)
-
-
-def test_published_figures_stand_beside_ours_only_on_the_thesis_s_data():
+def test_the_thesis_s_changes_stand_beside_ours_only_on_its_twelve_sets():
     sets = ["glass0", "glass1", "glass2", "glass6", "haberman", "iris0", "new-thyroid1", "pima"]
     sets += ["vehicle2", "vowel0", "wisconsin", "yeast3"]
-    assert "Published change" in summary(grid(sets))
-    assert "Published" not in summary(grid(sets[1:]))
+
+    def rows(datasets):
+        def effect(run):
+            return {"test_auc": -0.6 * run["noise_rate"] * (run["dataset"] == "glass1")}
+
+        table = literature_table(results_in_memory(grid(datasets), effect, jitter=0))
+        return [list(map(str, row.values()))[1:] for row in table.rows]
+
+    assert rows(sets) == [["roll-aoc", "-0.033", "-0.050"]]
+    assert rows(sets[1:]) == []
 
 
 @pytest.mark.parametrize("sample", [False, True])
 def test_other_work_stands_beside_the_whole_of_chestxray14_only(sample):
     about = {"chestxray14": {"title": "ChestX-ray14: Effusion against the rest", "sample": sample}}
-    rows = published_table(results_in_memory(grid(["chestxray14"], conditions=[("nlp", 0.0)]), about=about))
-    assert [row["Published"][:12] for row in rows] == ([] if sample else ["0.76 to 0.83"])
+    table = literature_table(results_in_memory(grid(["chestxray14"], conditions=[("nlp", 0.0)]), about=about))
+    assert [row["Theirs"].text[:12] for row in table.rows] == ([] if sample else ["0.76 to 0.83"])
 
 
-@pytest.mark.parametrize("rate", [0, 0.09])
-def test_the_summary_warns_where_the_test_labels_are_noisy(rate):
-    found = summary(grid(["cifar10n"]), effect=lambda run: {"test_flip_rate": rate})
-    assert ("is also the test's answer key" in found) == bool(rate)
+def test_the_latex_has_learners_by_data_sets_with_the_best_in_bold():
+    def effect(run):
+        return {"test_auc": 0.05 * ((run["loss"] == "bce") == (run["dataset"] == "table0"))}
+
+    results = results_in_memory(grid(tables(3)), effect)
+    means = results.metrics.to_pandas().query("noise_rate > 0").groupby(["dataset", "loss"]).test_auc.mean()
+    lines = as_latex(dataset_table(Ranking(results.panels[0]))).splitlines()
+    assert r"{Data set} & {roll-aoc} & {bce} \\" in lines
+    first, second = ([f"{{{means[name, loss]:.3f}}}" for loss in ("roll-aoc", "bce")] for name in tables(2))
+    assert rf"{{table0}} & {first[0]} & \textbf{first[1]} \\" in lines
+    assert rf"{{table1}} & \textbf{second[0]} & {second[1]} \\" in lines
+
+
+def test_a_csv_holds_numbers_and_their_intervals():
+    ranking = Ranking(
+        results_in_memory(grid(tables(8)), lambda run: {"test_auc": 0.1 * (run["loss"] == "bce")}).panels[0]
+    )
+    row = pd.read_csv(io.StringIO(as_csv(ranking_table(ranking))), index_col="Learner").loc["roll-aoc"]
+    gain = ranking.gains["roll-aoc"].sample.estimate
+    columns = [
+        "Gain over bce",
+        "Gain over bce (low)",
+        "Gain over bce (high)",
+        "Tables won",
+        "Tables won (of)",
+    ]
+    assert row[columns].tolist() == pytest.approx([gain.mean, gain.low, gain.high, 0, 8], abs=1e-6)
 
 
 def test_names_stay_text_and_samples_are_marked_in_every_table(workdir):
-    jobs = grid(["my_<a&b>", "=1+1"], ["[x]_50%", "-$\\b"])
-    write_results(jobs, about={"=1+1": {"sample": True}})
-    run_jobs("analysis.aggregate", "reporting.tables")
-    tables = Path("results/tables")
-    exact, exported = pd.read_parquet(tables / "degradation.parquet"), pd.read_csv(tables / "degradation.csv")
-    assert set(exported.dataset) == {"my_<a&b>", "'=1+1"}
-    assert set(exported.loss) == {"[x]_50%", "'-$\\b"}
+    runs = grid(["my_<a&b>", "=1+1"], ["[x]_50%", "-$\\b", "bce"])
+    write_results(results_in_memory(runs, about={"=1+1": {"sample": True}}), curves=False)
+    run_jobs("table_files")
+    folder = Path("results/tables")
+    exact, exported = pd.read_parquet(folder / "degradation.parquet"), pd.read_csv(folder / "degradation.csv")
+    for frame in (exported, pd.read_csv(folder / "gains.csv")):
+        assert set(frame.dataset) == {"my_<a&b>", "'=1+1"}
+        assert set(frame.loss) == {"[x]_50%", "'-$\\b", "bce"}
     pd.testing.assert_frame_equal(
         exact.drop(columns=["dataset", "loss"]), exported.drop(columns=["dataset", "loss"])
     )
     assert exact.is_sample.equals(exact.dataset == "=1+1")
-    latex = (tables / "degradation.tex").read_text()
-    assert r"\caption{my\_\textless{}a\&b\textgreater{}, controlled" in latex
-    assert r"\caption{=1+1 (sample), controlled" in latex
-    assert "\n{[}x]\\_50\\% & 20\\% symmetric noise & $0." in latex
-    assert "\n-\\$\\textbackslash{}b & clean labels" in latex
-    assert "=1+1 (sample), controlled protocol" in (tables / "summary.txt").read_text()
+    latex = (folder / "degradation.tex").read_text()
+    assert r"{my\_\textless{}a\&b\textgreater{}, controlled" in latex
+    assert "{=1+1 (sample), controlled" in latex
+    assert "\n{[x]\\_50\\%} & " in latex
+    assert "\n{-\\$\\textbackslash{}b} & " in latex
+    summary = (folder / "summary.txt").read_text()
+    assert "=1+1 (sample), controlled protocol" in summary
+    assert "\n[x]_50% " in summary

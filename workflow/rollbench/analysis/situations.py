@@ -33,9 +33,9 @@ def by_rarity(panel: Panel, metric: str) -> list[Situation]:
     """Nothing, unless the data sets fall into several bands."""
     bands = defaultdict(list)
     for dataset, about in zip(panel.datasets, panel.abouts, strict=True):
-        bands[next(n for n, end in _BANDS.items() if about["positives"] < end * about["rows"])].append(
-            dataset
-        )
+        if about:
+            share = about["positives"] / about["rows"]
+            bands[next(name for name, end in _BANDS.items() if share < end)].append(dataset)
     meaning = f"with {panel.name_of(*panel.headline)}"
     found = [
         Situation(name, meaning, Ranking(panel.only(bands[name]), panel.headline, metric))

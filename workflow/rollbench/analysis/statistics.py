@@ -1,5 +1,6 @@
 """Intervals and tests on paired values. docs/statistics.md gives the reasons."""
 
+import gc
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,9 +47,11 @@ def _small_sample_factor(count: int, alpha: float) -> float:
 def _signed_rank_test(values: np.ndarray) -> float:
     """Wilcoxon's two-sided p-value over all patterns of signs. SciPy's exact method assumes no ties."""
     doubled_ranks = (2 * stats.rankdata(np.abs(values))).astype(int)
-    chances = np.ones(1)
+    chances = np.zeros(doubled_ranks.sum() + 1)
+    chances[0] = 1
     for rank in doubled_ranks:
-        chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
+        chances[rank:] += chances[:-rank]
+        chances /= 2
     smaller_sum = min(doubled_ranks[values > 0].sum(), doubled_ranks[values < 0].sum())
     return min(1.0, 2 * float(chances[: smaller_sum + 1].sum()))
 
@@ -136,10 +139,18 @@ class Finding:
         return int(estimate.low > self.null) - int(estimate.high < self.null)
 
 
+def _holm(p_values: list[float]) -> np.ndarray:
+    # statsmodels collects all garbage on each call, which would be most of a report's time.
+    gc.freeze()
+    try:
+        return multipletests(p_values, method="holm")[1]
+    finally:
+        gc.unfreeze()
+
+
 def judge_family(samples: Sequence[Sample], nulls: Sequence[float] | None = None) -> list[Finding]:
     tests = list(zip(samples, nulls or [0.0] * len(samples), strict=True))
-    p_values = [sample.p_value(null) for sample, null in tests]
-    adjusted = multipletests(p_values, method="holm")[1] if len(tests) > 1 else p_values
+    adjusted = _holm([sample.p_value(null) for sample, null in tests]) if tests else []
     return [Finding(sample, null, float(p)) for (sample, null), p in zip(tests, adjusted, strict=True)]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rollbench.analysis.degradation import spread
+from rollbench.analysis.labels_seen import Condition
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import AUC, REFERENCE, Panel
 from rollbench.analysis.situations import Situation, situations
@@ -52,7 +53,8 @@ def ranking_table(ranking: Ranking) -> Table:
     won = f" A table is won where the learner is ahead of {REFERENCE}." * (
         panel.is_pooled and bool(ranking.gains)
     )
-    caption = f"{panel.title}: test {metric} with {ranking.labels}. {_star_note([ranking])}{won} {method_note(ranking)}"
+    notes = f"{_star_note([ranking])}{won} {method_note(ranking)}"
+    caption = f"{panel.title}: test {metric} with {ranking.labels}. {notes}"
     return Table(file_name("ranking", panel), caption, rows)
 
 
@@ -117,11 +119,11 @@ def situation_table(ranking: Ranking, metric: str) -> Table:
     )
 
 
-def rarity_table(sweep: Mapping[float, Panel], metric: str) -> Table:
-    columns = {f"{text.percent(share)} positives": Ranking(p, metric=metric) for share, p in sweep.items()}
+def rarity_table(sweep: Mapping[float, Panel], condition: Condition, metric: str) -> Table:
+    columns = {f"{text.percent(s)} positives": Ranking(p, (condition,), metric) for s, p in sweep.items()}
     first = next(iter(columns.values()))
-    title = f"{first.panel.subject} with fewer and fewer training positives, and {first.labels}"
-    return gains_table(f"rarity-{metric}", title, columns, first.scored)
+    title = f"{first.panel.subject} with fewer and fewer training positives, and {condition}"
+    return gains_table(file_name(f"rarity-{metric}-{condition.noise}"), title, columns, first.scored)
 
 
 def dataset_table(ranking: Ranking) -> Table:

@@ -119,7 +119,8 @@ def data_table(results: Results) -> Table:
     alike = defaultdict(list)
     for protocol, name in results.rows:
         panel = Panel(results, protocol, (name,))
-        alike[name, panel.abouts[0]["checksum"]].append(panel)
+        if panel.abouts[0]:
+            alike[name, panel.abouts[0]["checksum"]].append(panel)
     linked = {name for panel in results.panels for name in panel.datasets}
     rows = [
         {

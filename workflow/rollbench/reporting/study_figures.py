@@ -100,8 +100,8 @@ def variants(found: Sequence[Variant]) -> Canvas:
     panel = found[0].panel
     several = len({variant.panel.protocol for variant in found}) > 1
     names = [variant.loss + f" ({variant.panel.protocol})" * several for variant in found]
-    xlabel = f"Gain in test AUC over the study's first loss, with its {confidence(panel.results)} interval"
-    canvas = Canvas.of_rows(panel.results, f"Variants of the losses, on {panel.subject}", xlabel, names)
+    xlabel = f"Gain in test AUC over the study's first learner, with its {confidence(panel.results)} interval"
+    canvas = Canvas.of_rows(panel.results, f"Studies of variants, on {panel.subject}", xlabel, names)
     canvas.figure.set_figheight(1.2 + 0.3 * len(found))
     margin = panel.results.settings.margin
     canvas.axes.axvspan(-margin, margin, color=FAINT, alpha=0.15, linewidth=0)

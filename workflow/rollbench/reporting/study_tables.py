@@ -13,6 +13,7 @@ from rollbench.analysis.statistics import Finding
 from rollbench.analysis.variants import Variant
 from rollbench.experiment.plan import PlannedStudy
 from rollbench.reporting import text
+from rollbench.reporting.advice_words import described
 from rollbench.reporting.palette import file_name
 from rollbench.reporting.ranking_tables import STAR
 from rollbench.reporting.text import METRICS, Cell, Row, Table, capital, listed
@@ -27,7 +28,10 @@ def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[tuple[str, F
     others = [loss for loss in ranking.gains if learners[loss].is_network]
     yield from ((f"{_BEST_LOSS}, {loss}", ranking.gains[loss]) for loss in others[:1])
     classical = [loss for loss in ranking.gains if not learners[loss].is_network]
-    yield from ((f"Another kind of model, {loss}", ranking.gains[loss]) for loss in classical[:1])
+    yield from ((f"The best other model, {loss}", ranking.gains[loss]) for loss in classical[:1])
+    studied = [loss for loss in panel.losses if not (learners[loss].is_network or learners[loss].main)]
+    for loss, gain in Ranking(panel, losses=[REFERENCE, *studied]).gains.items():
+        yield described(panel.results, loss), gain
     yield from (
         (capital(item.description.rstrip(".")), effect)
         for item, effect in ingredients
@@ -61,7 +65,8 @@ def lever_sentence(levers: Table) -> str:
         if place
         else "nothing below adds more"
     )
-    return f"{names[place]}, adds {text.number(levers.rows[place]['Gain'].value or 0)} to {REFERENCE}, and {ahead}."
+    gain = text.number(levers.rows[place]["Gain"].value or 0)
+    return f"{names[place]}, adds {gain} to {REFERENCE}, and {ahead}."
 
 
 def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
