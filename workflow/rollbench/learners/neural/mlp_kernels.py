@@ -19,7 +19,7 @@ from rollbench.learners.neural.lanes import WIDTH, add_scaled, dot, gated, load,
 #: Rows of the right-hand matrix that stay in the first-level cache.
 _BLOCK = 96
 _SAMPLED_ROWS, _FEWEST_SPARSE_FEATURES, _DENSEST = 32, 32, 0.35
-_inner = numba.njit(error_model="numpy", no_cpython_wrapper=True)
+_inner = numba.njit(error_model="numpy", no_cpython_wrapper=True)  # type: ignore[call-overload]
 
 
 class Sparse(NamedTuple):
