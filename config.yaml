@@ -310,7 +310,9 @@ protocol_settings:
     validate_every: 2
 
   budgeted:
-    description: As controlled, but with 600 steps on at most 12,000 rows, and no early stop.
+    description: >-
+      Every loss trains the same small network for 600 steps, on at most 12,000 rows. Every learner is tuned over
+      three settings, on validation labels as wrong as the training labels.
     extends: controlled
     split: { max_rows: 12000 }
     batch: { per_epoch: 20, drop_remainder: true, stratified: false }
