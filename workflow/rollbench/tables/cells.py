@@ -119,6 +119,7 @@ class Column:
             return pa.array([fold(cell) for cell in self.distinct.to_pylist()], pa.string())
         return pc.ascii_lower(self.distinct)
 
+    @cached_property
     def levels(self) -> tuple[np.ndarray, list[str]]:
         """A number for each row's value (-1 if missing), and each value's first spelling."""
         numbers: dict[str, int] = {}

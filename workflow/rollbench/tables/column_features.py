@@ -95,8 +95,9 @@ class Categories(Feature):
     baseline: str | None = None
 
     @classmethod
-    def fit(cls, name: str, codes: np.ndarray, levels: list[str], most: int) -> "Categories":
+    def fit(cls, column: Column, most: int) -> "Categories":
         """Commonest first. Ties go by value or else by first appearance, which no encoding or case alters."""
+        name, (codes, levels) = column.name, column.levels
         order = list(range(len(levels)))
         if all(level.isdecimal() for level in map(fold_value, levels)):
             order.sort(key=lambda code: int(fold_value(levels[code])))
@@ -123,8 +124,9 @@ class Categories(Feature):
     def describe(self) -> str:
         return f"categories: {listed(self.known, limit=4)}{', and one for all others' if self.pooled else ''}"
 
-    def encode(self, codes: np.ndarray, levels: list[str]) -> tuple[np.ndarray, list[str]]:
-        """The indicators of what `Column.levels` gives, and the levels that training did not have."""
+    def encode(self, column: Column) -> tuple[np.ndarray, list[str]]:
+        """The indicators, and the levels that training did not have."""
+        codes, levels = column.levels
         known = {fold_value(level): place for place, level in enumerate([*self.levels, self.baseline or "?"])}
         places = np.array([known.get(fold_value(level), -1) for level in [*levels, ""]])
         unseen = (
@@ -151,7 +153,7 @@ class Vector(Feature):
     def encode(self, column: Column) -> np.ndarray:
         matrix = np.full((len(column.cells), self.size), np.nan, dtype=np.float32)
         is_list = is_vector(column.cells.type)
-        lengths = vector_lengths(column) if is_list else -(column.levels()[0] >= 0).astype(int)
+        lengths = vector_lengths(column) if is_list else -(column.levels[0] >= 0).astype(int)
         if (wrong := (lengths != self.size) & (lengths != 0)).any():
             column.refuse(wrong, f"is not a list of {self.size:,} numbers, as it was in training.")
         if is_list:

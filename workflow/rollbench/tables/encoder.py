@@ -148,7 +148,7 @@ class Encoder(Stored):
             if isinstance(each, Vector):
                 blocks.append(each.encode(column))
             elif isinstance(each, Categories):
-                block, unseen = each.encode(*column.levels())
+                block, unseen = each.encode(column)
                 blocks.append(block)
                 if unseen:
                     warn(

@@ -22,6 +22,8 @@ _LEVEL_BUDGET = 256
 _MIN_LEVELS = 4
 
 Chosen = Quantity | Categories | Vector
+#: What a column becomes, and its features in the training table.
+Fitted = tuple[Chosen, np.ndarray]
 
 
 def stated_kinds(sheet: Sheet, options: TableOptions) -> dict[int, Kind]:
@@ -30,58 +32,62 @@ def stated_kinds(sheet: Sheet, options: TableOptions) -> dict[int, Kind]:
 
 def fit_columns(
     sheet: Sheet, indices: Sequence[int], options: TableOptions, notify: Notify
-) -> tuple[dict[int, tuple[Chosen, np.ndarray]], dict[int, str]]:
-    """For each usable column, what it becomes and its features; for each other one, why it is set aside."""
+) -> tuple[dict[int, Fitted], dict[int, str]]:
+    """By place in the table: the usable columns, and why each of the others is set aside."""
     kinds = stated_kinds(sheet, options)
     columns = {index: sheet.column(index) for index in indices}
-    aside = {index: "for want of a name" for index in indices if _is_unnamed(sheet.names[index])}
-    single = [index for index in indices if index not in aside and not columns[index].holds_lists]
+    single = {
+        index: each for index, each in columns.items() if not _is_unnamed(each) and not each.holds_lists
+    }
     guesses = {
-        index: parsed for index in single if (parsed := guess(columns[index], options, kinds.get(index)))
+        index: parsed for index in single if (parsed := guess(single[index], options, kinds.get(index)))
     }
     quantities = dict(zip(guesses, Styles(options, notify).settle(list(guesses.values())), strict=True))
 
-    fitted: dict[int, tuple[Chosen, np.ndarray]] = {}
-    categorical, gaps = {}, {}
-    for index in single:
-        column, (reading, values) = columns[index], quantities.pop(index, (None, None))
-        if values is None:
-            codes, _ = categorical[index] = column.levels()
-            values = np.where(codes < 0, np.nan, codes)
+    fitted, categorical, aside, gaps = {}, {}, {}, {}
+    for index, column in columns.items():
+        if index not in single:
+            outcome = "for want of a name" if _is_unnamed(column) else _fit_vector(column)
+            if isinstance(outcome, str):
+                aside[index] = outcome
+            else:
+                fitted[index] = outcome
+            continue
+        reading, values = quantities.get(index) or (
+            None,
+            np.where(column.levels[0] < 0, np.nan, column.levels[0]),
+        )
         present = values[~np.isnan(values)]
         if reason := _reason_to_set_aside(column.name, present, len(values), reading, index in kinds):
             aside[index] = reason
-            categorical.pop(index, None)
             continue
-        gaps[column.name] = len(values) - len(present)
-        if reading and index not in kinds and _holds_codes(column.name, present, reading, sheet.nominal):
-            categorical[index] = column.levels()
-        elif reading:
+        if len(present) < len(values):
+            gaps[column.name] = len(values) - len(present)
+        if reading and (index in kinds or not _holds_codes(column.name, present, reading, sheet.nominal)):
             quantity = Quantity(name=column.name, reading=reading, low=present.min(), high=present.max())
             fitted[index] = quantity, quantity.encode(values).astype(np.float32)
-    for index in set(indices) - set(single) - set(aside):
-        if isinstance(outcome := _fit_vector(columns[index]), str):
-            aside[index] = outcome
         else:
-            fitted[index] = outcome
-
-    wide = sum(len(levels) > 2 for _, levels in categorical.values())
-    narrow = sum(block.shape[1] for _, block in fitted.values()) + len(categorical) - wide
-    budget = min(_LEVEL_BUDGET, limits.MAX_CELLS // len(sheet.places) - narrow)
-    most = int(np.clip(budget // max(wide, 1), _MIN_LEVELS, MAX_LEVELS))
-    chosen = {index: Categories.fit(sheet.names[index], *found, most) for index, found in categorical.items()}
-    width = narrow + sum(len(each.names) for each in chosen.values() if len(each.levels) > 1)
-    limits.check_size(f"{sheet.origin}, with a column for each category,", len(sheet.places), width)
-    fitted |= {index: (each, each.encode(*categorical[index])[0]) for index, each in chosen.items()}
-    fitted, aside = dict(sorted(fitted.items())), dict(sorted(aside.items()))
-    _tell(columns, {index: each for index, (each, _) in fitted.items()}, aside, notify)
-    if gaps := {name: count for name, count in gaps.items() if count}:
+            categorical[index] = column
+    fitted |= _fit_categories(sheet, categorical, sum(block.shape[1] for _, block in fitted.values()))
+    fitted = dict(sorted(fitted.items()))
+    _tell(columns, fitted, aside, notify)
+    if gaps:
         notify(f"No value in {counted(sum(gaps.values()), 'cell')} of {listed(gaps)}.")
     return fitted, aside
 
 
-def _is_unnamed(name: str) -> bool:
-    return bool(re.fullmatch(r"|unnamed: \d+", fold(name)))
+def _fit_categories(sheet: Sheet, columns: dict[int, Column], other_features: int) -> dict[int, Fitted]:
+    rows, wide = len(sheet.places), sum(len(column.levels[1]) > 2 for column in columns.values())
+    budget = min(_LEVEL_BUDGET, limits.MAX_CELLS // rows - other_features - (len(columns) - wide))
+    most = int(np.clip(budget // max(wide, 1), _MIN_LEVELS, MAX_LEVELS))
+    chosen = {index: Categories.fit(column, most) for index, column in columns.items()}
+    width = other_features + sum(len(each.names) for each in chosen.values())
+    limits.check_size(f"{sheet.origin}, with a column for each category,", rows, width)
+    return {index: (each, each.encode(columns[index])[0]) for index, each in chosen.items()}
+
+
+def _is_unnamed(column: Column) -> bool:
+    return bool(re.fullmatch(r"|unnamed: \d+", fold(column.name)))
 
 
 def _reason_to_set_aside(
@@ -107,7 +113,7 @@ def _holds_codes(name: str, present: np.ndarray, reading: Reading, nominal: Sequ
     return bool(is_code and reading.kind == "number" and not reading.truths)
 
 
-def _fit_vector(column: Column) -> tuple[Vector, np.ndarray] | str:
+def _fit_vector(column: Column) -> Fitted | str:
     sizes = set(np.unique(vector_lengths(column))) - {0}
     if len(sizes) != 1:
         return "as lists of different lengths" if sizes else "as empty"
@@ -117,13 +123,13 @@ def _fit_vector(column: Column) -> tuple[Vector, np.ndarray] | str:
 
 
 def _tell(
-    columns: dict[int, Column], chosen: dict[int, Chosen], aside: dict[int, str], notify: Notify
+    columns: dict[int, Column], fitted: dict[int, Fitted], aside: dict[int, str], notify: Notify
 ) -> None:
     told = defaultdict(list)
     for index, reason in aside.items():
-        if (column := columns[index]).name or column.holds_lists or column.levels()[1]:
+        if (column := columns[index]).name or any(cell.as_py() for cell in column.cells[:100]):
             told[f"Set aside, {reason}"].append(column.name or "(no name)")
-    for index, each in chosen.items():
+    for index, (each, _) in fitted.items():
         for what in _remarks(each, columns[index]):
             told[what].append(each.name)
     for what, names in told.items():
@@ -139,7 +145,7 @@ def _remarks(chosen: Chosen, column: Column) -> list[str]:
         remarks = ["Read as categories", *["Upper and lower case are taken as the same"] * merged]
         return remarks + [f"All but the {len(chosen.levels)} commonest categories are pooled"] * chosen.pooled
     reading = chosen.reading
-    kinds = {"date": "dates", "time": "hours and minutes", "duration": "minutes and seconds"}
+    kinds = {"date": "dates", "time": "times, hours first", "duration": "durations in seconds"}
     remarks = [f"Read as {kinds[reading.kind]}"] if reading.kind in kinds else []
     years = f"Years of two digits are taken as {reading.first_year} to {reading.first_year + 99}"
     return remarks + [f"{years} (--first-year says otherwise)"] * reading.short_years

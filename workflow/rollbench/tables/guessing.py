@@ -19,6 +19,7 @@ from rollbench.tables.readings import Parsed, Reading, parse
 _MOSTLY = 0.8
 #: ...unless it has so few values that it may be a scale such as 1, 2, 3, 4+.
 _SCALE_STEPS = 12
+_FEW_HOURS = 6
 
 
 def guess(column: Column, options: TableOptions, stated: Kind | None) -> Parsed | None:
@@ -100,7 +101,9 @@ def _kind_of_stamps(column: Column) -> Literal["date", "time", "duration"]:
     if stamps.past_midnight.any():
         return "duration"
     hours, long = stamps.number("hours"), stamps.has("seconds")
-    if long.any() and not stamps.has("half").any() and (later := ~long & (hours > hours[long].max())).any():
+    # Beside 1:02:10, 18:40 may be a shorter duration. Beside 9:30:10 it is a time of day.
+    may_be_durations = long.any() and hours[long].max() < _FEW_HOURS and not stamps.has("half").any()
+    if may_be_durations and (later := ~long & (hours > hours[long].max())).any():
         column.refuse(
             later[column.codes],
             f"could be hours and minutes, or minutes and seconds. Give {_flag(column, 'time')} for the "

@@ -39,7 +39,7 @@ def refuse_data_as_header(sheet: Sheet, target: int) -> None:
 
 def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[np.ndarray, list[str]]:
     """1, 0, or -1 for a row without a label; and the negative and the positive label as they are written."""
-    codes, levels = column.levels()
+    codes, levels = column.levels
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
     subject = f"The target {column.name!r}"
     if len(levels) < 2:
@@ -100,7 +100,7 @@ def _choose_positive(
 
 def read_trusted(column: Column, names: list[str], notify: Notify) -> np.ndarray:
     """1, 0, or -1 for a row that has not been checked. `names` are the negative and positive label."""
-    codes, levels = column.levels()
+    codes, levels = column.levels
     meanings = [_find_label(level, names) for level in levels]
     if None in meanings:
         problem = (
@@ -117,7 +117,7 @@ def read_trusted(column: Column, names: list[str], notify: Notify) -> np.ndarray
 
 def read_times(column: Column, options: TableOptions, kind: Kind | None, notify: Notify) -> np.ndarray:
     if not (parsed := guess(column, options, kind)):
-        holds = listed(column.levels()[1], limit=3) or "nothing"
+        holds = listed(column.levels[1], limit=3) or "nothing"
         raise UserError(f"--time needs dates, times or numbers, but {column.name!r} holds {holds}.")
     if not parsed.present.all():
         column.refuse(~parsed.present, "is no time, which --time needs for every labelled row.")
@@ -131,7 +131,7 @@ def read_times(column: Column, options: TableOptions, kind: Kind | None, notify:
 
 def read_groups(column: Column, labels: np.ndarray, notify: Notify) -> np.ndarray:
     """A number for each row's group."""
-    groups, levels = column.levels()
+    groups, levels = column.levels[0].copy(), column.levels[1]
     alone = groups < 0
     groups[alone] = len(levels) + np.arange(alone.sum())
     for label, role in ((1, "positive"), (0, "negative")):
