@@ -127,7 +127,7 @@ def test_ones_own_loss_leads_with_what_favours_it_and_what_was_not_rerun():
         "It is behind forest by more than chance explains. It is ahead of bce, gce and boosting by" in found
     )
     assert "It cannot be told apart from roll-aoc." in found
-    assert "my-loss was tuned over 9 settings and most learners over 3" in found
+    assert "my-loss was tuned over 9 settings and others over 3" in found
     assert "360 of the 432 runs were not rerun" in found
 
 

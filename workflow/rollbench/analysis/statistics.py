@@ -150,7 +150,9 @@ def _holm(p_values: list[float]) -> np.ndarray:
 
 def judge_family(samples: Sequence[Sample], nulls: Sequence[float] | None = None) -> list[Finding]:
     tests = list(zip(samples, nulls or [0.0] * len(samples), strict=True))
-    adjusted = _holm([sample.p_value(null) for sample, null in tests]) if tests else []
+    if not tests:
+        return []
+    adjusted = _holm([sample.p_value(null) for sample, null in tests])
     return [Finding(sample, null, float(p)) for (sample, null), p in zip(tests, adjusted, strict=True)]
 
 

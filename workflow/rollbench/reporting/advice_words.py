@@ -47,7 +47,11 @@ def _setting(ranking: Ranking) -> str:
 
 def _gain(ranking: Ranking, loss: str) -> str:
     score = next(row.score.mean for row in ranking.rows if row.loss == loss)
-    opening = f"{_setting(ranking)}, it reaches a test {METRICS[ranking.metric]} of {number(score)}."
+    opening = (
+        f"{_setting(ranking)}, it reaches a test {METRICS[ranking.metric]} of {number(score)}, out of 1."
+    )
+    if loss == REFERENCE:
+        return f"{opening} It is the usual choice, from which the others' gains are measured."
     if loss not in ranking.gains or not len((gain := ranking.gains[loss].sample).values):
         return opening
     way = "more" if gain.estimate.mean >= 0 else "less"

@@ -9,11 +9,11 @@ from rollbench.analysis.curves import FPR_GRID, mean_roc
 from rollbench.analysis.literature import thesis_changes
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import REFERENCE
-from rollbench.reporting.canvas import FAINT, INK, Canvas, short
+from rollbench.reporting.canvas import FAINT, INK, Canvas, Style, short
 from rollbench.reporting.gain_chart import bars
 from rollbench.reporting.text import METRICS, confidence, number, p_equals
 
-_THESIS = {"color": INK, "marker": "|", "markersize": 11, "markeredgewidth": 2, "linestyle": ""}
+_THESIS: Style = {"color": INK, "marker": "|", "markersize": 11, "markeredgewidth": 2, "linestyle": ""}
 _MOST_LINES = 9
 
 
@@ -84,7 +84,9 @@ def degradation(ranking: Ranking) -> Canvas:
         for places in (list(group) for _, group in groupby(range(len(kinds)), kinds.__getitem__)):
             canvas.axes.plot(x[places], y[places], **canvas.mark(loss))
     names = [panel.name_of(condition).removesuffix(" noise") for condition in conditions]
-    canvas.axes.set_xticks(range(len(conditions)), names, rotation=25, ha="right")
+    canvas.axes.set_xlim(-0.5, len(conditions) - 0.5)
+    slanted: Style = {"rotation": 25, "ha": "right"} if len(names) > 2 else {}
+    canvas.axes.set_xticks(range(len(conditions)), names, **slanted)
     canvas.axes.grid(False, axis="x")
     canvas.legend(losses)
     return canvas
@@ -128,7 +130,7 @@ def ranks(ranking: Ranking) -> Canvas:
     canvas = Canvas.of_rows(ranking.panel.results, _title(ranking), f"Mean rank{tested}", order)
     for place, loss in enumerate(order):
         canvas.axes.plot(ranking.mean_ranks[loss], place, **canvas.mark(loss, markersize=6))
-    beside = {"transform": canvas.axes.get_yaxis_transform(), "clip_on": False}
+    beside: Style = {"transform": canvas.axes.get_yaxis_transform(), "clip_on": False}
     for position, group in enumerate(level_groups(ranking, order)):
         canvas.axes.plot([1.03 + 0.03 * position] * 2, group, color=INK, linewidth=2, **beside)
     return canvas

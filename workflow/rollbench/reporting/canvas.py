@@ -18,6 +18,9 @@ from rollbench.reporting.palette import looks
 INK, FAINT = "#222222", "#999999"
 _WIDTH, _LONGEST_NAME = 4.6, 26
 
+#: Keywords for Matplotlib.
+Style = dict[str, Any]
+
 STYLE: Any = {
     "font.size": 9,
     "figure.titlesize": 10,
@@ -68,7 +71,7 @@ class Canvas:
         canvas.axes.set_ylim(len(names) - 0.4, -0.6)
         return canvas
 
-    def mark(self, loss: str | None, **changes: Any) -> dict[str, Any]:
+    def mark(self, loss: str | None, **changes: Any) -> Style:
         """The keywords that draw a learner, or with None something that is no learner."""
         colour, marker = self.looks[loss] if loss else (INK, "o")
         return {"color": colour, "marker": marker, **changes}
@@ -81,7 +84,7 @@ class Canvas:
     def zero_line(self) -> None:
         self.axes.axvline(0, color=FAINT, linewidth=1)
 
-    def legend(self, losses: Iterable[str] = (), others: dict[str, dict[str, Any]] | None = None) -> None:
+    def legend(self, losses: Iterable[str] = (), others: dict[str, Style] | None = None) -> None:
         entries = [*((short(loss), self.mark(loss)) for loss in losses), *(others or {}).items()]
         names, handles = [name for name, _ in entries], [Line2D([], [], **style) for _, style in entries]
         columns = max(1, min(4, len(entries), 70 // (max(map(len, names)) + 7)))

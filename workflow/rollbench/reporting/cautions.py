@@ -1,13 +1,13 @@
 """What must be read beside a panel's figures: how they were computed, and what limits them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median_low
 
 import numpy as np
 
 from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import Panel
+from rollbench.analysis.results import Panel, Results
 from rollbench.reporting import text
 from rollbench.reporting.advice_words import units_of
 from rollbench.reporting.text import count, listed
@@ -44,13 +44,18 @@ def _of_data(panel: Panel) -> Iterator[str]:
         yield warning if len(names) == len(panel.datasets) else f"{listed(names)}: {warning}"
 
 
+def larger_budgets(results: Results, losses: Sequence[str]) -> Iterator[str]:
+    usual = median_low(results.learners[loss].settings for loss in losses)
+    for learner in map(results.learners.__getitem__, losses):
+        if learner.method == "blend":
+            yield f"{learner.name} has the training and tuning of all its members, which favours it."
+        elif (size := learner.settings) > usual:
+            yield f"{learner.name} was tuned over {size} settings and others over {usual}, which favours it."
+
+
 def _of_runs(panel: Panel) -> Iterator[str]:
     results = panel.results
-    grids = {loss: results.learners[loss].settings for loss in panel.main_losses}
-    usual = median_low(grids.values())
-    for loss, size in grids.items():
-        if size > usual:
-            yield f"{loss} was tuned over {size} settings and most learners over {usual}, which favours it."
+    yield from larger_budgets(results, panel.main_losses)
     published, other_code = results.column("published"), results.column("other_code")
     for marked, words in (
         (published, "were not rerun, but come from the published results"),

@@ -41,8 +41,9 @@ def _fields(row: Row) -> Iterator[tuple[str, object]]:
 
 def as_csv(table: Table) -> str:
     rows = [dict(_fields(row)) for row in table.rows]
-    fullest = list(max(rows, key=len))
-    return frame_as_csv(pd.DataFrame(rows, dtype=object)[list(dict.fromkeys(sum(map(list, rows), fullest)))])
+    # The fullest row sets the order, so that an interval's ends stay beside their value.
+    headings = dict.fromkeys(name for row in sorted(rows, key=lambda row: -len(row)) for name in row)
+    return frame_as_csv(pd.DataFrame(rows, columns=list(headings), dtype=object))
 
 
 def _latex_cell(cell: Cell) -> str:
@@ -70,7 +71,8 @@ def as_latex(table: Table) -> str:
         for heading in table.rows[0]
     }
     frame = pd.DataFrame([{name: _latex_cell(cell) for name, cell in row.items()} for row in table.rows])
-    parts, caption = [], table.caption.translate(_ESCAPES)
+    parts: list[str] = []
+    caption = table.caption.translate(_ESCAPES)
     for headings in _across_the_page({name: min(width, _PROSE) for name, width in longest.items()}):
         styler = frame[headings].rename(columns=lambda name: _latex_cell(Cell(name))).style.hide()
         columns = "".join("l" if longest[name] <= _PROSE else f"p{{{_PROSE / 2:g}em}}" for name in headings)

@@ -97,12 +97,15 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
         return Table(name, "", [])
     metric = METRICS[next(iter(rankings.values())).metric]
     cells = {
-        heading: text.with_best({loss: _shaded(text.gain_cell(gain)) for loss, gain in ranking.gains.items()})
+        heading: text.with_best(
+            {REFERENCE: text.number_cell(0)}
+            | {loss: _shaded(text.gain_cell(gain)) for loss, gain in ranking.gains.items()}
+        )
         for heading, ranking in rankings.items()
     }
     scores = {h: text.number_cell(r.panel.mean(r.values[REFERENCE])) for h, r in rankings.items()}
     rows = [{"Learner": Cell(f"{REFERENCE}'s own score"), **scores}]
-    for loss in (loss for loss in order if any(loss in column for column in cells.values())):
+    for loss in (loss for loss in order if any(loss in ranking.gains for ranking in rankings.values())):
         own = {heading: replace(column.get(loss, Cell("")), note="") for heading, column in cells.items()}
         rows.append({"Learner": Cell(loss), **own})
     caption = (

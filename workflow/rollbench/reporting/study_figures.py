@@ -11,11 +11,11 @@ from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.variants import Variant
 from rollbench.reporting.benchmark_figures import drawn
-from rollbench.reporting.canvas import FAINT, INK, Canvas
+from rollbench.reporting.canvas import FAINT, INK, Canvas, Style
 from rollbench.reporting.text import METRICS, confidence, percent
 from rollbench.storage import read_table
 
-_DASHED = {"color": INK, "linestyle": "--", "linewidth": 1}
+_DASHED: Style = {"color": INK, "linestyle": "--", "linewidth": 1}
 _HOLLOW = {"markerfacecolor": "white"}
 
 
@@ -86,7 +86,7 @@ def gradients(results: Results, path: str) -> Canvas:
     canvas = Canvas(results, title, "Score", "|gradient| \u00d7 class size")
     keys = {}
     for (thresholds, loss, label), rows in table.groupby(["thresholds", "loss", "label"]):
-        style = {
+        style: Style = {
             "color": INK if thresholds > 1 else canvas.looks[loss][0],
             "linestyle": "-" if label else "--",
         }

@@ -14,6 +14,7 @@ from rollbench.analysis.variants import Variant
 from rollbench.experiment.plan import PlannedStudy
 from rollbench.reporting import text
 from rollbench.reporting.advice_words import described
+from rollbench.reporting.cautions import larger_budgets
 from rollbench.reporting.palette import file_name
 from rollbench.reporting.ranking_tables import STAR
 from rollbench.reporting.text import METRICS, Cell, Row, Table, capital, listed
@@ -49,10 +50,11 @@ def lever_table(ranking: Ranking, ingredients: Ingredients) -> Table:
     caption = (
         f"{ranking.panel.title}: what each change adds to the test {METRICS[ranking.metric]} of a network "
         f"trained with {REFERENCE} on {ranking.labels}, with a {text.confidence(ranking.panel.results)} "
-        f"interval. {STAR}"
+        f"interval. {STAR} {' '.join(larger_budgets(ranking.panel.results, ranking.panel.losses))}"
     )
     rows = [{"Change": Cell(name), "Gain": cell} for name, cell in levers]
-    return Table(file_name("changes", ranking.panel), caption, rows if len(rows) > 1 else [])
+    worth_showing = len(rows) > 1 and not ranking.panel.is_own
+    return Table(file_name("changes", ranking.panel), caption.strip(), rows if worth_showing else [])
 
 
 def lever_sentence(levers: Table) -> str:
@@ -65,8 +67,9 @@ def lever_sentence(levers: Table) -> str:
         if place
         else "nothing below adds more"
     )
-    gain = text.number(levers.rows[place]["Gain"].value or 0)
-    return f"{names[place]}, adds {gain} to {REFERENCE}, and {ahead}."
+    if (gain := levers.rows[place]["Gain"].value or 0) <= 0:
+        return f"No other loss does better than {REFERENCE} here."
+    return f"{names[place]}, adds {text.number(gain)} to {REFERENCE}, and {ahead}."
 
 
 def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
@@ -142,7 +145,7 @@ def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
             return text.number_cell(panel.mean(measure.of(panel, loss, first.noise)))
 
         row: Row = {
-            "Loss": Cell(loss, note=panel.protocol if len(study.protocols) > 1 else ""),
+            "Learner": Cell(loss, note=panel.protocol if len(study.protocols) > 1 else ""),
             "AUC without noise": text.number_cell(panel.mean(panel.values(loss, panel.baseline))),
             "AUC with noise": mean(measures.AUC),
             f"Gain over {first.reference}": gains.get((panel, loss), Cell("")),
@@ -156,9 +159,9 @@ def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
     caption = (
         f"{study.description} On {first.panel.subject}, with {listed(list(map(str, first.noise)))}. "
         "The partial AUC covers false-positive rates (FPR) up to 20%, on McClish's scale, "
-        "where 0.5 is guessing."
+        f"where 0.5 is guessing. {' '.join(larger_budgets(first.panel.results, study.losses))}"
     )
-    return Table(file_name(f"study-{study.name}"), caption, rows)
+    return Table(file_name(f"study-{study.name}"), caption.strip(), rows)
 
 
 def training_table(ranking: Ranking) -> Table:
