@@ -320,8 +320,11 @@ protocol_settings:
     patience: null
     validate_every: 1
     record_every: 1
+    # Small tables peak within the first steps at 0.001, while large ones still improve at the last at 0.01.
+    grid: { learning_rate: [0.001, 0.005, 0.025] }
     methods:
       asl: { params: { detach_focus: true } }
+      auc_margin: { grid: { learning_rate: [0.003, 0.015, 0.075] } }
 
   # Ingredients: each adds one thing to `budgeted`, for any loss.
   budgeted-ranked:
