@@ -3,7 +3,8 @@
 Each `packaged` table, from the smallest on, is cut into 70% and 30% of its rows. The first part gets 30% swap
 noise and goes to `compare` as CSV. `predict` scores the second, against its true labels. Two references from
 scikit-learn train on the same noisy rows: boosting as it comes, and a forest of 300 trees whose leaf size is
-chosen out of bag. Arguments that are not known here go to `compare`.
+chosen out of bag. The stress test is left out, as it has no say in the model. Arguments that are not known
+here go to `compare`.
 
     python benchmarks/compare_quality.py --tables 12
 """
@@ -64,8 +65,9 @@ def measure(data: Prepared, seed: int, folder: Path, options: list[str]) -> dict
     table = pd.DataFrame(data.features).add_prefix("x")
     table.iloc[seen].assign(label=noisy).to_csv(folder / "seen.csv", index=False)
     table.iloc[unseen].to_csv(folder / "unseen.csv", index=False)
+    (folder / "brief.yaml").write_text("noise: {symmetric: [], asymmetric: []}\nlearners_per_job: 13\n")
 
-    out = folder / "out"
+    out, options = folder / "out", ["--configfile", str(folder / "brief.yaml"), *options]
     seconds = roll_bench(
         "compare", folder / "seen.csv", "--target=label", "--positive=1", "--out", out, *options
     )
@@ -104,9 +106,8 @@ def main() -> None:
     for reference in ("boosting", "forest"):
         gains = table["compare"] - table[reference]
         reach = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
-        print(
-            f"AUC over {reference}: {gains.mean():+.3f} ± {reach:.3f}, ahead on {(gains > 0).sum()} of {len(gains)}"
-        )
+        ahead = f"ahead on {(gains > 0).sum()} of {len(gains)}"
+        print(f"AUC over {reference}: {gains.mean():+.3f} ± {reach:.3f}, {ahead}")
     print(f"Really flipped, of the first suspects: {table['suspects_right'].mean():.0%} on average")
 
 

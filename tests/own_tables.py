@@ -2,19 +2,19 @@
 
 import numpy as np
 import pandas as pd
+from small_runs import training_of
 
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 from rollbench.model.refit import refit
 from rollbench.sources.own_table import load
 from rollbench.tables.options import TableOptions
-from small_runs import training_of
 
 _CHEAP = {"forest": {"trees": 10}, "boosting": {"rounds": 20}}
 
 
 def loans(rows=500, seed=0, flipped=0.0, signal=2.0):
-    """With a number that has gaps, a category and a date. `truth` is `status` before the labels were swapped."""
+    """With gaps, a category and a date. `truth` is `status` before the labels were swapped."""
     generator = np.random.default_rng(seed)
     bad = generator.permutation(rows) < rows // 5
     table = pd.DataFrame(

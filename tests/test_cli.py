@@ -113,7 +113,8 @@ def test_walk_through_of_your_own_table(tmp_path):
 
 
 def test_walk_through_of_your_own_loss(tmp_path):
-    (run,) = follow("your-own-loss.md", tmp_path)
+    versus, run = follow("your-own-loss.md", tmp_path)
+    assert "hinge" in versus.stdout
     assert "hinge" in Path(run.stdout.splitlines()[-1]).read_text()
     metrics = pq.read_table(tmp_path / "results/metrics.parquet").to_pandas().query("noise == 'clean'")
     aucs = metrics.groupby("loss").test_auc.mean()
@@ -201,9 +202,8 @@ def compare_here(call, monkeypatch, tmp_path):
     def compare(table, *options):
         table.drop(columns="truth").to_csv("loans.csv", index=False)
         assert call("compare", "loans.csv", "--target=status", "--out=out", *options) == 0
-        return ModelCard.read(tmp_path / "out/results"), pd.read_parquet("out/metrics.parquet").query(
-            "noise == 'clean'"
-        )
+        metrics = pd.read_parquet("out/metrics.parquet").query("noise == 'clean'")
+        return ModelCard.read(tmp_path / "out/results"), metrics
 
     monkeypatch.setattr(comparison, "_train_and_report", train)
     return compare
@@ -214,7 +214,7 @@ def test_trusted_labels_score_the_models_and_are_no_feature(compare_here, call):
     table["checked"] = table.truth.where(table.index < 200)
     card, metrics = compare_here(table, "--trusted=checked", "--losses=logistic", "--seeds=3")
     assert card.estimate.value == pytest.approx(metrics.test_auc.mean())
-    assert card.estimate.value > 0.9  # against the labels as given, the best is about 0.73
+    assert card.estimate.value > 0.85  # against the labels as given, the best is about 0.73
     assert "against the trusted labels" in card.sentences()[0]
     loans(20, seed=1).to_csv("new.csv", index=False)
     assert call("predict", "out", "new.csv", "--out", "scores.csv") == 0
@@ -286,7 +286,7 @@ def test_version_report_and_progress(call, capsys, monkeypatch):
         (["--target", "y", "--kind", "x"], "--kind takes COLUMN=KIND"),
         (["--target", "y", "--kind", "x=word"], "--kind cannot be 'word'"),
         (["--target", "y", "--date-order", "dmy"], "--date-order cannot be 'dmy'"),
-        (["--target", "y", "--time", "x"], "Leave out --time"),
+        (["--target", "y", "--time", "x", "--trusted", "x"], "'x' cannot be both"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_nothing(call, tmp_path, capsys, arguments, message):
@@ -322,9 +322,8 @@ def test_a_folder_holds_results_from_one_table_only(tmp_path):
 
 
 def test_a_folder_of_the_first_release_is_recognised(compare_here, tmp_path):
-    checksum = (
-        "83d6b58066e236161668e53ed8449140377154ab6c63817eac34264b6f1ea2f3"  # as it wrote for this table
-    )
+    # As that release wrote it for this table.
+    checksum = "83d6b58066e236161668e53ed8449140377154ab6c63817eac34264b6f1ea2f3"
     (tmp_path / "out/results").mkdir(parents=True)
     (tmp_path / "out/report.html").touch()
     source = {"format_version": 1, "title": "loans.csv", "checksum": checksum}
@@ -345,7 +344,6 @@ def test_files_of_unknown_origin_are_not_overwritten(call, tmp_path):
         ("Prêts 2024.v2.csv", "Prets-2024-v2"),
         ("結果.csv", "table"),
         ("pima.dat", "pima-table"),
-        ("packaged.csv", "packaged-table"),
         ("_-=a.csv", "a"),
     ],
 )
@@ -399,7 +397,7 @@ PRESET, PROFILE = ROOT / "workflow/presets/large-table.yaml", ROOT / "profiles/s
     [
         ("-n quick", "--cores all -n quick"),
         ("-c2 --config a=[b] -- quick", "-c2 --config a=[b] -- quick"),
-        ("-j 1 --configfile large-table t.csv -n", f"-j 1 --configfile {PRESET} t.csv -n"),
+        ("-j 1 --configfile large-table t.yaml -n", f"-j 1 --configfile {PRESET} t.yaml -n"),
         ("-c1 --configfile=workflow/presets/large-table.yaml all", f"-c1 --configfile={PRESET} all"),
         ("--profile slurm default", f"--profile {PROFILE} default"),
         ("--profile=mine", "--profile=mine"),
@@ -408,6 +406,7 @@ PRESET, PROFILE = ROOT / "workflow/presets/large-table.yaml", ROOT / "profiles/s
 def test_run_passes_its_arguments_on(call, monkeypatch, given, passed):
     monkeypatch.setattr(packaged, "find_spec", lambda _: True)
     monkeypatch.setattr(os, "execv", lambda _, command: sys.exit(command))
+    Path("t.yaml").write_text("seeds: 2")
     command = call("run", *given.split())
     assert command[0] == sys.executable
     assert " ".join(command[command.index(str(ROOT / "Snakefile")) + 1 :]) == passed

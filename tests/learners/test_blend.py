@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
-
 from in_process import run_target
+from sklearn.metrics import roc_auc_score
+from small_runs import problem, runs_of, trained, training_of
+
 from rollbench.conditions.splits import TEST, VALIDATION
 from rollbench.errors import UserError
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 from rollbench.prepared import Prepared
-from small_runs import problem, runs_of, trained, training_of
 
 
 def test_its_trees_are_those_that_train_alone_and_its_scores_their_weighted_mean():

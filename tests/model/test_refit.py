@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from own_tables import cheap_learner, loans, prepared, refitted
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
-from own_tables import cheap_learner, loans, prepared, refitted
 from rollbench.conditions.splits import TRAIN, VALIDATION
 from rollbench.model import folds
 from rollbench.model.calibration import calibrate, f1_threshold

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-
 from own_tables import loans, prepared, refitted
+
 from rollbench import load_model
 from rollbench.cli.prediction import predict_file
 from rollbench.errors import UserError

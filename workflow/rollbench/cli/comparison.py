@@ -1,4 +1,4 @@
-"""`roll-bench compare`: check a table, run the workflow on it in a folder of its own, and save the best model."""
+"""`roll-bench compare`: check a table, run the workflow on it in its own folder, and save the best model."""
 
 import json
 import sys

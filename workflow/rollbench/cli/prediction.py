@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from rollbench.errors import UserError
@@ -30,7 +29,6 @@ def predict_file(folder: Path, file: Path, options: FileOptions, out: Path) -> N
 
     def predictions() -> Iterator[pd.DataFrame]:
         nonlocal rows, flagged
-        yield model.predict_features(np.empty((0, 0)))  # the header, even where no row follows
         for features in model.encoder.transform_file(file, options, notify=_tell):
             chunk = model.predict_features(features)
             rows, flagged = rows + len(chunk), flagged + int((chunk["probability"] >= model.threshold).sum())
@@ -40,7 +38,5 @@ def predict_file(folder: Path, file: Path, options: FileOptions, out: Path) -> N
         write_csv(out, predictions())
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
-    _tell(
-        f"Scored {counted(rows, 'row')} with {model.learner}, and predicted {model.labels[1]!r} for {flagged:,}."
-    )
+    _tell(f"Scored {counted(rows, 'row')}, and predicted {model.labels[1]!r} for {flagged:,} of them.")
     print(out.absolute())

@@ -11,7 +11,6 @@ from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import Config, load_config, read_layer
 from rollbench.experiment.layers import merged
 from rollbench.locations import ROOT
-from rollbench.sources.registry import collections
 from rollbench.tables.options import TableOptions
 from rollbench.tables.sheet import counted
 
@@ -24,7 +23,7 @@ _METRICS = {
     "average-precision": "average_precision",
     "ap": "average_precision",
 }
-#: What a row costs a network in one epoch, whatever its width, as a number of columns that would cost as much.
+#: What a row costs a network, whatever its width, as a number of columns that would cost as much.
 _ROW_OVERHEAD = 90
 #: The most cells, overhead included, of a small and of a medium table, and the most features of a large one.
 _SMALL, _MEDIUM, _NARROW = 670_000, 3_350_000, 320
@@ -57,8 +56,7 @@ def only_table(table: TableOptions, settings: Layer) -> tuple[str, Layer]:
     path = Path(table.path)
     plain = unicodedata.normalize("NFKD", path.stem).encode("ascii", "ignore").decode()
     name = "-".join(re.findall(r"[A-Za-z0-9][A-Za-z0-9_]*", plain))[:40] or "table"
-    taken = {*catalogue_of(settings).datasets, *collections()}
-    while name in taken:
+    while name in catalogue_of(settings).datasets:
         name += "-table"
     entry = table.model_dump(mode="json", exclude_defaults=True) | {"path": str(path.absolute())}
     return name, settings | {"datasets": [], "tables": {name: entry}}

@@ -38,18 +38,25 @@ def split_own(data: Prepared, split: Split, seed: int) -> np.ndarray:
         assert trusted is not None
         return _by_trust(data.labels, trusted, groups, split, seed)
 
-    for end in (1 - _LATEST_LEFT_OUT * stream(seed, "split").random() if seed else 1, 1):
-        parts = _by_time(data.times, groups, split.shares, end)
-        if trusted is not None:
-            parts[(parts != TRAIN) & ~trusted] = UNUSED
-        if not (lack := _lack(data.labels, parts)):
-            return parts
+    generator = stream(seed, "split")
+    ends = (1, 1 - _LATEST_LEFT_OUT * generator.random())
+    whole, earlier = (_by_time(data.times, groups, trusted, split.shares, end) for end in ends)
+    if not (lack := _lack(data.labels, whole)):
+        if seed and (earlier != whole).any() and not _lack(data.labels, earlier):
+            return earlier
+        # Seeds that all tested on the same rows would agree, and pass that off as certainty.
+        for label in (0, 1) if seed else ():
+            whole[generator.permutation(np.flatnonzero((whole == TEST) & (data.labels == label)))[1::2]] = (
+                UNUSED
+            )
+        return whole
     rules = ["rows of one time stay together"]
     rules += ["a group's later rows are left out"] if groups is not None else []
     rules += ["only trusted rows validate and test"] if trusted is not None else []
     shares = ", ".join(f"{share / sum(split.shares):.0%}" for share in split.shares)
     raise UserError(
-        f"Cut by time into {shares} ({'; '.join(rules)}), {lack}. Leave out --time, or set other `split.shares`."
+        f"Cut by time into {shares} ({'; '.join(rules)}), {lack}. "
+        "Leave out --time, or set other `split.shares`."
     )
 
 
@@ -61,7 +68,9 @@ def _lack(labels: np.ndarray, parts: np.ndarray) -> str | None:
     return None
 
 
-def _by_time(times: np.ndarray, groups: np.ndarray | None, shares: list[float], end: float) -> np.ndarray:
+def _by_time(
+    times: np.ndarray, groups: np.ndarray | None, trusted: np.ndarray | None, shares: list[float], end: float
+) -> np.ndarray:
     """Cut the earliest `end` of the rows into past, recent past and future."""
     _, time_of_row, counts = np.unique(times, return_inverse=True, return_counts=True)
     middles = (counts.cumsum() - counts / 2) / len(times)
@@ -75,6 +84,8 @@ def _by_time(times: np.ndarray, groups: np.ndarray | None, shares: list[float], 
     if groups is not None:
         for part in (TRAIN, VALIDATION):
             parts[(parts > part) & np.isin(groups, groups[parts == part])] = UNUSED
+    if trusted is not None:
+        parts[(parts != TRAIN) & ~trusted] = UNUSED
     return parts
 
 

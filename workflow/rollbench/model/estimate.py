@@ -1,8 +1,8 @@
 """How well the chosen learner will do on new rows, without the luck that got it chosen.
 
-The best of many learners looks better on the test rows than it is. So the test rows are halved at random, many
-times: one half picks a winner and the other scores it (after Tsamardinos et al. 2018). If such winners score
-less than the chosen learner does, its figure is lowered by the difference.
+The best of many learners looks better on the test rows than it is. So the test rows are halved at random,
+many times: one half picks a winner and the other scores it. If such winners score less than the chosen
+learner does, its figure is lowered by the difference.
 """
 
 import warnings

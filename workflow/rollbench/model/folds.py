@@ -52,7 +52,7 @@ def _can_train(run: Run) -> bool:
 
 
 def scoring_folds(data: Prepared) -> list[Fold]:
-    """Each row is held out once, from a run that neither trains nor validates on it. Empty if that cannot be."""
+    """Each row is held out once, from both training and validation. Empty if that cannot be done."""
     rows = np.arange(len(data.labels))
     outer = _deal(data, rows, _LARGE_FOLDS if data.features.size > _LARGE else _FOLDS)
     folds = []
@@ -67,7 +67,7 @@ def scoring_folds(data: Prepared) -> list[Fold]:
 
 
 def member_folds(data: Prepared) -> list[Fold]:
-    """Each run validates on its own fifth of the rows and trains on the rest, so together they train on all."""
+    """Each run validates on its own fifth of the rows and trains on the rest, so all rows train."""
     rows = np.arange(len(data.labels))
     dealt = _deal(data, rows, _FOLDS)
     fifths = [rows[dealt == fold] for fold in range(_FOLDS)]

@@ -81,7 +81,7 @@ class Model:
         return pd.DataFrame({"score": scores, "probability": probabilities, "prediction": predictions})
 
     def save(self, folder: Path) -> None:
-        """The arrays go under a new name and model.json is written last, so an earlier model is never half gone."""
+        """The arrays get a new name and model.json comes last, so an earlier model is never half gone."""
         layout, arrays = packing.pack(self.scorer)
         checksum = packing.write(folder, arrays)
         manifest = _Manifest(
@@ -109,8 +109,8 @@ def load_model(folder: str | Path) -> Model:
         stored = json.loads(path.read_bytes())
         if stored["model_version"] > MODEL_VERSION:
             raise UserError(
-                f"{path} has version {stored['model_version']}, and this roll-bench reads models up to version "
-                f"{MODEL_VERSION}. Upgrade roll-bench."
+                f"{path} has version {stored['model_version']}, and this roll-bench reads models up to "
+                f"version {MODEL_VERSION}. Upgrade roll-bench."
             )
         saved = _Manifest.model_validate(stored)
         scorer = packing.unpack(saved.scorer, packing.read(path.parent, saved.arrays_checksum))
