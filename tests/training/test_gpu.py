@@ -157,7 +157,10 @@ def test_small_jobs_do_not_ask_for_a_card(rows, protocol, seeds, asked, monkeypa
 def test_a_stack_on_a_gpu_agrees_with_the_cpu(loss, changes, replayed, caplog):
     prepared, training = problem(126), training_of(loss, "budgeted", **BRIEF, **changes)
     runs = runs_of(prepared)
-    both = [trained(prepared, runs, training, device=name, loss_path=HERE) for name in ("cpu", "cuda")]
+    both = [
+        trained(prepared, runs, training, torch.float64, device=name, loss_path=HERE)
+        for name in ("cpu", "cuda")
+    ]
     assert ("eagerly" not in caplog.text) == replayed, caplog.text
     for on_cpu, on_gpu in zip(*both, strict=True):
         np.testing.assert_allclose(on_gpu.test_scores, on_cpu.test_scores, atol=1e-2)
