@@ -48,10 +48,8 @@ def as_csv(table: Table) -> str:
 
 def _latex_cell(cell: Cell) -> str:
     """Braces keep a [ or * at the start of a line from being read as part of the line break before it."""
-    words, note = (part.translate(_ESCAPES) for part in (cell.text, cell.note))
-    if cell.value is not None:
-        words, note = words.replace("-", "$-$"), note.replace("-", "$-$")
-    return "\\textbf" * cell.is_best + f"{{{words}}} {note}".strip()
+    words = str(cell).translate(_ESCAPES)
+    return "\\textbf" * cell.is_best + f"{{{words if cell.value is None else words.replace('-', '$-$')}}}"
 
 
 def _across_the_page(widths: dict[str, int]) -> list[list[str]]:

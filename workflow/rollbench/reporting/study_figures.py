@@ -45,6 +45,7 @@ def ladder(found: Ladder) -> Iterator[tuple[str, Canvas]]:
 
     xlabel = f"roll-aoc minus the others' mean, with its {confidence(results)} interval"
     canvas = Canvas.of_rows(results, title, xlabel, names)
+    canvas.figure.set_figheight(1.3 + 0.3 * len(names))
     canvas.zero_line()
     for place, rung in enumerate(found.rungs):
         canvas.interval(place - 0.17, rung.auc_advantage, None)
@@ -65,7 +66,7 @@ def training(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
         return
     shares, tracking = (
         Canvas(panel.results, f"{panel.title}, with {condition}", "Share of the run's training", ylabel)
-        for ylabel in ("Share of the gradient on flipped rows", "Validation loss minus (1 - AUC)")
+        for ylabel in ("Gradient on flipped rows", "Validation loss minus (1 - AUC)")
     )
     for loss, (share, value, auc) in histories.items():
         shares.axes.plot(PROGRESS_GRID, share, **shares.mark(loss, markevery=4))

@@ -79,7 +79,8 @@ class Cell:
     link: str = ""
 
     def __str__(self) -> str:
-        return f"{self.text} {self.note}".strip()
+        """A note of numbers follows the text as it is, and a note of words after a colon."""
+        return f"{self.text}{' ' if self.details else ': '}{self.note}" if self.note else self.text
 
 
 Row = dict[str, Cell]
