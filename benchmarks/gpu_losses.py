@@ -1,6 +1,7 @@
 """Time the losses on a CUDA card beside cross-entropy and LibAUC, alone and in a ResNet-18 step."""
 
 import math
+import statistics
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +16,7 @@ import roll
 # Rows, or (runs, rows) for a stack that is scored as a multilabel problem.
 SHAPES = ((256,), (4096,), (65_536,), (1_000_000,), (150, 750), (2000, 1024))
 IMAGE_SIZES, IMAGES = (32, 224), 256
-ROUNDS, ROUND_SECONDS, MOST_CALLS = 5, 0.03, 200
+LOSS_ROUNDS, NETWORK_ROUNDS, ROUND_SECONDS = 15, 100, 0.008
 # LibAUC's loss builds a matrix of rows by rows.
 MOST_LIBAUC_ROWS = 4096
 
@@ -23,22 +24,22 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 Step = Callable[[], object]
 
 
-def microseconds(steps: dict[str, Step], seconds: float = ROUND_SECONDS) -> dict[str, float]:
-    """The best of several rounds. The steps take turns, to meet the same conditions."""
-    best = dict.fromkeys(steps, math.inf)
-    for _ in range(ROUNDS):
-        for name, step in steps.items():
-            torch.cuda.synchronize()
-            start = time.perf_counter()
-            step()
-            torch.cuda.synchronize()
-            calls = min(math.ceil(seconds / (time.perf_counter() - start)), MOST_CALLS)
-            start = time.perf_counter()
-            for _ in range(calls):
-                step()
-            torch.cuda.synchronize()
-            best[name] = min(best[name], 1e6 * (time.perf_counter() - start) / calls)
-    return best
+def seconds_a_call(step: Step, calls: int) -> float:
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(calls):
+        step()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / calls
+
+
+def microseconds(steps: dict[str, Step], rounds: int = LOSS_ROUNDS) -> dict[str, float]:
+    """The median of many short rounds. The steps take turns, to meet the same conditions."""
+    for step in steps.values():
+        step()
+    calls = {name: math.ceil(ROUND_SECONDS / seconds_a_call(step, 1)) for name, step in steps.items()}
+    times = [{name: seconds_a_call(step, calls[name]) for name, step in steps.items()} for _ in range(rounds)]
+    return {name: 1e6 * statistics.median(one[name] for one in times) for name in steps}
 
 
 def captured(step: Step) -> Step:
@@ -77,6 +78,7 @@ def print_losses() -> None:
     capturable: dict[str, Loss] = {
         "BCEWithLogitsLoss": torch.nn.BCEWithLogitsLoss(),
         "AOCLoss()": roll.AOCLoss(reduction="none"),
+        "AOCLoss(schedule=)": roll.AOCLoss(schedule=10**6, reduction="none"),
         "FPRAtTPRLoss()": roll.FPRAtTPRLoss(reduction="none"),
         "AOCLoss, Gaussian": roll.AOCLoss(roll.Gaussian(), reduction="none"),
     }
@@ -109,7 +111,11 @@ def print_resnet(sizes: tuple[int, ...] = IMAGE_SIZES) -> None:
         loss(scores.float(), labels).backward()
         optimiser.step()
 
-    losses: dict[str, Loss] = {"BCEWithLogitsLoss": torch.nn.BCEWithLogitsLoss(), "AOCLoss()": roll.AOCLoss()}
+    losses: dict[str, Loss] = {
+        "BCEWithLogitsLoss": torch.nn.BCEWithLogitsLoss(),
+        "AOCLoss()": roll.AOCLoss(),
+        "AOCLoss(schedule=)": roll.AOCLoss(schedule=10**6),
+    }
     columns = {}
     for size in sizes:
         images = torch.randn(IMAGES, 3, size, size, device="cuda").contiguous(
@@ -120,7 +126,7 @@ def print_resnet(sizes: tuple[int, ...] = IMAGE_SIZES) -> None:
             ("eager", eager),
             ("replayed", {name: captured(one) for name, one in eager.items()}),
         ):
-            times = microseconds(steps, 0.15)
+            times = microseconds(steps, NETWORK_ROUNDS)
             columns[f"{size} px, {mode}"] = {
                 name: f"{t / 1000:.2f} ({t / times['BCEWithLogitsLoss'] - 1:+.1%})"
                 for name, t in times.items()

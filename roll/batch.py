@@ -28,6 +28,12 @@ def widest_float(device: torch.device) -> torch.dtype:
     return torch.float32 if device.type == "mps" else torch.float64
 
 
+def named_columns(chosen: Tensor) -> str:
+    """Such as "column 1" or "columns 0, 4", counted from 0."""
+    numbers = chosen.nonzero()[:, 0].tolist()
+    return f"column{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers))}"
+
+
 def as_columns(scores: Tensor, labels: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
     """Check types and shapes, and turn each input into (columns, rows), with scores in float32 or better."""
     _require_tensor("scores", scores, scores)

@@ -1,101 +1,13 @@
 """The losses. Each is a density times a set of weighted operating points."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from typing import Self
 
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from roll import arguments, distributed, points
-from roll.batch import Batch, as_columns, checked, unchecked
+from roll import arguments, points
+from roll.base_loss import ROLLLoss
 from roll.densities.base import Density
-from roll.densities.kde import KDE
-from roll.memory import ScoreMemory
-
-
-class ROLLLoss(nn.Module):
-    """The weighted mean of the miss rates F1(F0^-1(1 - rate)), with F0 and F1 fitted to the batch.
-
-    Args:
-        density: What is fitted to each class's scores; `KDE()` by default.
-        reduction: "mean", "sum" or "none", over the columns of (n, C) scores.
-        memory: How many earlier scores of each class join the fit.
-        gather: Fit the scores of all processes together, under DistributedDataParallel.
-        validate: Check the values of labels and weights on any device, not only on the CPU.
-    """
-
-    # Negate the scores and swap the classes.
-    mirrored = False
-
-    def __init__(
-        self, density: Density | None, reduction: str, memory: int, gather: bool, validate: bool
-    ) -> None:
-        super().__init__()
-        if not isinstance(density, Density | None):
-            raise ValueError(
-                f"`density` must be roll.KDE(), roll.Gaussian() or roll.Beta(); found {density!r}."
-            )
-        self.density = KDE() if density is None else density
-        self.reduction = arguments.choice("reduction", reduction, ("mean", "sum", "none"))
-        memory = arguments.whole_number("memory", memory, 0)
-        self.memory = ScoreMemory(memory) if memory else None
-        self.points = points.OperatingPoints()
-        self.gather = gather
-        self.validate = validate
-        self._warned = False
-
-    def forward(self, scores: Tensor, labels: Tensor, sample_weight: Tensor | None = None) -> Tensor:
-        """The loss of scores (n,) or (n, C), higher for positives, against labels of 0 and 1."""
-        columns, labels, weight = as_columns(scores, labels, sample_weight)
-        dtype = columns.dtype
-        if self.gather:
-            columns, labels, weight = distributed.gather(columns, labels, weight)
-        may_read = not torch.compiler.is_compiling() and (
-            columns.is_cpu or (self.validate and not columns.is_meta)
-        )
-        losses = None
-        if not may_read and self.memory is None and columns.numel():
-            losses = self.density.fused_miss_rate(columns, labels, weight, self.points, self.mirrored)
-        if losses is None:
-            losses = self._miss_rates(columns, labels, weight, may_read)
-        if losses.dtype != dtype:
-            losses = losses.to(dtype)
-        if self.reduction == "none" and scores.ndim == 2:
-            return losses
-        if losses.shape[0] == 1:
-            return losses.squeeze(0)
-        if self.reduction == "sum":
-            return losses.sum()
-        return losses.sum() / Batch(columns, labels == 1, weight).has_both_classes().sum().clamp(min=1)
-
-    def _miss_rates(self, columns: Tensor, labels: Tensor, weight: Tensor | None, may_read: bool) -> Tensor:
-        columns = self.density.to_real_line(columns, weight, may_read)
-        batch = (checked if may_read else unchecked)(columns, labels, weight)
-        if self.mirrored:
-            batch = Batch(-batch.scores, ~batch.positive, batch.weight)
-        if self.memory is not None:
-            batch = self.memory(batch)
-        losses = self.density.miss_rate(batch, self.points) if batch.scores.numel() else batch.scores.sum(-1)
-        if may_read and not self._warned and not any(losses.tolist()):
-            self._warn_if_one_class(batch)
-        return losses
-
-    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        """`to()` and its kin. Placing the settings now spares a compiled loss a second compilation."""
-        device = fn(torch.empty(0, device="cpu")).device
-        self.points.table(device)
-        self.density.place(device)
-        return super()._apply(fn, recurse)
-
-    def _warn_if_one_class(self, batch: Batch) -> None:
-        if not batch.has_both_classes().any():
-            self._warned = True
-            warnings.warn(
-                "A batch lacks one of the two classes, so its loss and gradient are 0. Give the loss "
-                "`memory=`, or draw batches with roll.StratifiedBatchSampler. This is reported once.",
-                stacklevel=6,  # Past forward and the two frames of Module.__call__.
-            )
+from roll.rate_weight import RateWeight
 
 
 class AOCLoss(ROLLLoss):
@@ -117,11 +29,12 @@ class AOCLoss(ROLLLoss):
         weight: Callable[[Tensor], Tensor] | None = None,
         *,
         reduction: str = "mean",
+        schedule: int = 0,
         memory: int = 0,
         gather: bool = False,
         validate: bool = False,
     ) -> None:
-        super().__init__(density, reduction, memory, gather, validate)
+        super().__init__(density, reduction, memory, gather, validate, schedule)
         ends = arguments.pair("fpr_range", fpr_range)
         low, high = (arguments.number("fpr_range", end, 0, 1, closed=True) for end in ends)
         if low >= high:
@@ -130,7 +43,8 @@ class AOCLoss(ROLLLoss):
             raise ValueError(
                 "`weight` must be a function of the rate. For rows, pass `sample_weight=` to the call."
             )
-        self._fpr_range, self._weight = (low, high), weight
+        self._fpr_range = (low, high)
+        self._weight = None if weight is None else RateWeight(weight, low, high)
         self.thresholds = thresholds
 
     @property
@@ -179,11 +93,12 @@ class TPRAtFPRLoss(TargetRateLoss):
         spread: float = 0.0,
         *,
         reduction: str = "mean",
+        schedule: int = 0,
         memory: int = 0,
         gather: bool = False,
         validate: bool = False,
     ) -> None:
-        super().__init__(density, reduction, memory, gather, validate)
+        super().__init__(density, reduction, memory, gather, validate, schedule)
         self._rate = arguments.number("fpr", fpr, 0, 1)
         self.spread = spread
 
@@ -200,10 +115,11 @@ class FPRAtTPRLoss(TargetRateLoss):
         spread: float = 0.0,
         *,
         reduction: str = "mean",
+        schedule: int = 0,
         memory: int = 0,
         gather: bool = False,
         validate: bool = False,
     ) -> None:
-        super().__init__(density, reduction, memory, gather, validate)
+        super().__init__(density, reduction, memory, gather, validate, schedule)
         self._rate = 1 - arguments.number("tpr", tpr, 0, 1)
         self.spread = spread

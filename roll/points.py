@@ -1,12 +1,11 @@
 """Operating points: the false-positive rates at which the miss rate is read, and their shares of the loss."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from roll.rate_weight import RateWeight
 from roll.resident import Resident
 
 BELL_POINTS = 25
@@ -40,13 +39,11 @@ class OperatingPoints:
         return self._table.host[:, : self.rates.shape[0]] if device.type == "cpu" else self.table(device)
 
 
-def grid(
-    count: int, low: float, high: float, weight: Callable[[Tensor], Tensor] | None
-) -> tuple[Tensor, Tensor]:
+def grid(count: int, low: float, high: float, weight: RateWeight | None) -> tuple[Tensor, Tensor]:
     rates = low + (high - low) * np.arange(1, count + 1) / (count + 1)
     if weight is None:
         return _normalised(rates, np.ones(count))
-    shares = _apply(weight, rates)
+    shares = weight(rates)
     if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.max() > 0):
         raise ValueError(
             "`weight` must give finite values of 0 or more, not all 0; "
@@ -62,11 +59,6 @@ def bell(centre: float, spread: float) -> tuple[Tensor, Tensor]:
     low, high = max(-_BELL_REACH, -centre / spread), min(_BELL_REACH, (1 - centre) / spread)
     offsets = low + (high - low) * (np.arange(BELL_POINTS) + 0.5) / BELL_POINTS
     return _normalised(centre + spread * offsets, np.exp(-(offsets**2) / 2))
-
-
-def _apply(weight: Callable[[Tensor], Tensor], rates: NDArray[np.float64]) -> NDArray[np.float64]:
-    # One scalar tensor at a time suits functions written with torch, with math or with `if`.
-    return np.array([float(weight(rate)) for rate in torch.from_numpy(rates.copy())])
 
 
 def _normalised(rates: NDArray[np.float64], shares: NDArray[np.float64]) -> tuple[Tensor, Tensor]:

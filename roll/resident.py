@@ -24,7 +24,7 @@ class Resident:
             return self.host
         name = str(device)
         if name not in self._copies:
-            self._copies[name] = self.host.to(device, widest_float(device), non_blocking=_stages(device))
+            self._copies[name] = sent(self.host.to(widest_float(device)), device)
         return self._copies[name]
 
     def set(self, values: Tensor) -> None:
@@ -38,6 +38,10 @@ class Resident:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"host": self.host, "_copies": {}}
+
+
+def sent(values: Tensor, device: torch.device) -> Tensor:
+    return values.to(device, non_blocking=_stages(device))
 
 
 def _stages(device: torch.device) -> bool:

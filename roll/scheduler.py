@@ -12,6 +12,8 @@ from roll.points import BELL_POINTS
 class Scheduler:
     """Takes each given setting from its start to its end over `steps` calls of `step()`, then holds it.
 
+    Its place is saved in the loss's `state_dict()` as well as in its own.
+
     Args:
         bandwidth: (start, end) of a multiplier on a KDE's bandwidth. It moves geometrically.
         spread: (start, end) of the spread of a `TPRAtFPRLoss` or `FPRAtTPRLoss`. It moves linearly.
@@ -46,6 +48,12 @@ class Scheduler:
             ends = _ends("thresholds", thresholds, loss, AOCLoss)
             self._moves["thresholds"] = [arguments.whole_number("thresholds", end, 1) for end in ends]
             loss.points.reserve(max(self._moves["thresholds"]))
+        if "bandwidth" in self._moves and loss.schedule is not None:
+            raise ValueError("The loss's own `schedule` already moves its `bandwidth`. Use one of the two.")
+        for name in self._moves:
+            # Last in the order of loading too.
+            loss.schedulers.pop(name, None)
+            loss.schedulers[name] = self
         self._go_to(0)
 
     def step(self) -> None:

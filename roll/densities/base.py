@@ -18,11 +18,20 @@ class Density(ABC):
         """Copy the settings to a device ahead of the first call there."""
 
     def fused_miss_rate(
-        self, scores: Tensor, labels: Tensor, weight: Tensor | None, points: OperatingPoints, mirrored: bool
+        self,
+        scores: Tensor,
+        labels: Tensor,
+        weight: Tensor | None,
+        points: OperatingPoints,
+        widening: Tensor | None,
+        mirrored: bool,
     ) -> Tensor | None:
         """`miss_rate` straight from unchecked columns, if a kernel for their device does all the work."""
         return None
 
     @abstractmethod
-    def miss_rate(self, batch: Batch, points: OperatingPoints) -> Tensor:
-        """The weighted mean miss rate of each column: 0 if it lacks a class, NaN if a score is not finite."""
+    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
+        """The weighted mean miss rate of each column: 0 if it lacks a class, NaN if a score is not finite.
+
+        `widening` is a factor on a KDE's bandwidth for this call, as a scalar on the scores' device.
+        """

@@ -40,7 +40,7 @@ class Beta(Density):
         margin = max(_SMALLEST_PROBABILITY, torch.finfo(scores.dtype).eps)
         return scores.clamp(margin, 1 - margin).logit() + scores * torch.where(inside, 0.0, torch.nan)
 
-    def miss_rate(self, batch: Batch, points: OperatingPoints) -> Tensor:
+    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
         weight = None if batch.weight is None else batch.weight.cpu()
         classes = Classes(Batch(batch.scores.cpu(), batch.positive.cpu(), weight))
         a, b = _shapes(classes)

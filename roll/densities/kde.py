@@ -25,7 +25,8 @@ _TRITON_SERVES = (
     and torch.version.cuda is not None
     and bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
 )
-_OLDEST_CARD = (8, 0)
+# The compute capability from which the kernels are known to compile.
+_OLDEST_CARD = 8
 
 
 class KDE(Density):
@@ -77,21 +78,27 @@ class KDE(Density):
         self._factor.on(device)
 
     def fused_miss_rate(
-        self, scores: Tensor, labels: Tensor, weight: Tensor | None, points: OperatingPoints, mirrored: bool
+        self,
+        scores: Tensor,
+        labels: Tensor,
+        weight: Tensor | None,
+        points: OperatingPoints,
+        widening: Tensor | None,
+        mirrored: bool,
     ) -> Tensor | None:
         if not self._takes_triton(scores):
             return None
         device = scores.device
         kernel = _fused_operator if torch.compiler.is_compiling() else _fused
-        settings = (self._factor.on(device), *self._method(), mirrored)
+        settings = (*self._bandwidth_on(device, widening), mirrored)
         return _attached(
             *kernel(scores.detach(), labels.detach(), weight, points.table(device), *settings), scores
         )
 
-    def miss_rate(self, batch: Batch, points: OperatingPoints) -> Tensor:
-        if (losses := self.fused_miss_rate(*batch, points, False)) is not None:
+    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
+        if (losses := self.fused_miss_rate(*batch, points, widening, False)) is not None:
             return losses
-        settings = (self._factor.on(batch.scores.device), *self._method(), self.adaptive)
+        settings = (*self._bandwidth_on(batch.scores.device, widening), self.adaptive)
         if self.backend in ("torch", "triton") or not batch.scores.is_cpu:
             return portable.miss_rates(batch, points, *settings)
         may_bin = self.backend == "auto"
@@ -108,9 +115,10 @@ class KDE(Density):
         )
         return _attached(losses, gradients, batch.scores)
 
-    def _method(self) -> tuple[bool, bool]:
-        """Whether the bandwidth is fixed, and whether it is ISJ's."""
-        return not isinstance(self.bandwidth, str), self.bandwidth == "isj"
+    def _bandwidth_on(self, device: torch.device, widening: Tensor | None) -> tuple[Tensor, bool, bool]:
+        """The factor on the bandwidth, whether that is all of it, and whether the rest is ISJ's estimate."""
+        factor = self._factor.on(device) if widening is None else self._factor.on(device) * widening
+        return factor, not isinstance(self.bandwidth, str), self.bandwidth == "isj"
 
     def _takes_triton(self, scores: Tensor) -> bool:
         if self.adaptive or self.backend == "torch" or scores.is_meta:
@@ -118,7 +126,7 @@ class KDE(Density):
         return self.backend == "triton" or (
             scores.is_cuda
             and _TRITON_SERVES
-            and torch.cuda.get_device_capability(scores.device) >= _OLDEST_CARD
+            and torch.cuda.get_device_properties(scores.device).major >= _OLDEST_CARD
         )
 
     def __repr__(self) -> str:

@@ -4,7 +4,8 @@ import warnings
 
 import pytest
 import torch
-from library.support import aoc, assert_same, batch, densities, evaluate
+from library import oracle
+from library.support import DENSITIES, aoc, assert_same, batch, densities, evaluate
 
 import roll
 
@@ -74,6 +75,7 @@ def test_bad_input_is_named(change, message):
         (roll.AOCLoss, "weight", lambda rate: rate - 0.5),
         (roll.AOCLoss, "reduction", "avg"),
         (roll.AOCLoss, "memory", -1),
+        (roll.AOCLoss, "schedule", True),
         (roll.TPRAtFPRLoss, "fpr", 0),
         (roll.FPRAtTPRLoss, "tpr", 90),
         (roll.FPRAtTPRLoss, "spread", -0.1),
@@ -92,12 +94,21 @@ def test_bad_arguments_are_named(kind, name, value):
 @pytest.mark.parametrize("labels", [[0, 0, 0], [1, 1], [1], []])
 def test_one_class_gives_zero_and_one_warning(density, labels):
     loss, labels = aoc(density), torch.tensor(labels)
-    with pytest.warns(UserWarning, match="memory=.*StratifiedBatchSampler") as caught:
+    with pytest.warns(UserWarning, match="StratifiedBatchSampler") as caught:
         for _ in range(2):
             value, gradient = evaluate(loss, torch.arange(len(labels)).float(), labels)
     assert len(caught) == 1
     assert value == 0
     assert not gradient.any()
+
+
+def test_a_label_that_never_occurs_is_named_once():
+    scores, labels = batch(0, columns=4)
+    labels[:, 1], labels[:, 3] = 0, 1
+    loss = roll.AOCLoss()
+    with pytest.warns(UserWarning, match="in columns 1, 3,") as caught:
+        loss(scores, labels), loss(scores, labels)
+    assert len(caught) == 1
 
 
 @MAIN
@@ -139,6 +150,36 @@ def test_an_outlier_moves_a_kde_no_more_than_its_rank_does(density):
     before = aoc(density)(scores, labels)
     scores[labels.argmin()] = 1e6
     assert abs(aoc(density)(scores, labels) - before) < 0.02
+
+
+@densities("gaussian", "beta")
+@pytest.mark.parametrize("kind", [roll.AOCLoss, roll.FPRAtTPRLoss])
+@pytest.mark.parametrize(("rows", "dtype"), [(8, torch.float32), (40, torch.float64), (300, torch.float32)])
+def test_a_far_score_does_what_it_would_at_a_thousand(density, kind, rows, dtype):
+    scores, labels = batch(0, rows)
+    negative, positive = labels.argmin(), labels.argmax()
+    loss = kind(density=DENSITIES[density](), reduction="none")
+
+    def moved_to(far):
+        # In turn: a negative, a positive, one far above, one at each end, and three that are masked.
+        moved = scores[:, None].repeat(1, 5).to(dtype)
+        moved[negative, 0] = moved[positive, 1] = moved[positive, 3] = moved[-3:, 4] = -far
+        moved[negative, 2] = moved[negative, 3] = far
+        return evaluate(loss, moved, labels[:, None].expand(-1, 5))
+
+    expected = moved_to(1e3)
+    for far in (1e12, torch.finfo(dtype).max):
+        assert_same(moved_to(far), expected)
+
+
+@pytest.mark.parametrize("backend", ["exact", "torch"])
+def test_pulling_a_far_score_in_keeps_the_loss_as_defined(backend):
+    scores, labels = batch(0, 200)
+    scores[labels.argmin()] = -1e12
+    fits = [oracle.Kernels(scores[labels == label].numpy(), 0.3) for label in (0, 1)]
+    found = roll.TPRAtFPRLoss(0.2, roll.KDE(0.3, backend=backend))(scores, labels)
+    assert found.item() == pytest.approx(oracle.miss_rate(*fits, [0.2]), abs=1e-7)
+    assert 0.2 < roll.bandwidth(scores[labels == 0]) < 0.6
 
 
 @MAIN

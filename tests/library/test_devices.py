@@ -81,6 +81,15 @@ def test_a_model_and_its_loss_compile_as_one_graph(density, backend):
     assert evaluate(compiled, features, 2 * labels - 1)[0].isnan()
 
 
+def test_a_compiled_loss_counts_its_own_schedule_without_compiling_again():
+    torch.compiler.reset()
+    eager, inner = roll.AOCLoss(schedule=3), roll.AOCLoss(schedule=3)
+    compiled = torch.compile(inner, fullgraph=True, backend="aot_eager")
+    for step in range(5):
+        with torch.compiler.set_stance("fail_on_recompile" if step else "default"):
+            assert_same(evaluate(compiled, *batch(step)), evaluate(eager, *batch(step)))
+
+
 def test_a_compiled_loss_follows_its_schedule_and_memory():
     torch.compiler.reset()
     eager, inner = roll.AOCLoss(memory=8), roll.AOCLoss(memory=8)
@@ -147,6 +156,31 @@ def test_a_cuda_graph_follows_its_schedule(density, schedule):
         assert_same([part.cpu() for part in replayed], evaluate(reference, *fresh), 1e-5)
         scheduler.step()
         its_scheduler.step()
+
+
+@CUDA
+@pytest.mark.parametrize("mode", ["captured", "compiled"])
+@pytest.mark.parametrize("memory", [0, 8])
+def test_cuda_moves_the_schedule_and_memory_inside_a_loss(mode, memory):
+    torch.compiler.reset()
+    loss, reference = (roll.AOCLoss(schedule=4, memory=memory) for _ in range(2))
+    scores, labels = (values.float().cuda() for values in batch(0))
+    assert_same(loss(scores, labels).cpu(), reference(scores.cpu(), labels.cpu()), 1e-5)
+    if mode == "captured":
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            found = evaluate(loss, scores, labels)
+    else:
+        compiled = torch.compile(loss, fullgraph=True, mode="reduce-overhead")
+    for step in range(1, 6):
+        fresh = batch(step)[0].float(), batch(step)[1].float() * (step != 4)
+        scores.copy_(fresh[0])
+        labels.copy_(fresh[1])
+        if mode == "captured":
+            graph.replay()
+        else:
+            found = evaluate(compiled, scores, labels)
+        assert_same([part.cpu() for part in found], evaluate(reference, *fresh), 1e-5)
+    assert loss.schedule.multiplier == 1
 
 
 @CUDA

@@ -6,12 +6,13 @@ import io
 import pytest
 import torch
 from library.support import aoc, assert_same, batch, densities, evaluate
+from torch.utils.checkpoint import checkpoint
 
 import roll
 
 
 @densities("kde-silverman", "kde-fixed", "kde-adaptive-torch")
-def test_the_last_scores_of_each_class_join_the_fit(density):
+def test_the_last_scores_of_each_class_give_a_one_class_batch_a_value_but_no_gradient(density):
     loss = aoc(density, memory=20)
     earlier = [batch(seed, 32) for seed in (0, 1)]
     assert_same(loss(*earlier[0]), aoc(density)(*earlier[0]))
@@ -19,10 +20,29 @@ def test_the_last_scores_of_each_class_join_the_fit(density):
     old_scores, old_labels = map(torch.cat, zip(*earlier, strict=True))
     kept = torch.cat([(old_labels == label).nonzero()[-20:, 0] for label in (0, 1)])
     scores, labels = batch(2, 10)[0], torch.zeros(10)
-    value, gradient = evaluate(
-        aoc(density), torch.cat([scores, old_scores[kept]]), torch.cat([labels, old_labels[kept]])
+    value = aoc(density)(torch.cat([scores, old_scores[kept]]), torch.cat([labels, old_labels[kept]]))
+    assert_same(evaluate(loss, scores, labels), (value, 0 * scores))
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+def test_a_memory_never_changes_the_gradient(reduction):
+    remembering, plain = (
+        roll.FPRAtTPRLoss(memory=16, reduction=reduction),
+        roll.FPRAtTPRLoss(reduction=reduction),
     )
-    assert_same(evaluate(loss, scores, labels), (value, gradient[:10]))
+    for seed in range(4):
+        scores, labels = (part.float() for part in batch(seed, 20, 3))
+        labels[:, :seed] = 0
+        assert torch.equal(evaluate(remembering, scores, labels)[1], evaluate(plain, scores, labels)[1])
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_activation_checkpointing_leaves_no_trace(reentrant):
+    plain, inner = (roll.AOCLoss(memory=50, schedule=3) for _ in range(2))
+    for step in range(3):
+        repeated = evaluate(lambda *given: checkpoint(inner, *given, use_reentrant=reentrant), *batch(step))
+        assert_same(repeated, evaluate(plain, *batch(step)), 0)
+    assert_same(inner.state_dict(), plain.state_dict(), 0)
 
 
 def test_the_memory_skips_evaluation_bad_scores_and_dropped_rows():
@@ -40,7 +60,8 @@ def test_each_column_has_its_own_memory():
     together, alone = roll.AOCLoss(memory=8, reduction="none"), roll.AOCLoss(memory=8)
     for seed in range(3):
         scores, labels = batch(seed, 12, 3)
-        assert together(scores, labels)[1] == alone(scores[:, 1], labels[:, 1])
+        labels[:, 1] *= seed < 2
+        assert 0 < together(scores, labels)[1] == alone(scores[:, 1], labels[:, 1])
     with pytest.raises(ValueError, match="holds 3 columns"):
         together(*batch(0))
     with pytest.raises(ValueError, match="memory=8"):
@@ -75,6 +96,7 @@ def test_thresholds_and_spread_move_linearly_and_reach_the_loss():
         (roll.AOCLoss(), {"bandwidth": (32, 0)}, "above 0"),
         (roll.AOCLoss(), {"bandwidth": 32}, "pair"),
         (roll.AOCLoss(), {"every": 0}, "`every`"),
+        (roll.AOCLoss(schedule=9), {"bandwidth": (2, 1)}, "already moves"),
         (torch.nn.BCELoss(), {}, "found BCELoss"),
     ],
 )
@@ -102,3 +124,59 @@ def test_saving_and_loading_equals_not_stopping():
     for part, state in zip(resumed, torch.load(file, weights_only=True), strict=True):
         part.load_state_dict(state)
     assert_same(run(*resumed, range(3, 8)), run(*original, range(3, 8)), 0)
+
+
+def test_a_schedule_inside_the_loss_equals_a_scheduler_stepped_after_each_call():
+    inside, outside = roll.AOCLoss(schedule=5), roll.AOCLoss()
+    scheduler = roll.Scheduler(outside, 5, bandwidth=(32, 1))
+    for step in range(8):
+        assert_same(evaluate(inside, *batch(step)), evaluate(outside, *batch(step)), 1e-12)
+        assert inside.schedule.multiplier == pytest.approx(outside.density.multiplier)
+        scheduler.step()
+    with pytest.raises(ValueError, match="Gaussian has no bandwidth"):
+        roll.AOCLoss(roll.Gaussian(), schedule=5)
+
+
+def test_evaluation_takes_the_final_bandwidth_and_is_not_counted():
+    loss = roll.AOCLoss(schedule=5)
+    assert loss.eval()(*batch(0)) == roll.AOCLoss()(*batch(0))
+    with torch.inference_mode():
+        loss.train()(*batch(0))
+    assert_same(evaluate(loss, *batch(1)), evaluate(roll.AOCLoss(roll.KDE(scale=32)), *batch(1)))
+
+
+def test_the_state_of_a_model_carries_both_kinds_of_schedule():
+    def start():
+        model = torch.nn.ModuleDict({"loss": roll.AOCLoss(schedule=9)})
+        return model, roll.Scheduler(model.loss, 9, thresholds=(5, 50))
+
+    (original, scheduler), (resumed, its_scheduler) = start(), start()
+    for step in range(3):
+        original.loss(*batch(step))
+        scheduler.step()
+    resumed.half().load_state_dict(original.state_dict())
+    assert its_scheduler.last_step == 3
+    assert_same(evaluate(resumed.loss, *batch(3)), evaluate(original.loss, *batch(3)), 0)
+
+
+def test_a_state_loads_whether_or_not_either_side_has_a_scheduler():
+    scheduled, plain = roll.AOCLoss(memory=2), roll.AOCLoss(memory=2)
+    scheduler = roll.Scheduler(scheduled, 4, bandwidth=(16, 1))
+    # As version 0.1 saved them: the scores (-1, 0) of two negatives and (1, 2) of two positives.
+    kept = torch.tensor([[[[-1.0, 0.0]], [[1.0, 2.0]]], [[[1.0, 1.0]], [[1.0, 1.0]]]], dtype=torch.float64)
+    scheduler.load_state_dict({"last_step": 2})
+    scheduled.load_state_dict({"memory._extra_state": kept})
+    assert scheduled.density.multiplier == 4
+    plain.load_state_dict(scheduled.state_dict())
+    assert_same(plain.state_dict(), {"memory._extra_state": kept}, 0)
+
+
+def test_a_loss_with_a_lambda_can_be_saved_whole_and_copied():
+    loss, file = roll.AOCLoss(weight=lambda fpr: (1 - fpr) ** 2), io.BytesIO()
+    torch.save(loss, file)
+    file.seek(0)
+    loaded, copied = torch.load(file, weights_only=False), copy.deepcopy(loss)
+    for thresholds, tolerance in ((99, 0), (7, 1e-6)):
+        loss.thresholds = loaded.thresholds = copied.thresholds = thresholds
+        assert_same(evaluate(loaded, *batch(0)), evaluate(loss, *batch(0)), tolerance)
+        assert_same(evaluate(copied, *batch(0)), evaluate(loss, *batch(0)), 0)
