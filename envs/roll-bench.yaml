@@ -7,21 +7,21 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - chardet>=7
+      - chardet>=7.7
       - filelock>=3.13
       - huggingface-hub>=0.25
       - jinja2>=3.1
-      - libauc>=2.0.1,<2.1
+      - liac-arff>=2.5
       - matplotlib>=3.9
       - numba>=0.61
       - numpy>=2.0
       - openpyxl>=3.1
-      - pandas>=2.2
+      - pandas>=2.2.2
       - pillow>=11
       - pyarrow>=17
       - pydantic>=2.11
       - pyyaml>=6
-      - requests>=2.32
+      - requests>=2.33
       - rich>=13
       - safetensors>=0.4
       - scikit-learn>=1.5

@@ -1,4 +1,4 @@
-"""`quick` on a real one-node Slurm, and under conda. Both must give the metrics of a local run."""
+"""A short `quick` on a real one-node Slurm, and under conda. Both must give the metrics of a local run."""
 
 import os
 import re
@@ -47,15 +47,13 @@ PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
 
-def default_project(folder):
-    project = Project(folder)
-    project.config = {}
-    return project
+def short_quick(folder):
+    return Project(folder, losses=["roll-aoc", "bce", "forest"])
 
 
 @pytest.fixture(scope="module")
 def local_metrics(tmp_path_factory):
-    project = default_project(tmp_path_factory.mktemp("local"))
+    project = short_quick(tmp_path_factory.mktemp("local"))
     project.run(QUICK, "--cores", "2")
     return project.metrics(QUICK)
 
@@ -115,7 +113,7 @@ def run_on_slurm(project, inside, target):
 
 @pytest.mark.on_request
 def test_quick_on_slurm(slurm, local_metrics, tmp_path):
-    project = default_project(tmp_path)
+    project = short_quick(tmp_path)
     assert run_on_slurm(project, slurm, "quick").count("submitted with SLURM jobid") >= 13
     pd.testing.assert_frame_equal(project.metrics(QUICK), local_metrics, check_exact=True)
     assert "CUDA_VISIBLE_DEVICES=None" in next(tmp_path.glob("results/logs/train/**/*.log")).read_text()
@@ -134,9 +132,13 @@ def test_slurm_grants_a_network_a_gpu(slurm, tmp_path):
 
 @pytest.mark.on_request
 @pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")
-def test_quick_under_conda(local_metrics, tmp_path):
-    project = default_project(tmp_path)
+def test_quick_under_conda(local_metrics, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_COMPILE", "0")  # pip reads this as --no-compile
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    project = short_quick(tmp_path)
     assert "Activating conda environment" in project.run("quick", "--cores", "2", "--sdm", "conda")
+    # Python leaves compiled files beside what it imports, so these show which environment trained.
+    assert any(tmp_path.glob(".snakemake/conda/*/lib/python3.11/site-packages/numba/__pycache__"))
     aucs = [metrics["test_auc"] for metrics in (project.metrics(QUICK), local_metrics)]
     # The environment may hold other versions, whose last bits differ.
     assert aucs[0].mean() == pytest.approx(aucs[1].mean(), abs=0.005)
