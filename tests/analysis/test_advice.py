@@ -122,7 +122,7 @@ def test_ones_own_loss_leads_with_what_favours_it_and_what_was_not_rerun():
     found = summary(
         grid(tables(12), ["my-loss", *LEARNERS]), effect, jitter=0, learners={"my-loss": {"settings": 9}}
     )
-    assert found.index("Your loss, my-loss, ranks 2 of 6.") < found.index("Train with forest")
+    assert found.index("Your loss, my-loss, ranks 2nd of 6.") < found.index("Train with forest")
     assert (
         "It is behind forest by more than chance explains. It is ahead of bce, gce and boosting by" in found
     )

@@ -161,7 +161,7 @@ def test_gains_in_each_situation_equal_those_that_pandas_finds(metric):
     expected = {
         "injected noise": noisy,
         "30% swap noise": gains.query("noise == 'swap'"),
-        "heuristic labels (3 tables)": gains.query("noise == 'heuristic'"),
+        "heuristic labels on 3 tables": gains.query("noise == 'heuristic'"),
         "under 5% positives": noisy[noisy.dataset.isin(rare)],
     }
     found = {situation.name: situation.ranking for situation in situations(results.panels[0], metric)}
@@ -192,6 +192,7 @@ def test_an_ingredient_is_set_against_the_same_loss_without_it():
         for item, effect in ingredients(results.panels[0])
     }
     assert found == {"roll-aoc": pytest.approx((0.01, 0.03, 0)), "bce": pytest.approx((0.03, 0.03, 0))}
+    assert ingredients(results.panels[0])[0][0].description == "About plain+decay on 9 KEEL sets"
     assert variant_studies(results) == []
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import REFERENCE, Results
+from rollbench.analysis.results import Results
 from rollbench.locations import PUBLISHED
 
 
@@ -28,14 +28,13 @@ class Advice:
         return bool(self.candidates)
 
 
-def published_order(metric: str) -> list[str]:
-    """The learners of the published results, studies included, from the largest gain under noise down."""
+def published_order(losses: list[str], metric: str) -> list[str]:
+    """Those of these learners that the published results have, from the best under noise down."""
     if not PUBLISHED.exists():
         return []
     panel = Results.load(PUBLISHED.parent).panels[0]
-    gains = Ranking(panel, metric=metric, losses=panel.losses).gains
-    means = {REFERENCE: 0.0} | {loss: gain.sample.estimate.mean for loss, gain in gains.items()}
-    return sorted(means, key=lambda loss: -means[loss])
+    known = [loss for loss in losses if loss in panel.losses]
+    return Ranking.among(panel, known, metric).scored if known else []
 
 
 def _candidates(ranking: Ranking) -> list[str]:
@@ -46,8 +45,7 @@ def _candidates(ranking: Ranking) -> list[str]:
     leader, margin = ranking.scored[0], ranking.panel.results.settings.margin
     gaps = {loss: ranking.difference(leader, loss) for loss in ranking.level}
     near = [loss for loss, gap in gaps.items() if gap.estimate.mean <= max(gap.standard_error, margin)]
-    order = published_order(ranking.metric) if near else []
-    known = [loss for loss in order if loss in (leader, *near)]
+    known = published_order([leader, *near], ranking.metric) if near else []
     # The published results cannot speak against a leader that they lack.
     return known if leader in known and len(known) > 1 else []
 

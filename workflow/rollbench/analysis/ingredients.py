@@ -16,10 +16,7 @@ class Ingredient:
     panel: Panel
     plain: Panel
     conditions: Conditions
-
-    @property
-    def description(self) -> str:
-        return self.panel.results.protocols[self.panel.protocol].description or self.panel.protocol
+    description: str
 
     def over(self, panel: Panel, loss: str, *conditions: Condition) -> np.ndarray:
         under, metric = conditions or self.conditions, panel.results.metric
@@ -55,8 +52,11 @@ def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
         if base_protocol(results, name) == whole.protocol and (panel := results.panel(name, whole.datasets)):
             conditions = tuple(c for c in whole.headline if c in panel.conditions) or panel.headline
             plain = whole.only(panel.datasets)
+            words = (results.protocols[name].description or name).rstrip(".") + panel.as_part_of(whole)
             found += [
-                Ingredient(loss, panel, plain, conditions) for loss in panel.losses if loss in plain.losses
+                Ingredient(loss, panel, plain, conditions, words)
+                for loss in panel.losses
+                if loss in plain.losses
             ]
     effects = judge_family([item.panel.sample(item.over(item.plain, item.loss)) for item in found])
     return list(zip(found, effects, strict=True))

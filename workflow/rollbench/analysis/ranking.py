@@ -49,6 +49,13 @@ class Ranking:
         #: The learners with any run that did not fail, best first.
         self.scored = [row.loss for row in self.rows if row.covered]
 
+    @classmethod
+    def among(cls, panel: Panel, losses: list[str], metric: str = "") -> "Ranking":
+        """Where all of these learners ran. A study's may lack some data sets, or some kinds of noise."""
+        shared = [one.datasets[0] for one in panel.singles if set(losses) <= set(one.losses)]
+        conditions = tuple(c for c in panel.headline if all((loss, c) in panel.cells for loss in losses))
+        return cls(panel.only(shared or panel.datasets), conditions, metric, losses)
+
     def _standing(self, loss: str) -> Standing:
         values, failed = self.values[loss], self.panel.values(loss, *self.conditions, column="failed")
         covered, runs = (~np.isnan(values)).any(2).sum(), (~np.isnan(failed)).sum()

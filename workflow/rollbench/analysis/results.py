@@ -133,10 +133,12 @@ class Panel:
             return "injected noise"
         return "your labels as they are" if self.is_own and conditions[0].is_baseline else str(conditions[0])
 
+    def as_part_of(self, whole: "Panel") -> str:
+        """What to add to a name whose figure comes from only some of a panel's data sets."""
+        return "" if self.datasets == whole.datasets else f" on {self.subject}"
+
     def heading_of(self, condition: Condition) -> str:
-        """Its name, and the data that have it if not all do."""
-        having = self.having(condition)
-        return self.name_of(condition) + ("" if having is self else f" ({having.subject})")
+        return self.name_of(condition) + self.having(condition).as_part_of(self)
 
     def only(self, datasets: Iterable[str]) -> "Panel":
         return Panel(self.results, self.protocol, tuple(datasets))

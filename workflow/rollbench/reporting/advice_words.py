@@ -151,7 +151,7 @@ def _of_own_loss(ranking: Ranking, loss: str) -> Statement:
     if rivals:
         parts["How sure"] = " ".join(words.format(listed(names)) for words, names in named.items() if names)
     place = ranking.scored.index(loss) + 1
-    return Statement(f"Your loss, {loss}, ranks {place} of {len(ranking.rows)}", parts)
+    return Statement(f"Your loss, {loss}, ranks {text.ordinal(place)} of {len(ranking.rows)}", parts)
 
 
 def statements(ranking: Ranking) -> Iterator[Statement]:

@@ -1,9 +1,13 @@
 """`python -m rollbench.reporting.published_docs` rewrites what the docs say of the published results.
 
-It fills each block from `<!-- published: NAME -->` to `<!-- end -->`, and draws docs/answer.svg.
+It fills each block from `<!-- published: NAME -->` to `<!-- end -->`, draws docs/answer.svg, and with
+Chromium takes docs/report.png.
 """
 
 import re
+import shutil
+import subprocess
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -12,7 +16,7 @@ import matplotlib as mpl
 from rollbench.analysis.claims import CLAIMS, all_verdicts
 from rollbench.analysis.ingredients import ingredients
 from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import AUC, AVERAGE_PRECISION, REFERENCE, Results
+from rollbench.analysis.results import AUC, AVERAGE_PRECISION, Results
 from rollbench.analysis.situations import rarity_sweep
 from rollbench.analysis.variants import variant_studies
 from rollbench.files import write_text
@@ -23,19 +27,20 @@ from rollbench.reporting import (
     ranking_tables,
     run_tables,
     study_tables,
-    text,
 )
-from rollbench.reporting.advice_words import units_of
+from rollbench.reporting.advice_words import recommendation
 from rollbench.reporting.canvas import STYLE
-from rollbench.reporting.text import Cell, Table, number
+from rollbench.reporting.findings import against_roll, three_sentences
+from rollbench.reporting.page import render
+from rollbench.reporting.text import Cell, Table
 
 PAGES = ("README.md", "docs/results.md")
 _BLOCK = re.compile(r"(<!-- published: ([\w-]+) -->).*?(<!-- end -->)", re.DOTALL)
-_ROLL = "roll-aoc"
+_ABSENT = "The published results lack this study."
 
 
-def _paragraph(words: str) -> str:
-    return textwrap.fill(words, 120, break_on_hyphens=False, break_long_words=False)
+def _paragraph(words: str, bullet: str = "") -> str:
+    return textwrap.TextWrapper(120, bullet, " " * len(bullet), break_on_hyphens=False).fill(words)
 
 
 def _markdown_cell(cell: Cell) -> str:
@@ -49,30 +54,6 @@ def as_markdown(table: Table) -> str:
     return _paragraph(table.caption) + "\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def findings(ranking: Ranking) -> str:
-    """The README's three sentences: the best learner, ROLL, and the best ingredient."""
-
-    def gain(loss: str, of: Ranking = ranking) -> str:
-        return text.with_interval(of.gains[loss].sample.estimate, signed=True)
-
-    panel, best = ranking.panel, ranking.scored[0]
-    clean = Ranking(panel, (panel.baseline,))
-    ingredient, effect = max(
-        (pair for pair in ingredients(panel) if pair[0].loss == REFERENCE),
-        key=lambda pair: pair[1].sample.estimate.mean,
-    )
-    return _paragraph(
-        f"On {units_of(ranking)} with wrong training labels, `{best}` "
-        f"({text.in_passing(panel.results.learners[best].description)}) ranks first of {len(ranking.rows)} "
-        f"learners: it gains {gain(best)} AUC over class-weighted cross-entropy, with the "
-        f"{text.confidence(panel.results)} interval in brackets. "
-        f"ROLL-AOC ranks {ranking.networks.index(_ROLL) + 1} of the {len(ranking.networks)} losses for a "
-        f"neural network, and gains {gain(_ROLL)}, or {gain(_ROLL, clean)} on clean labels. "
-        f"Keeping cross-entropy and adding {text.in_passing(ingredient.description)} gains "
-        f"{number(effect.sample.estimate.mean, signed=True)}."
-    )
-
-
 def blocks(results: Results) -> dict[str, str]:
     ranking, sweep, verdicts = Ranking(results.panels[0]), rarity_sweep(results), all_verdicts(results)
     tested = [claim for claim in CLAIMS if verdicts[ranking.panel.protocol][claim.key].evidence]
@@ -80,6 +61,7 @@ def blocks(results: Results) -> dict[str, str]:
         "ranking": ranking_tables.ranking_table(ranking),
         "auc": ranking_tables.situation_table(ranking, AUC),
         "average-precision": ranking_tables.situation_table(ranking, AVERAGE_PRECISION),
+        "changes": study_tables.lever_table(ranking, ingredients(ranking.panel)),
         "ingredients": study_tables.ingredient_table(ranking, ingredients(ranking.panel)),
         "claims": claim_tables.claims_table(tested, verdicts),
         "machines": run_tables.machine_table(results),
@@ -87,24 +69,48 @@ def blocks(results: Results) -> dict[str, str]:
     }
     for condition in next(iter(sweep.values())).conditions if sweep else []:
         tables[f"rarity-{condition.noise}"] = ranking_tables.rarity_table(sweep, condition, AUC)
-    return {"findings": findings(ranking), **{name: as_markdown(table) for name, table in tables.items()}}
+    advice = recommendation(ranking)
+    parts = [_paragraph(f"**{label}.** {words}", "- ") for label, words in advice.parts.items()]
+    figure = "![Each learner's gain in AUC over cross-entropy, with its interval](docs/answer.svg)"
+    return {
+        "findings": f"{_paragraph(three_sentences(ranking))}\n\n{figure}",
+        "advice": "\n".join([f"{advice.heading}.\n", *parts]),
+        "against-roll": "\n".join(_paragraph(sentence, "- ") for sentence in against_roll(ranking)),
+        **{name: as_markdown(table) for name, table in tables.items() if table.rows},
+    }
 
 
 def filled(page: str, found: dict[str, str]) -> str:
-    return _BLOCK.sub(lambda block: f"{block[1]}\n\n{found[block[2]]}\n\n{block[3]}", page)
+    return _BLOCK.sub(lambda block: f"{block[1]}\n\n{found.get(block[2], _ABSENT)}\n\n{block[3]}", page)
 
 
-def draw(results: Results, folder: Path) -> None:
+def draw(results: Results, folder: Path, *formats: str) -> None:
     with mpl.rc_context(STYLE):
-        benchmark_figures.gains(Ranking(results.panels[0])).save(folder, "answer", ["svg"])
+        benchmark_figures.gains(Ranking(results.panels[0])).save(folder, "answer", formats)
 
 
-def main() -> None:
-    results = Results.load(PUBLISHED.parent)
+def photograph(results: Results, picture: Path, browser: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        figures, page = Path(scratch, "figures"), Path(scratch, "report.html")
+        figures.mkdir()
+        draw(results, figures, "svg", "pdf")
+        write_text(page, render(results, page.parent))
+        # A container's root user has no sandbox, and the page is our own.
+        flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        flags += [f"--user-data-dir={scratch}/browser", "--window-size=1100,860", f"--screenshot={picture}"]
+        subprocess.run([browser, *flags, page.as_uri()], check=True, capture_output=True)
+
+
+def main(published: Path = PUBLISHED, root: Path = ROOT) -> None:
+    results = Results.load(published.parent)
     found = blocks(results)
-    for path in (ROOT / name for name in PAGES):
+    for path in (root / name for name in PAGES):
         write_text(path, filled(path.read_text(encoding="utf-8"), found))
-    draw(results, ROOT / "docs")
+    draw(results, root / "docs", "svg")
+    if browser := shutil.which("chromium") or shutil.which("chromium-browser"):
+        photograph(results, root / "docs/report.png", browser)
+    else:
+        print("Chromium is not installed, so docs/report.png stays as it is.")
 
 
 if __name__ == "__main__":

@@ -110,7 +110,7 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
         rows.append({"Learner": Cell(loss), **own})
     caption = (
         f"{title}: gain in test {metric} over {REFERENCE}, paired by data set and seed, with the largest of "
-        f"each column in bold. {_star_note(rankings.values())} The CSV also has the intervals."
+        f"each column in bold. {_star_note(rankings.values())} The report's CSV also has the intervals."
     )
     return Table(name, caption, rows)
 

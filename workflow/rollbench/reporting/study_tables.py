@@ -30,14 +30,12 @@ def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[tuple[str, F
     yield from ((f"{_BEST_LOSS}, {loss}", ranking.gains[loss]) for loss in others[:1])
     classical = [loss for loss in ranking.gains if not learners[loss].is_network]
     yield from ((f"The best other model, {loss}", ranking.gains[loss]) for loss in classical[:1])
-    studied = [loss for loss in panel.losses if not (learners[loss].is_network or learners[loss].main)]
-    for loss, gain in Ranking(panel, losses=[REFERENCE, *studied]).gains.items():
-        yield described(panel.results, loss), gain
-    yield from (
-        (capital(item.description.rstrip(".")), effect)
-        for item, effect in ingredients
-        if item.loss == REFERENCE
-    )
+    for loss in panel.losses:
+        if not (learners[loss].is_network or learners[loss].main):
+            studied = Ranking.among(panel, [loss, REFERENCE])
+            if loss in studied.gains:
+                yield described(panel.results, loss) + studied.panel.as_part_of(panel), studied.gains[loss]
+    yield from ((capital(item.description), effect) for item, effect in ingredients if item.loss == REFERENCE)
     if ranking.gains and not ranking.conditions[0].is_baseline:
         sample = panel.sample(-panel.change(REFERENCE, *ranking.conditions, column=ranking.metric))
         yield f"Training on {panel.name_of(panel.baseline)}", Finding(sample, 0, sample.p_value())
@@ -77,7 +75,7 @@ def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
     ran = {condition for item, _ in ingredients for condition in item.panel.conditions}
     others = [condition for condition in whole.conditions if condition in ran and not condition.is_injected]
     for item, effect in ingredients:
-        row = {"Change": Cell(capital(item.description.rstrip("."))), "Loss": Cell(item.loss)}
+        row = {"Change": Cell(capital(item.description)), "Loss": Cell(item.loss)}
         row["Adds"] = text.gain_cell(effect)
         row |= {f"Adds with {whole.name_of(c)}": text.number_cell(item.effect(c).mean, True) for c in others}
         row[f"Over plain {REFERENCE}"] = text.estimate_cell(item.gain, signed=True)

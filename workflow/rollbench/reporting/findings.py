@@ -1,0 +1,71 @@
+"""The published results in sentences, for the README and docs/results.md."""
+
+from collections.abc import Iterator
+
+from rollbench.analysis.ingredients import ingredients
+from rollbench.analysis.ranking import Ranking
+from rollbench.analysis.results import AVERAGE_PRECISION, REFERENCE
+from rollbench.analysis.situations import situations
+from rollbench.reporting import text
+from rollbench.reporting.advice_words import units_of
+from rollbench.reporting.text import METRICS, listed, number
+
+_ROLL, _UNSCHEDULED = "roll-aoc", "roll-aoc-unscheduled"
+
+
+def _gain(ranking: Ranking, loss: str) -> str:
+    return text.with_interval(ranking.difference(loss, REFERENCE).estimate, signed=True)
+
+
+def three_sentences(ranking: Ranking) -> str:
+    """The best learner, ROLL, and the best ingredient or else the other metric."""
+    panel, best = ranking.panel, ranking.scored[0]
+    last = f"In average precision it gains {_gain(Ranking(panel, metric=AVERAGE_PRECISION), _ROLL)}."
+    effects = {
+        item.description: e.sample.estimate.mean for item, e in ingredients(panel) if item.loss == REFERENCE
+    }
+    if effects:
+        change = max(effects, key=effects.__getitem__)
+        gain = number(effects[change], signed=True)
+        last = f"Keeping cross-entropy, but with {text.in_passing(change)}, gains {gain}."
+    return (
+        f"On {units_of(ranking)} with wrong training labels, `{best}` "
+        f"({text.in_passing(panel.results.learners[best].description)}) ranks first of {len(ranking.rows)} "
+        f"learners, and gains {_gain(ranking, best)} AUC over class-weighted cross-entropy (brackets hold "
+        f"{text.confidence(panel.results)} intervals). "
+        f"ROLL-AOC ranks {text.ordinal(ranking.networks.index(_ROLL) + 1)} of the {len(ranking.networks)} "
+        f"losses for a neural network: it gains {_gain(ranking, _ROLL)}, and "
+        f"{_gain(Ranking(panel, (panel.baseline,)), _ROLL)} on clean labels. {last}"
+    )
+
+
+def against_roll(ranking: Ranking) -> Iterator[str]:
+    """All that is unfavourable to ROLL."""
+    panel = ranking.panel
+    if ahead := ranking.scored[: ranking.scored.index(_ROLL)]:
+        rivals = ranking.against(_ROLL)
+        gaps = [f"{loss} by {number(rivals[loss].sample.estimate.mean)}" for loss in ahead]
+        shown = listed([loss for loss in ahead if rivals[loss].side > 0]) or "none of them"
+        chance = f"That is more than chance explains for {shown}."
+        yield f"With {ranking.labels}, {_ROLL} trails {listed(gaps)}. {chance}"
+    for metric, name in METRICS.items():
+        gains = {found.name: found.ranking.gains[_ROLL] for found in situations(panel, metric)}
+        unshown = [
+            f"{where} ({number(g.sample.estimate.mean, True)})" for where, g in gains.items() if g.side <= 0
+        ]
+        if unshown:
+            yield f"In {name}, it is not shown to beat {REFERENCE} with {listed(unshown, 'or')}."
+    if _UNSCHEDULED in panel.losses:
+        study = Ranking.among(panel, [_ROLL, _UNSCHEDULED, REFERENCE])
+        yield (
+            f"Its gain{study.panel.as_part_of(panel)} is {_gain(study, _ROLL)} with its bandwidth schedule, "
+            f"and {_gain(study, _UNSCHEDULED)} without."
+        )
+    if tried := [
+        item for item, _ in ingredients(panel) if item.loss == _ROLL and REFERENCE in item.panel.losses
+    ]:
+        least = min(tried, key=lambda item: item.lead.mean)
+        lead = text.with_interval(least.lead, signed=True)
+        yield f"When {REFERENCE} and it both get {text.in_passing(least.description)}, its gain is {lead}."
+    if "roll-tpr" in ranking.scored:
+        yield f"ROLL at a single threshold, roll-tpr, gains {_gain(ranking, 'roll-tpr')}."
