@@ -45,16 +45,18 @@ def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
     runs += grid(tables(9), protocols=["plain+decay"], seeds=1) * has_study
     study = {"name": "extras", "protocols": ["plain+decay"], "datasets": tables(9), "losses": ["bce"]}
     blocks = published_docs.blocks(results_in_memory(runs, effect, jitter=0, studies=[study] * has_study))
-    names = ("findings", "against-roll", "ingredients")
+    names = ("coverage", "findings", "against-roll", "ingredients")
     page = published_docs.filled(
         "".join(f"<!-- published: {name} -->old<!-- end -->" for name in names), blocks
     )
     shown = " ".join(page.split())
+    assert "rank 3 learners on 9 tables, with 1 seed" in shown
+    assert "From `packaged` they have table0, table1," in shown
     assert "`forest` (about forest) ranks first of 3 learners, and gains +0.030" in shown
     assert "it gains +0.010 [+0.010, +0.010], and -0.020 [-0.020, -0.020] on clean labels" in shown
     assert "roll-aoc trails forest by 0.020. That is more than chance explains for forest." in shown
     assert "In AUC, it is not shown to beat bce with clean labels (-0.020)" in shown
     assert ("but with about plain+decay, gains +0.020" in shown) == has_study
     assert ("plain+decay, its gain is 0.000" in shown) == has_study
-    assert ("lack this study" in shown) != has_study
+    assert ("`ingredients` is not among the published" in shown) != has_study
     assert ">old<" not in page

@@ -17,6 +17,20 @@ def _gain(ranking: Ranking, loss: str) -> str:
     return text.with_interval(ranking.difference(loss, REFERENCE).estimate, signed=True)
 
 
+def coverage(ranking: Ranking) -> str:
+    panel = ranking.panel
+    parts = [
+        f"From `{collection.name}` they have "
+        f"{listed([name for name in panel.datasets if panel.results.collection_of(name) == collection])}."
+        for collection in panel.collections
+    ]
+    labels = listed([panel.heading_of(condition) for condition in panel.conditions])
+    return (
+        f"The published results rank {len(ranking.rows)} learners on {panel.subject}, with "
+        f"{text.count(panel.seeds, 'seed')} and {labels}. {' '.join(parts)}"
+    )
+
+
 def three_sentences(ranking: Ranking) -> str:
     """The best learner, ROLL, and the best ingredient or else the other metric."""
     panel, best = ranking.panel, ranking.scored[0]

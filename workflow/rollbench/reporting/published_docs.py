@@ -30,13 +30,13 @@ from rollbench.reporting import (
 )
 from rollbench.reporting.advice_words import recommendation
 from rollbench.reporting.canvas import STYLE
-from rollbench.reporting.findings import against_roll, three_sentences
+from rollbench.reporting.findings import against_roll, coverage, three_sentences
 from rollbench.reporting.page import render
 from rollbench.reporting.text import Cell, Table
 
 PAGES = ("README.md", "docs/results.md")
 _BLOCK = re.compile(r"(<!-- published: ([\w-]+) -->).*?(<!-- end -->)", re.DOTALL)
-_ABSENT = "The published results lack this study."
+_ABSENT = "The study `{}` is not among the published results."
 
 
 def _paragraph(words: str, bullet: str = "") -> str:
@@ -67,21 +67,23 @@ def blocks(results: Results) -> dict[str, str]:
         "machines": run_tables.machine_table(results),
         **{study.name: study_tables.variant_table(study, found) for study, found in variant_studies(results)},
     }
-    for condition in next(iter(sweep.values())).conditions if sweep else []:
-        tables[f"rarity-{condition.noise}"] = ranking_tables.rarity_table(sweep, condition, AUC)
+    conditions = next(iter(sweep.values())).conditions if sweep else []
+    rarity = [as_markdown(ranking_tables.rarity_table(sweep, condition, AUC)) for condition in conditions]
     advice = recommendation(ranking)
     parts = [_paragraph(f"**{label}.** {words}", "- ") for label, words in advice.parts.items()]
     figure = "![Each learner's gain in AUC over cross-entropy, with its interval](docs/answer.svg)"
     return {
         "findings": f"{_paragraph(three_sentences(ranking))}\n\n{figure}",
+        "coverage": _paragraph(coverage(ranking)),
         "advice": "\n".join([f"{advice.heading}.\n", *parts]),
         "against-roll": "\n".join(_paragraph(sentence, "- ") for sentence in against_roll(ranking)),
+        **({"rarity": "\n\n".join(rarity)} if rarity else {}),
         **{name: as_markdown(table) for name, table in tables.items() if table.rows},
     }
 
 
 def filled(page: str, found: dict[str, str]) -> str:
-    return _BLOCK.sub(lambda block: f"{block[1]}\n\n{found.get(block[2], _ABSENT)}\n\n{block[3]}", page)
+    return _BLOCK.sub(lambda at: f"{at[1]}\n\n{found.get(at[2], _ABSENT.format(at[2]))}\n\n{at[3]}", page)
 
 
 def draw(results: Results, folder: Path, *formats: str) -> None:
