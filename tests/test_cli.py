@@ -92,7 +92,7 @@ def test_walk_through_of_your_own_table(tmp_path):
     assert "test labels are your own" in summary
     metrics = pq.read_table(folder / "metrics.parquet").to_pandas()
     assert metrics.groupby("loss").size().to_dict() == {"blend": 6, "forest": 6, "roll-aoc": 6}
-    assert metrics.query("noise == 'clean'").test_auc.min() > 0.9
+    assert metrics.query("noise == 'clean'").test_auc.min() > 0.85  # 4% of the test labels are wrong
 
     card = ModelCard.read(folder / "results")
     assert f"Train with {card.learner} " in summary

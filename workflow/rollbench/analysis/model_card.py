@@ -9,7 +9,7 @@ from rollbench.files import write_text
 from rollbench.settings import Settings
 
 FILE = "model-card.json"
-METRIC_NAMES = {"auc": "an AUC", "average_precision": "an average precision"}
+_METRICS = {"auc": "an AUC", "average_precision": "an average precision"}
 
 
 class Estimate(Settings):
@@ -52,15 +52,13 @@ class ModelCard(Settings):
         labels = "the trusted labels" if self.trusted else "labels like yours"
         outcome = "flagged none of the rows"
         if self.precision is not None:
-            outcome = (
-                f"found {self.recall:.0%} of them, and {self.precision:.0%} of the rows it flagged were right"
-            )
+            outcome = f"found {self.recall:.0%} of them, and {self.precision:.0%} of its alarms were right"
         doubtful = {0: "None looks", 1: "One looks"}.get(self.doubtful, f"{self.doubtful:,} look")
         return [
             *([self.substitution] if self.substitution else []),
-            f"The saved model is {self.learner}, refitted on all {self.rows:,} rows. On new rows, against {labels}, "
-            f"expect {METRIC_NAMES[estimate.metric]} of about {estimate.value:.2f}{interval}, which allows for "
-            "the luck of having been chosen.",
+            f"The model saved for roll-bench predict is {self.learner}, refitted on all {self.rows:,} rows. "
+            f"On new rows, against {labels}, expect {_METRICS[estimate.metric]} of about "
+            f"{estimate.value:.2f}{interval}, which allows for the luck of having been chosen.",
             f"It predicts {self.positive!r} from a probability of {self.threshold:.2g}. "
             f"On held-out rows, that {outcome}.",
             f"suspects.csv ranks your labels, the most doubtful first. {doubtful} very unlikely (under 10%).",
