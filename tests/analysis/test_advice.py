@@ -147,7 +147,9 @@ def test_a_learner_with_a_gap_ranks_lower_and_the_summary_says_why():
     def effect(run):
         return {"status": "diverged"} if (run["loss"], run["dataset"]) == ("bce", "pima") else {}
 
-    assert "no result on a whole data set: bce." in summary(grid(["pima", "glass0"]), effect)
+    found = summary(grid(["pima", "glass0"]), effect)
+    assert "no result on a whole data set: bce." in found
+    assert " of 1 table." in found
 
 
 @pytest.mark.parametrize("rate", [0, 0.09])

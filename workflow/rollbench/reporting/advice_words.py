@@ -32,11 +32,12 @@ def _some(names: list[str], last: str = "and") -> str:
     return listed([*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} others"], last)
 
 
-def units_of(ranking: Ranking) -> str:
-    panel = ranking.panel
+def units_of(ranking: Ranking, amount: int = 0) -> str:
+    """All of the ranking's tables or seeds, or so many of them."""
+    panel, amount = ranking.panel, amount or ranking.units
     if not panel.is_pooled:
-        return count(ranking.units, "seed")
-    return count(ranking.units, "table" if ranking.units == len(panel.datasets) else "independent table")
+        return count(amount, "seed")
+    return count(amount, "table" if ranking.units == len(panel.datasets) else "independent table")
 
 
 def _setting(ranking: Ranking) -> str:
@@ -55,9 +56,12 @@ def _gain(ranking: Ranking, loss: str) -> str:
     if loss not in ranking.gains or not len((gain := ranking.gains[loss].sample).values):
         return opening
     way = "more" if gain.estimate.mean >= 0 else "less"
-    won = f" It is ahead of {REFERENCE} on {gain.wins} of {units_of(ranking)}." * ranking.panel.is_pooled
+    won = f" It is ahead of {REFERENCE} on {gain.wins} of {units_of(ranking, len(gain.values))}."
     rival = described(ranking.panel.results, REFERENCE)
-    return f"{opening} That is {number(abs(gain.estimate.mean))} {way} than the usual choice, {rival}.{won}"
+    return (
+        f"{opening} That is {number(abs(gain.estimate.mean))} {way} than the usual choice, {rival}."
+        + won * ranking.panel.is_pooled
+    )
 
 
 def chance(ranking: Ranking, finding: Finding) -> str:
