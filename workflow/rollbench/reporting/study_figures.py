@@ -75,6 +75,8 @@ def training(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
     shares.axes.axhline(panel.mean(flipped), **_DASHED)
     shares.axes.yaxis.set_major_formatter(PercentFormatter(1))
     tracking.axes.axhline(0, **_DASHED)
+    # One loss on a scale of its own would flatten the others.
+    tracking.axes.set_ylim(np.clip(tracking.axes.get_ylim(), -1.5, 1.5).tolist())
     for name, canvas in (("training", shares), ("tracking", tracking)):
         canvas.axes.xaxis.set_major_formatter(PercentFormatter(1))
         canvas.legend(histories)
