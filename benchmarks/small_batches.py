@@ -66,7 +66,8 @@ def main() -> None:
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", "A batch lacks")
     tables = {"Synthetic": partial(synthetic, 1), "Synthetic, 4 labels": partial(synthetic, 4)}
-    tables |= {"mammography": partial(mammography, path) for path in sys.argv[1:2]}
+    if len(sys.argv) > 1:
+        tables["mammography"] = partial(mammography, sys.argv[1])
     print("| Table | Positives | Batch |", " | ".join(WAYS), "|\n" + "|---" * (3 + len(WAYS)) + "|")
     for name, share, batch in itertools.product(tables, SHARES, BATCHES):
         draw = partial(tables[name], share)

@@ -65,8 +65,9 @@ class StratifiedBatchSampler(Sampler[list[int]]):
 
         # Under DDP, Lightning builds a batch sampler again from these, with a `sampler` of its own.
         recipe = {"seed": seed, "rank": rank, "world_size": world_size, "sampler": None}
-        saved = {"args": (self._positive, batch_size, min_positives), "kwargs": recipe}
-        for name, value in (saved | {"default_kwargs": {}, "arg_names": ()}).items():
+        given = (self._positive, batch_size, min_positives)
+        saved: dict[str, object] = {"args": given, "kwargs": recipe, "default_kwargs": {}, "arg_names": ()}
+        for name, value in saved.items():
             setattr(self, f"__pl_saved_{name}", value)
 
     @property

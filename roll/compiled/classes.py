@@ -77,8 +77,8 @@ def _follow_order(
     order: Array, scores: Array, positive: Array, weight: Array, values: Array, masses: Array, rows: Array
 ) -> tuple[int, int]:
     negatives = 0
-    for row in range(len(order)):
-        negatives += not positive[row] and (len(weight) == 0 or weight[row] > 0)
+    for i in range(len(order)):
+        negatives += not positive[i] and (len(weight) == 0 or weight[i] > 0)
     next0, next1 = 0, negatives
     for i in range(len(order)):
         row = np.uint32(order[i])

@@ -126,7 +126,7 @@ def _kernel_scales(
 
 @inlined
 def _householder_step(shortfall: float, density: float, slope: float, curvature: float) -> float:
-    """Halley's step, taken one order further."""
+    """Householder's step of fourth order, from the CDF's first three derivatives."""
     square, bend = density * density, shortfall * slope
     return shortfall * (square + bend / 2) / (density * (square + bend) + shortfall**2 * curvature * (1 / 6))
 

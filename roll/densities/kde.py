@@ -50,10 +50,6 @@ class KDE(Density):
         scale: float = 1.0,
         backend: str = "auto",
     ) -> None:
-        if isinstance(bandwidth, str):
-            self.bandwidth: str | float = arguments.choice("bandwidth", bandwidth, _METHODS)
-        else:
-            self.bandwidth = arguments.number("bandwidth", bandwidth, 0)
         self.adaptive = bool(adaptive)
         self.backend = arguments.choice("backend", backend, ("auto", "exact", "torch", "triton"))
         if backend == "triton" and not _HAS_TRITON:
@@ -61,7 +57,20 @@ class KDE(Density):
         self._scale = arguments.number("scale", scale, 0)
         # With a fixed bandwidth in it. A tensor, or torch.compile would compile again for each new value.
         self._factor = Resident(torch.empty((), dtype=torch.float64, device="cpu"))
-        self.multiplier = 1.0
+        self._multiplier = 1.0
+        self.bandwidth = bandwidth
+
+    @property
+    def bandwidth(self) -> str | float:
+        return self._bandwidth
+
+    @bandwidth.setter
+    def bandwidth(self, bandwidth: str | float) -> None:
+        if isinstance(bandwidth, str):
+            self._bandwidth: str | float = arguments.choice("bandwidth", bandwidth, _METHODS)
+        else:
+            self._bandwidth = arguments.number("bandwidth", bandwidth, 0)
+        self._set_factor()
 
     @property
     def multiplier(self) -> float:
@@ -71,8 +80,13 @@ class KDE(Density):
     @multiplier.setter
     def multiplier(self, multiplier: float) -> None:
         self._multiplier = arguments.number("multiplier", multiplier, 0)
-        width = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
-        self._factor.set(torch.tensor(width * (self._scale * multiplier), dtype=torch.float64, device="cpu"))
+        self._set_factor()
+
+    def _set_factor(self) -> None:
+        width = 1.0 if isinstance(self._bandwidth, str) else self._bandwidth
+        self._factor.set(
+            torch.tensor(width * (self._scale * self._multiplier), dtype=torch.float64, device="cpu")
+        )
 
     def place(self, device: torch.device) -> None:
         self._factor.on(device)
@@ -91,9 +105,8 @@ class KDE(Density):
         device = scores.device
         kernel = _fused_operator if torch.compiler.is_compiling() else _fused
         settings = (*self._bandwidth_on(device, widening), mirrored)
-        return _attached(
-            *kernel(scores.detach(), labels.detach(), weight, points.table(device), *settings), scores
-        )
+        losses, gradients = kernel(scores.detach(), labels.detach(), weight, points.table(device), *settings)
+        return _attached(losses, gradients, scores)
 
     def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
         if (losses := self.fused_miss_rate(*batch, points, widening, False)) is not None:

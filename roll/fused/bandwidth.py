@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-incomplete-defs
 """Silverman's rule and the improved Sheather-Jones (ISJ) bandwidth of one class."""
 
 import math

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-incomplete-defs
 """From a sorted column to its two classes, one block of rows at a time."""
 
 import triton

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-incomplete-defs
 """The first kernel: each class's members and bandwidth."""
 
 import triton

@@ -84,7 +84,7 @@ def _stages(blocks: int, fixed: bool) -> tuple[int, ...]:
 
 def _describe_tile(n: int) -> tuple[int, int]:
     """Rows and warps."""
-    return (1024, 4) if n <= 1024 else (4096, 16)
+    return (256, 8) if n <= 256 else (1024, 8) if n <= 1024 else (4096, 16)
 
 
 def _solve_tile(columns: int, n: int, count: int) -> tuple[int, int, int]:
@@ -92,7 +92,7 @@ def _solve_tile(columns: int, n: int, count: int) -> tuple[int, int, int]:
     if _INTERPRETED:
         return 64, 512, 1
     if columns * count >= 8 * _FULL_CARD and count >= 8:
-        return 8, 32, 1
+        return 16, 32, 4
     return (1, 512, 4) if n <= 2048 else (1, 4096, 16)
 
 
@@ -100,4 +100,4 @@ def _spread_tile(columns: int, n: int, count: int) -> tuple[int, int, int]:
     """Thresholds, rows and warps."""
     if _INTERPRETED:
         return 64, 512, 1
-    return (1, 512, 4) if count < 8 or columns * n >= 64 * _FULL_CARD else (32, 32, 4)
+    return (1, 512, 4) if count < 8 or columns * n >= 256 * _FULL_CARD else (32, 32, 4)

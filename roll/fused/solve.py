@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-incomplete-defs
 """The second kernel: the thresholds, and the miss rate and the two densities at each."""
 
 import triton

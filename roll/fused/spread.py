@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-incomplete-defs
 """The third kernel: each row's gradient, and each column's loss."""
 
 import triton

@@ -72,6 +72,6 @@ def test_degenerate_scores_and_bad_arguments():
 
 @pytest.mark.parametrize("backend", ["auto", "torch"])
 def test_scale_and_multiplier_are_factors_on_the_bandwidth(backend):
-    density = roll.KDE(0.1, scale=2, backend=backend)
-    density.multiplier = 3
+    density = roll.KDE(scale=2, backend=backend)
+    density.multiplier, density.bandwidth = 3, 0.1
     assert_same(evaluate(roll.AOCLoss(density), *batch(0)), evaluate(roll.AOCLoss(roll.KDE(0.6)), *batch(0)))
