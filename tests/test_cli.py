@@ -27,6 +27,8 @@ from rollbench import cli
 from rollbench.analysis.model_card import ModelCard
 from rollbench.cli import comparison, packaged, refitting, results_folder, study
 from rollbench.errors import UserError
+from rollbench.learners.loading import build_learner
+from rollbench.learners.switches import Resources
 from rollbench.locations import ROOT
 from rollbench.model.packing import UnsavableError
 from rollbench.prepared import Prepared
@@ -366,6 +368,18 @@ def test_a_table_gets_a_valid_name_of_its_own(file, name):
 def test_the_study_shrinks_with_the_table(rows, features, expected):
     config = study.catalogue_of(study.with_presets(study.preset_for(rows, features), {})).config
     assert study.describe(config) == f"13 learners, {expected}, stress test: swap 20%."
+
+
+def test_a_larger_tables_blend_has_the_trees_that_it_is_compared_with():
+    catalogue = study.catalogue_of(study.with_presets("large-table", {}))
+    catalogue.check_equal_budgets("controlled-short", "pima", catalogue.config.losses)
+    forest, boosting, blend = (
+        build_learner(catalogue.training("controlled-short", "pima", name), Resources())
+        for name in ("forest", "boosting", "blend")
+    )
+    assert [params.trees for params in forest.settings] == [50] * 3
+    assert blend.classical["forest"].settings == forest.settings
+    assert blend.classical["boosting"].settings == boosting.settings
 
 
 def test_the_users_noise_takes_the_place_of_the_stress_test():

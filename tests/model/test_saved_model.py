@@ -65,6 +65,7 @@ def test_rows_keep_their_index_and_columns_may_be_reordered_or_added(model):
     shuffled = NEW.sample(frac=1, random_state=0).iloc[:, ::-1].assign(note="x")
     pd.testing.assert_frame_equal(model.predict(shuffled), expected.loc[shuffled.index])
     pd.testing.assert_frame_equal(model.predict(NEW.iloc[[3]]), expected.iloc[[3]])
+    pd.testing.assert_frame_equal(model.predict(pd.concat([NEW] * 200)), pd.concat([expected] * 200))
     assert model.predict(NEW.iloc[:0]).shape == (0, 3)
 
 

@@ -71,9 +71,8 @@ def preset_for(rows: int, features: int) -> str | None:
 
 
 def with_presets(preset: str | None, settings: Layer) -> Layer:
-    *sized, general = (
-        read_layer(ROOT / f"workflow/presets/{name}.yaml") for name in filter(None, (preset, "any-table"))
-    )
+    names = [preset, "trees-for-larger-table", "any-table"] if preset else ["any-table"]
+    *sized, general = (read_layer(ROOT / f"workflow/presets/{name}.yaml") for name in names)
     if "noise" in settings:  # the user's own stress test takes the place of ours
         general = {key: value for key, value in general.items() if key != "noise"}
     return merged(*sized, general, settings)

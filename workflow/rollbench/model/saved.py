@@ -1,6 +1,7 @@
 """The saved model: JSON and plain arrays, so loading it runs no code and needs no scikit-learn or torch."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,7 +20,9 @@ from rollbench.tables.encoder import Encoder
 
 MODEL_VERSION = 1
 FOLDER, FILE = "model", "model.json"
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 2048
+#: A blend walks some 900 trees for each row, and does so outside Python's lock.
+_THREADS = 4
 
 
 class Calibration(Settings):
@@ -75,7 +78,7 @@ class Model:
         return self.predict_features(self.encoder.transform(rows)).set_axis(rows.index)
 
     def predict_features(self, features: np.ndarray) -> pd.DataFrame:
-        scores = score_in_chunks(self.scorer, features)
+        scores = score_in_chunks(self.scorer, features, _THREADS)
         probabilities = self.calibration(scores)
         predictions = np.array(self.labels, dtype=object)[(probabilities >= self.threshold).astype(int)]
         return pd.DataFrame({"score": scores, "probability": probabilities, "prediction": predictions})
@@ -93,9 +96,10 @@ class Model:
         packing.discard(folder, keep=checksum)
 
 
-def score_in_chunks(scorer: Scorer, features: np.ndarray) -> np.ndarray:
-    starts = range(0, len(features), _ROWS_AT_ONCE)
-    return np.concatenate([np.empty(0), *(scorer.score(features[n : n + _ROWS_AT_ONCE]) for n in starts)])
+def score_in_chunks(scorer: Scorer, features: np.ndarray, threads: int = 1) -> np.ndarray:
+    chunks = [features[start : start + _ROWS_AT_ONCE] for start in range(0, len(features), _ROWS_AT_ONCE)]
+    with ThreadPoolExecutor(threads) as pool:
+        return np.concatenate([np.empty(0), *pool.map(scorer.score, chunks)])
 
 
 def load_model(folder: str | Path) -> Model:
