@@ -1,4 +1,4 @@
-"""Planning and running a target's jobs in this process and the working folder, which spares Snakemake's time."""
+"""Running a target's jobs in this process and the working folder, which spares Snakemake's time."""
 
 import re
 from pathlib import Path

@@ -7,7 +7,18 @@ from rollbench.locations import ROOT
 
 PACKAGE = ROOT / "workflow/rollbench"
 #: From the bottom up. The modules beside these packages lie below them all.
-LAYERS = ["tables", "sources", "conditions", "learners", "store", "experiment", "analysis", "model", "reporting", "cli"]
+LAYERS = [
+    "tables",
+    "sources",
+    "conditions",
+    "learners",
+    "store",
+    "experiment",
+    "analysis",
+    "model",
+    "reporting",
+    "cli",
+]
 
 
 def height(module):

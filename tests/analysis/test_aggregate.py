@@ -19,7 +19,11 @@ from rollbench.prepared import Prepared
 from rollbench.storage import FORMAT_VERSION, read_stamp, read_table, write_table
 
 BCE = Path("results/runs/controlled/haberman/bce/block-0")
-CONFIG = {"losses": ["roll-aoc", "bce", "logistic"], "seeds": 3, "protocol_settings": {"controlled": {"epochs": 20}}}
+CONFIG = {
+    "losses": ["roll-aoc", "bce", "logistic"],
+    "seeds": 3,
+    "protocol_settings": {"controlled": {"epochs": 20}},
+}
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +71,9 @@ def test_the_experts_auc_counts_the_rows_that_they_read():
 
     metrics, frame = with_changed_scores(add_experts)
     for key, run in frame[frame.expert_label >= 0].groupby(KEYS):
-        assert metrics.set_index(KEYS).expert_auc[key] == pytest.approx(roc_auc_score(run.expert_label, run.score))
+        assert metrics.set_index(KEYS).expert_auc[key] == pytest.approx(
+            roc_auc_score(run.expert_label, run.score)
+        )
 
 
 def test_columns_from_the_history_follow_their_definitions():
@@ -76,7 +82,9 @@ def test_columns_from_the_history_follow_their_definitions():
         row, error = metrics.loc[key], 1 - run.validation_auc
         assert row.flipped_gradient_share == pytest.approx(run.flipped_gradient_share.mean())
         assert row.loss_auc_gap == pytest.approx((run.validation_loss - error).abs().mean(), abs=1e-6)
-        assert row.loss_auc_correlation == pytest.approx(run.validation_loss.corr(error), abs=1e-4, nan_ok=True)
+        assert row.loss_auc_correlation == pytest.approx(
+            run.validation_loss.corr(error), abs=1e-4, nan_ok=True
+        )
     assert metrics.xs("logistic", level="loss").loss_auc_gap.isna().all()
 
 
@@ -107,12 +115,16 @@ def test_a_folders_runs_give_the_workflows_metrics_and_plan():
 def test_failed_runs_keep_their_rows_and_get_no_score():
     Path("faulty.py").write_text("loss = lambda scores, labels: scores.sum() * float('nan')")
     faulty = {"losses": ["nan"], "loss_settings": {"nan": {"import": "faulty:loss"}}}
-    metrics = run_target(TINY, faulty, loss_path=[str(Path.cwd())], noise={"symmetric": [], "asymmetric": [1]})
+    metrics = run_target(
+        TINY, faulty, loss_path=[str(Path.cwd())], noise={"symmetric": [], "asymmetric": [1]}
+    )
     assert metrics.status.value_counts().to_dict() == {"diverged": 2, "lost-class": 2}
     assert metrics.test_auc.isna().all()
 
 
-@pytest.mark.parametrize(("column", "value", "status"), [("score", np.inf, "diverged"), ("label", 0, "lost-class")])
+@pytest.mark.parametrize(
+    ("column", "value", "status"), [("score", np.inf, "diverged"), ("label", 0, "lost-class")]
+)
 def test_a_run_whose_test_rows_cannot_be_scored_has_failed(column, value, status):
     def spoil_first_run(frame):
         frame.loc[(frame.noise == "clean") & (frame.seed == 0), column] = value

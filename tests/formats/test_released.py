@@ -1,4 +1,4 @@
-"""What worked with version 0.1 still does. released/ holds that version's own files: never regenerate them."""
+"""What worked with version 0.1 still does. released/ holds its own files: never regenerate them."""
 
 import shutil
 import subprocess
@@ -67,15 +67,31 @@ def test_its_config_presets_and_examples_select_the_same_runs(name):
 
 def test_its_commands_and_targets():
     targets = ["all", "quick", "results/slices/pima/report.html", "results/tables/degradation.csv"]
-    options = ["--config", "datasets=[haberman]", "losses=[roll-aoc,bce]", "seeds=3", "noise={asymmetric: []}"]
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "2", "--dry-run", *targets]
+    options = [
+        "--config",
+        "datasets=[haberman]",
+        "losses=[roll-aoc,bce]",
+        "seeds=3",
+        "noise={asymmetric: []}",
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        ROOT / "Snakefile",
+        "--cores",
+        "2",
+        "--dry-run",
+        *targets,
+    ]
     command += ["--directory", "trial", "--configfile", RELEASED / "config.yaml", *options]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "Training bce on haberman" in printed and "Training bce on pima" in printed
 
 
 def test_the_pinned_grid_gives_its_aucs():
-    """On the processor that made them they are equal. Others round differently, and training magnifies that."""
+    """They are equal on the processor that made them. Others round otherwise, which training magnifies."""
     pinned = pd.read_csv(RELEASED / "pinned.csv")
     metrics = run_target(CONFIG, read_layer(RELEASED / "pinned.yaml"))
     assert metrics[KEYS].to_numpy().tolist() == pinned[KEYS].to_numpy().tolist()
@@ -93,7 +109,10 @@ def test_its_results_folder_gives_the_same_metrics_and_says_whose_code_made_them
     page = rebuild(folder)
     again = pd.read_parquet(folder / "results/metrics.parquet")
     pd.testing.assert_frame_equal(again[stored.columns], stored)
-    assert again["other_code"].all() and "other code than this version's: bce, roll-aoc" in capsys.readouterr().err
+    assert (
+        again["other_code"].all()
+        and "other code than this version's: bce, roll-aoc" in capsys.readouterr().err
+    )
     assert page == folder / "results/report.html" and "made-up" in page.read_text()
     assert (folder / "results/tables/degradation.csv").exists() and any(folder.glob("results/figures/*.pdf"))
 
@@ -116,5 +135,7 @@ def test_an_upgrade_says_what_it_trains_again_and_keeps_the_old_runs(folder):
     old = {path.read_bytes() for path in folder.glob("results/runs/**/*.parquet")}
     project = Project(folder, **read_layer(folder / "experiment.yaml"), learners_per_job=2)
     assert project.trains() == {"bce": 6, "roll-aoc": 6}
-    assert "12 finished runs came from other code" in project.printed and "roll-bench report" in project.printed
+    assert (
+        "12 finished runs came from other code" in project.printed and "roll-bench report" in project.printed
+    )
     assert {path.read_bytes() for path in folder.glob("results/superseded/**/*.parquet")} == old

@@ -19,7 +19,9 @@ def test_stored_runs_still_aggregate_to_their_metrics(version, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     aggregate_found(Path("results"), Path("again.parquet"))
     stored = storage.read_table("results/metrics.parquet")[0].to_pandas()
-    stored = stored.drop(columns="other_code", errors="ignore")  # which any later change of the code turns true
+    stored = stored.drop(
+        columns="other_code", errors="ignore"
+    )  # which any later change of the code turns true
     pd.testing.assert_frame_equal(pd.read_parquet("again.parquet")[stored.columns], stored)
     assert len(read_runs(next(Path("results/splits").rglob("*.npz")))) == len(stored) == 4
 

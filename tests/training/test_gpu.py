@@ -185,7 +185,8 @@ def test_stratified_stacks_learn_on_a_gpu(loss, protocol, caplog):
     [*((loss, "cifar10n") for loss in ("bce", "roll-aoc", "libauc")), ("bce", "cifar10n-resnet18")],
 )
 def test_image_networks_learn_on_a_gpu_and_repeat(loss, dataset, caplog):
-    prepared, training = pictures(), image_training(loss, dataset, epochs=6)
+    # LibAUC at first pushes every score down, on a CPU too, until its dual variable has grown.
+    prepared, training = pictures(), image_training(loss, dataset, epochs=60 if loss == "libauc" else 6)
     runs = runs_of(prepared, [0], [("clean", 0.0)])
     (first,), (second,) = (trained(prepared, runs, training, device="cuda") for _ in range(2))
     assert "eagerly" not in caplog.text

@@ -83,6 +83,13 @@ def plain_libauc(network, training, member):
         getattr(margin_loss, name).data = torch.zeros(1, dtype=torch.float64)
     options = {"lr": rate, "mode": params["mode"], "weight_decay": 1e-5}
     pesg = PESG(list(network.parameters()), margin_loss, device="cpu", verbose=False, **options)
+
+    def widen_its_state():
+        """PESG keeps this in float32, whatever the network's precision."""
+        for tensor in (*pesg.model_ref, *pesg.model_acc):
+            tensor.data = tensor.data.double()
+
+    widen_its_state()
     rng = stream(member.run.seed, "optimiser")
     for reference in pesg.model_ref:
         reference.copy_(torch.from_numpy(rng.normal(0, 0.01, reference.shape)))
@@ -90,6 +97,7 @@ def plain_libauc(network, training, member):
     def after_epoch(epoch):
         if epoch in [round(share * training.epochs) for share in params["cuts"]]:
             pesg.update_regularizer(decay_factor=10)
+            widen_its_state()
 
     return lambda scores, labels, rows: margin_loss(scores.sigmoid(), labels), pesg, after_epoch
 

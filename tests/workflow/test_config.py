@@ -56,7 +56,10 @@ def run_count(jobs):
         ({"seeds": 0}, "`seeds`"),
         ({"seeds": 1_000_000}, r"`seeds` holds 1000000, which is outside \[1, 1,000\]"),
         ({"loss_settings": {"roll-aoc": {"params": {"thresholds": "1e9"}}}}, "thresholds is 1000000000"),
-        ({"protocol_settings": {"thesis": {"batch": {"sise": 8}}}}, "`protocol_settings.thesis.batch`.*'size'"),
+        (
+            {"protocol_settings": {"thesis": {"batch": {"sise": 8}}}},
+            "`protocol_settings.thesis.batch`.*'size'",
+        ),
         ({"benchmarks": {"cifar10n": {"label_sets": ["worse"]}}}, "nearest valid name is 'worst'"),
         ({"datasets": "cifar10n", "losses": "forest"}, "forest needs features"),
         ({"seeds": 2.5}, "needs a whole number"),
@@ -68,7 +71,10 @@ def run_count(jobs):
         ({"tables": {"pima": {"path": "x", "target": "y"}}}, "name of another data set"),
         ({"tables": {"mine": {"path": "x.csv", "target": "y"}}}, "no such file"),
         ({"tables": {"mine": {"path": "x.csv"}}}, "`tables.mine` needs the key 'target'"),
-        ({"loss_settings": {"gce": {"params": {"q": 1}}}}, "'q' is unknown to the method gce. The choices are .*'k'"),
+        (
+            {"loss_settings": {"gce": {"params": {"q": 1}}}},
+            "'q' is unknown to the method gce. The choices are .*'k'",
+        ),
         ({"loss_settings": {"gce": {"grid": {"k": [0.3, 0.7]}}}}, "gce would be tuned over 6 settings"),
         ({"loss_settings": {"x": {"method": "gcee"}}}, "nearest valid name is 'gce'"),
         ({"loss_settings": {"libauc": {"params": {"version": "V1"}}}}, "'version' .* is 'V1'.* 'v1' or 'v2'"),
@@ -171,7 +177,10 @@ def test_few_data_sets_still_give_jobs_to_run_side_by_side():
 
 def test_a_grid_may_name_a_parameter_of_its_loss():
     grid = {"learning_rate": [0.003], "k": [0.3, 0.5, 0.7]}
-    assert new_grid(loss_settings={"gce": {"grid": grid}}).catalogue.training("controlled", "pima", "gce").grid == grid
+    assert (
+        new_grid(loss_settings={"gce": {"grid": grid}}).catalogue.training("controlled", "pima", "gce").grid
+        == grid
+    )
 
 
 def test_only_a_users_loss_may_bring_a_larger_grid_and_the_plan_says_so():

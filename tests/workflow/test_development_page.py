@@ -9,7 +9,9 @@ from projects import Project
 
 from rollbench.locations import ROOT
 
-BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/development.md").read_text(), re.DOTALL | re.MULTILINE)
+BLOCKS = re.findall(
+    r"^```(\w+)\n(.*?)^```", (ROOT / "docs/development.md").read_text(), re.DOTALL | re.MULTILINE
+)
 
 
 def test_a_collection_a_learner_and_a_loss_are_one_file_each(tmp_path):
@@ -18,10 +20,14 @@ def test_a_collection_a_learner_and_a_loss_are_one_file_each(tmp_path):
         if language in ("python", "yaml"):
             (tmp_path / code.splitlines()[0].removeprefix("# ")).write_text(code)
         elif language == "sh":
-            done = subprocess.run([sys.executable, "-m", *shlex.split(code)], cwd=tmp_path, capture_output=True, text=True)
+            done = subprocess.run(
+                [sys.executable, "-m", *shlex.split(code)], cwd=tmp_path, capture_output=True, text=True
+            )
             assert done.returncode == 0, done.stderr
     aucs = project.metrics().query("noise == 'clean'").set_index(["dataset", "loss"])["test_auc"]
-    assert set(aucs.index) == {(d, loss) for d in ("breast_cancer", "wine") for loss in ("neighbours", "savage")}
+    assert set(aucs.index) == {
+        (d, loss) for d in ("breast_cancer", "wine") for loss in ("neighbours", "savage")
+    }
     assert aucs.min() > 0.95
     assert "Nearest neighbours" in (tmp_path / "results/report.html").read_text()
 

@@ -39,7 +39,9 @@ def digest_of(tmp_path, source):
     return digest.file_digest(path)
 
 
-@pytest.mark.parametrize(("dataset", "loss"), [("haberman", "roll-aoc"), ("haberman", "forest"), ("cifar10n", "bce")])
+@pytest.mark.parametrize(
+    ("dataset", "loss"), [("haberman", "roll-aoc"), ("haberman", "forest"), ("cifar10n", "bce")]
+)
 def test_the_digest_covers_what_a_learner_imports(dataset, loss, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = TINY | {
@@ -121,6 +123,8 @@ def test_another_python_gives_our_code_the_same_digest(name):
         pytest.skip(f"needs {name}")
     roots = ("rollbench.store.train", "rollbench.sources.embed", "roll")
     folders = [str(digest.find_module(package).parents[1]) for package in ("roll", "rollbench")]
-    script = f"import sys; sys.path[:0] = {folders}; import rollbench.digest as d; print(d.code_digest(*{roots}))"
+    script = (
+        f"import sys; sys.path[:0] = {folders}; import rollbench.digest as d; print(d.code_digest(*{roots}))"
+    )
     forget_code()
     assert subprocess.check_output([name, "-c", script], text=True).strip() == digest.code_digest(*roots)

@@ -90,7 +90,10 @@ def test_a_damaged_result_is_named_and_trained_again(trains, capsys, name):
     for kind, damage in DAMAGE.items():
         damage(file)
         assert trains() == {"gce": 4}
-        assert (f"{file} is damaged" in capsys.readouterr().err) or (kind, name) == ("deleted", "contents.json")
+        assert (f"{file} is damaged" in capsys.readouterr().err) or (kind, name) == (
+            "deleted",
+            "contents.json",
+        )
         assert trains.metrics["test_auc"].equals(trains.first["test_auc"])
 
 
@@ -183,12 +186,21 @@ def test_other_code_is_announced_with_the_command_that_needs_no_training(project
 
 def test_code_reruns_only_what_uses_it(project):
     def recipes():
-        return set(subprocess.check_output([sys.executable, "-c", RECIPES], cwd=project.folder, text=True).splitlines())
+        return set(
+            subprocess.check_output(
+                [sys.executable, "-c", RECIPES], cwd=project.folder, text=True
+            ).splitlines()
+        )
 
     before = recipes()
     for files, expected in {
         ("learners/neural/losses/focal.py", "learners/neural/image_models.py", "reporting/page.py"): set(),
-        ("sources/download.py", "sources/collections/keel.py", "conditions/noise.py", "store/train.py"): set(),
+        (
+            "sources/download.py",
+            "sources/collections/keel.py",
+            "conditions/noise.py",
+            "store/train.py",
+        ): set(),
         ("learners/neural/losses/gce.py",): {"gce"},
         ("../../roll/losses.py",): {"roll-aoc"},
         ("learners/neural/fit.py",): {"gce", "roll-aoc"},

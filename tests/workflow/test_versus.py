@@ -49,8 +49,14 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({"protocol_settings": {"budgeted": {"model": {"hidden": [8]}}}}, "is not the one behind the published"),
-        ({"protocol_settings": {"budgeted": {"split": {"shuffle": False}}}}, "its splits, seeds or noise differ"),
+        (
+            {"protocol_settings": {"budgeted": {"model": {"hidden": [8]}}}},
+            "is not the one behind the published",
+        ),
+        (
+            {"protocol_settings": {"budgeted": {"split": {"shuffle": False}}}},
+            "its splits, seeds or noise differ",
+        ),
         ({"wide": {"noise": {"swap": [0.1]}}}, "its splits, seeds or noise differ"),
         ({"sources": {"keel": "keel"}}, "its rows or features differ"),
         ({"versus": {"datasets": ["glass0"]}}, "no published results on glass0"),
@@ -68,8 +74,14 @@ def test_a_comparison_that_is_not_like_for_like_is_refused_before_training(confi
 
 def test_the_published_results_are_whole_and_small():
     published, wide = pd.read_parquet(PUBLISHED), load_config().wide
-    main = {dataset["name"] for dataset in read_stamp(PUBLISHED)["plan"]["datasets"] if dataset.get("main", True)}
-    own = published[published.protocol.isin(wide.protocols) & published.loss.isin(wide.losses) & published.dataset.isin(main)]
+    main = {
+        dataset["name"] for dataset in read_stamp(PUBLISHED)["plan"]["datasets"] if dataset.get("main", True)
+    }
+    own = published[
+        published.protocol.isin(wide.protocols)
+        & published.loss.isin(wide.losses)
+        & published.dataset.isin(main)
+    ]
     assert len(main) == 43 and len(own) == 17 * wide.seeds * (43 * 5 + 9)
     assert PUBLISHED.stat().st_size < 3e6
 

@@ -89,7 +89,9 @@ def _imported_by(name: str, path: Path) -> list[str]:
     return list(names(_parse(path)))
 
 
-def modules_used(roots: Iterable[str], folders: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> dict[str, Path]:
+def modules_used(
+    roots: Iterable[str], folders: tuple[str, ...] = (), but: tuple[str, ...] = ()
+) -> dict[str, Path]:
     """The roots, and all that they import from their own packages and from ours, `but` those.
 
     A user's code also brings in any helper that is not installed, as in `folders` or on PYTHONPATH.

@@ -1,4 +1,4 @@
-"""Stored arrays and tables. Each carries checksums, and a stamp: its format version and what the writer adds."""
+"""Stored arrays and tables. Each has checksums, and a stamp with its format version and more."""
 
 import json
 import zipfile

@@ -47,8 +47,8 @@ def _found(results: Path, folder: Path) -> Found:
     typed = Training.model_validate(training)
     is_known = typed.method in methods()
     other_code = not is_known or stamp["code_digest"] != digest_of(typed)
-    names = (settings[key] for key in ("protocol", "dataset", "loss", "collection"))
-    return Found(folder, *names, prepared, typed, other_code)
+    names = {key: settings[key] for key in ("protocol", "dataset", "loss", "collection")}
+    return Found(folder, **names, prepared=prepared, training=typed, other_code=other_code)
 
 
 def _plan_from_names(found: list[Found]) -> Plan:
@@ -70,7 +70,7 @@ def _plan_from_names(found: list[Found]) -> Plan:
         if own and pairs >= {(protocol, loss) for protocol in protocols for loss in study.losses}:
             only_studied |= own
             datasets = unique(one.dataset for one in found if not own.isdisjoint((one.protocol, one.loss)))
-            described = {"description": study.description, "losses": study.losses, "timed": study.timed}
+            described = study.model_dump(include={"description", "losses", "timed"})
             studies.append(PlannedStudy(name=name, protocols=protocols, datasets=datasets, **described))
 
     datasets_by_name, losses, protocols_by_name = {}, {}, {}

@@ -1,4 +1,4 @@
-"""`python -m rollbench.analysis.publish METRICS` makes a run's metrics the published ones, in a smaller form."""
+"""`python -m rollbench.analysis.publish METRICS` makes those the published ones, in a smaller form."""
 
 import sys
 from pathlib import Path

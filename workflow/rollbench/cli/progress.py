@@ -43,10 +43,10 @@ def run_workflow(arguments: Sequence[str], log: Path) -> list[str]:
     layout = "Running {percentage:3.0f}%|{bar}| {n_fmt} of {total_fmt} jobs, {elapsed}"
     bar = None
 
-    def stop(*_: object) -> None:
+    def stop(number: int, _: object) -> None:
         errors.append("The run was interrupted.")
         with suppress(ProcessLookupError):
-            os.killpg(child.pid, signal.SIGINT)
+            os.killpg(child.pid, number)
 
     with (
         log.open("w", encoding="utf-8", buffering=1) as file,

@@ -8,7 +8,7 @@ from pathlib import Path
 from rollbench.conditions.drawing import Drawing
 from rollbench.digest import find_module
 from rollbench.errors import UserError, require
-from rollbench.experiment.config import Config
+from rollbench.experiment.config import Config, Selection, Study
 from rollbench.experiment.layers import (
     CollectionLayer,
     DatasetEntry,
@@ -110,7 +110,8 @@ class Catalogue:
     def _check_selections(self) -> None:
         config = self.config
         targets = (config.quick, config.everything, config.starter, config.wide, config.versus)
-        for selection in (config, *targets, *config.study_settings.values()):
+        selections: list[Config | Selection | Study] = [config, *targets, *config.study_settings.values()]
+        for selection in selections:
             for name in selection.datasets:
                 require(
                     "data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)]

@@ -49,7 +49,8 @@ def unwatched(function: Callable[..., Settings], **fixed: Any) -> Callable[..., 
 
 def run_module(module: str, output: str = "{output:q}") -> str:
     """The shell line that calls the module's `run(settings, job)`."""
-    return f"{PYTHON} -m rollbench.job {module} {{params.settings:q}} {output} --log {{log:q}} --threads {{threads}}"
+    options = "--log {log:q} --threads {threads}"
+    return f"{PYTHON} -m rollbench.job {module} {{params.settings:q}} {output} {options}"
 
 
 def _command_line() -> argparse.Namespace:

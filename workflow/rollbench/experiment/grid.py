@@ -152,7 +152,7 @@ class Grid:
     def packets(self, wanted: dict[tuple[str, str, str], list[str]]) -> Iterator[Packet]:
         """Jobs for the learners that are wanted, by protocol, data set and sampling.
 
-        Starting torch takes seconds, so learners share a job as long as that leaves some jobs to run side by side.
+        Starting torch takes seconds, so learners share a job, as long as some jobs can run side by side.
         """
         for (protocol, dataset, sampling), losses in wanted.items():
             # A user's loss trains apart, so that a fault in it stops nothing else.

@@ -84,7 +84,9 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
 def stacked(kind: type[_Kind], *layers: Settings, **last: object) -> _Kind:
     """A `kind` from what these layers state, leaving out what it has no field for."""
     fields = set(kind.model_fields)
-    stated = (layer.model_dump(exclude_unset=True, include=fields) for layer in layers if layer.model_fields_set)
+    stated = (
+        layer.model_dump(exclude_unset=True, include=fields) for layer in layers if layer.model_fields_set
+    )
     return kind.model_validate(merged(*stated, last))
 
 

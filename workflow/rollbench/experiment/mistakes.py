@@ -51,7 +51,8 @@ def explain(failure: ValidationError, model: type[BaseModel]) -> str:
         within = f" in `{key}`" if key else ""
         return f"Unknown config key {name!r}{within}. {suggest(name, choices or schema['properties'])}"
     if is_key:
-        return f"The name {value!r} in `{key}` becomes a folder's. Use up to 100 letters, digits, '-', '_' and '.'."
+        allowed = "up to 100 letters, digits, '-', '_' and '.'"
+        return f"The name {value!r} in `{key}` becomes a folder's. Use {allowed}."
     start = f"Config key `{key}`" if key else "The config"
     if kind == "missing":
         return f"{start} needs the key {error['loc'][-1]!r}."

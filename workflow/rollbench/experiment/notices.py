@@ -60,9 +60,9 @@ def notices(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> Iterator[str]:
         yield f"{file} is damaged or missing, so its runs will be trained again."
     if count := sum(_runs_of_other_code(folder, order) for folder, order in folders.items()):
         yield (
-            f"{count:,} finished runs came from other code, such as an earlier release, and this command trains "
-            "them again. The old ones move to results/superseded. To get the report from them as they are, "
-            "with no training, run: roll-bench report results"
+            f"{count:,} finished runs came from other code, such as an earlier release, and this command "
+            "trains them again. The old ones move to results/superseded. To get the report from them as they "
+            "are, with no training, run: roll-bench report results"
         )
     unprepared = {
         (job.dataset, catalogue.form(job.protocol, job.dataset))

@@ -5,7 +5,7 @@ rank-scaled features, decoupled weight decay, and averaging. With those, the cho
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -24,7 +24,11 @@ from rollbench.learners.switches import Batching, Grid, Network, Optimising, Res
 from rollbench.prepared import Prepared
 from rollbench.settings import Count, NonNegative, Settings
 
-_CLASSICAL = {"forest": forest.Method, "boosting": boosting.Method, "logistic": logistic.Method}
+_CLASSICAL: dict[str, Callable[[Training, Resources], Learner]] = {
+    "forest": forest.Method,
+    "boosting": boosting.Method,
+    "logistic": logistic.Method,
+}
 #: The networks take 300 steps of 256 rows, or on a table of more than this many rows, 600 of 1,024.
 _LARGE = 12_000
 

@@ -11,19 +11,9 @@ from rollbench.learners.trees import Trees, tree_nodes
 from rollbench.settings import Count, NonNegative, Settings
 
 
-class Params(Settings):
-    leaves: Annotated[int, Field(ge=2, le=4096)] = 6
-    rounds: Annotated[int, Field(ge=1, le=10_000)] = 80
-    validate_every: Count = 5
-    step: Annotated[float, Field(gt=0)] = 0.15
-    leaf_size: Count = 20
-    #: On the leaves' values, and the share of features that a split may use. Both resist wrong labels.
-    ridge: NonNegative = 5
-    feature_share: Annotated[float, Field(gt=0, le=1)] = 0.3
-    bins: Annotated[int, Field(ge=2, le=255)] = 64
-
-
-def boost(params: Params, train: Rows, seed: int) -> tuple[HistGradientBoostingClassifier, np.ndarray]:
+def boost(
+    params: "Method.Params", train: Rows, seed: int
+) -> tuple[HistGradientBoostingClassifier, np.ndarray]:
     """The model, and the columns that it was given."""
     rows = len(train.labels)
     leaf_size = min(params.leaf_size, max(rows // 8, 1))  # or a tiny table could not be split at all
@@ -60,7 +50,16 @@ def rounds_of(model: HistGradientBoostingClassifier, columns: np.ndarray) -> lis
 
 
 class Method(Classical):
-    Params = Params
+    class Params(Settings):
+        leaves: Annotated[int, Field(ge=2, le=4096)] = 6
+        rounds: Annotated[int, Field(ge=1, le=10_000)] = 80
+        validate_every: Count = 5
+        step: Annotated[float, Field(gt=0)] = 0.15
+        leaf_size: Count = 20
+        #: On the leaves' values, and the share of features that a split may use. Both resist wrong labels.
+        ridge: NonNegative = 5
+        feature_share: Annotated[float, Field(gt=0, le=1)] = 0.3
+        bins: Annotated[int, Field(ge=2, le=255)] = 64
 
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> Trees:
         trees, every = rounds_of(*boost(params, train, seed)), params.validate_every

@@ -18,14 +18,6 @@ from rollbench.settings import Count, NonNegative, Settings
 _MOST_LEAVES = 4000
 
 
-class Params(Settings):
-    #: A split of this many rows counts half.
-    shrinkage: NonNegative = 25
-    trees: Count = 100
-    leaf_size: Count = 1
-    rows_per_tree: Count = 20_000
-
-
 def _shrunk(tree: Any, shrinkage: float, weight: float) -> np.ndarray:
     is_leaf = tree.children_left < 0
     splits = np.flatnonzero(~is_leaf)
@@ -48,7 +40,12 @@ def _shrunk(tree: Any, shrinkage: float, weight: float) -> np.ndarray:
 
 
 class Method(Classical):
-    Params = Params
+    class Params(Settings):
+        #: A split of this many rows counts half.
+        shrinkage: NonNegative = 25
+        trees: Count = 100
+        leaf_size: Count = 1
+        rows_per_tree: Count = 20_000
 
     def grow(self, params: Params, train: Rows, seed: int) -> RandomForestClassifier:
         rows = min(len(train.labels), params.rows_per_tree)

@@ -13,15 +13,12 @@ from rollbench.learners.scorers import Linear
 from rollbench.settings import Settings
 
 
-class Params(Settings):
-    #: Of the penalty: the reciprocal of scikit-learn's C.
-    strength: Annotated[float, Field(gt=0)] = 1
-    #: Whether the two classes weigh the same in all, as they do for `bce`.
-    balanced: bool = True
-
-
 class Method(Classical):
-    Params = Params
+    class Params(Settings):
+        #: Of the penalty: the reciprocal of scikit-learn's C.
+        strength: Annotated[float, Field(gt=0)] = 1
+        #: Whether the two classes weigh the same in all, as they do for `bce`.
+        balanced: bool = True
 
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> Linear:
         known = ~np.isnan(train.features)

@@ -87,11 +87,8 @@ class Model:
         """The arrays get a new name and model.json comes last, so an earlier model is never half gone."""
         layout, arrays = packing.pack(self.scorer)
         checksum = packing.write(folder, arrays)
-        manifest = _Manifest(
-            written_by=f"roll-bench {VERSION}",
-            arrays_checksum=checksum,
-            **vars(self) | {"scorer": layout},
-        )
+        stored = {"scorer": layout, "written_by": f"roll-bench {VERSION}", "arrays_checksum": checksum}
+        manifest = _Manifest.model_validate(vars(self) | stored)
         write_text(folder / FILE, manifest.model_dump_json(indent=1) + "\n")
         packing.discard(folder, keep=checksum)
 

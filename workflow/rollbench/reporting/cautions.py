@@ -45,7 +45,8 @@ def _of_data(panel: Panel) -> Iterator[str]:
 
 
 def larger_budgets(results: Results, losses: Sequence[str]) -> Iterator[str]:
-    usual = median_low(results.learners[loss].settings for loss in losses)
+    sizes = [results.learners[loss].settings for loss in losses if results.learners[loss].method != "blend"]
+    usual = median_low(sizes or [0])
     for learner in map(results.learners.__getitem__, losses):
         if learner.method == "blend":
             yield f"{learner.name} has the training and tuning of all its members, which favours it."

@@ -59,8 +59,8 @@ def against_roll(ranking: Ranking) -> Iterator[str]:
     if ahead := ranking.scored[: ranking.scored.index(_ROLL)]:
         rivals = ranking.against(_ROLL)
         gaps = [f"{loss} by {number(rivals[loss].sample.estimate.mean)}" for loss in ahead]
-        shown = listed([loss for loss in ahead if rivals[loss].side > 0]) or "none of them"
-        chance = f"That is more than chance explains for {shown}."
+        shown = listed([loss for loss in ahead if ranking.pairs[loss, _ROLL].side > 0]) or "none of them"
+        chance = f"Allowing for all pairs of learners, that is more than chance explains for {shown}."
         yield f"With {ranking.labels}, {_ROLL} trails {listed(gaps)}. {chance}"
     for metric, name in METRICS.items():
         gains = {found.name: found.ranking.gains[_ROLL] for found in situations(panel, metric)}

@@ -4,6 +4,7 @@ It fills each block from `<!-- published: NAME -->` to `<!-- end -->`, draws doc
 Chromium takes docs/report.png.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -67,7 +68,8 @@ def blocks(results: Results) -> dict[str, str]:
         "machines": run_tables.machine_table(results),
         **{study.name: study_tables.variant_table(study, found) for study, found in variant_studies(results)},
     }
-    conditions = next(iter(sweep.values())).conditions if sweep else []
+    # Swaps keep the share of positives, which other noise changes. The report has every kind.
+    conditions = [c for c in ranking.panel.conditions if sweep and c.noise in ("clean", "swap")]
     rarity = [as_markdown(ranking_tables.rarity_table(sweep, condition, AUC)) for condition in conditions]
     advice = recommendation(ranking)
     parts = [_paragraph(f"**{label}.** {words}", "- ") for label, words in advice.parts.items()]
@@ -97,9 +99,9 @@ def photograph(results: Results, picture: Path, browser: str) -> None:
         figures.mkdir()
         draw(results, figures, "svg", "pdf")
         write_text(page, render(results, page.parent))
-        # A container's root user has no sandbox, and the page is our own.
-        flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        flags += [f"--user-data-dir={scratch}/browser", "--window-size=1100,860", f"--screenshot={picture}"]
+        flags = ["--no-sandbox"] if os.geteuid() == 0 else []  # as root, Chromium starts no other way
+        flags += ["--headless", "--hide-scrollbars", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        flags += [f"--user-data-dir={scratch}/browser", "--window-size=1100,900", f"--screenshot={picture}"]
         subprocess.run([browser, *flags, page.as_uri()], check=True, capture_output=True)
 
 

@@ -137,15 +137,24 @@ def data_table(results: Results) -> Table:
 
 
 def machine_table(results: Results) -> Table:
+    # A run lists only the packages that its job had loaded.
+    machines: dict[tuple[str, str, bool], tuple[dict[str, set[str]], list[int]]] = {}
+    for row in _distinct(results, "processor", "device", "published", "versions"):
+        key = (row["processor"] or "not recorded", row["device"], row["published"])
+        software, counts = machines.setdefault(key, ({}, []))
+        counts.append(row["count_all"])
+        for name, version in json.loads(row["versions"]).items():
+            software.setdefault(name, set()).add(version)
+    is_mixed = len({published for *_, published in machines}) > 1
     rows = [
         {
-            "Processor": Cell(row["processor"] or "not recorded"),
-            "Device": Cell(row["device"]),
-            "Software": Cell(", ".join(f"{name} {v}" for name, v in json.loads(row["versions"]).items())),
-            "Runs": Cell(
-                f"{row['count_all']:,}", row["count_all"], "published, not rerun" * row["published"]
+            "Processor": Cell(processor),
+            "Device": Cell(device),
+            "Software": Cell(
+                ", ".join(f"{name} {' or '.join(sorted(software[name]))}" for name in sorted(software))
             ),
+            "Runs": Cell(f"{sum(counts):,}", sum(counts), "published, not rerun" * (published and is_mixed)),
         }
-        for row in _distinct(results, "processor", "device", "versions", "published")
+        for (processor, device, published), (software, counts) in machines.items()
     ]
     return Table("machines", "Where the runs were trained.", rows)

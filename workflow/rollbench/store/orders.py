@@ -6,7 +6,6 @@ from rollbench.files import fingerprint
 from rollbench.learners.switches import Resources, Training
 from rollbench.settings import Settings
 
-
 #: Set to train again what is finished. The Snakefile sets it where a training rule is forced.
 AGAIN = "ROLL_BENCH_TRAIN_AGAIN"
 
