@@ -69,5 +69,5 @@ class Method(Classical):
         ]
 
 
-def _as_trees(forest: RandomForestClassifier, params: Params) -> Trees:
+def _as_trees(forest: RandomForestClassifier, params: Method.Params) -> Trees:
     return Trees.of([_shrunk(tree.tree_, params.shrinkage, 1 / params.trees) for tree in forest.estimators_])
