@@ -54,7 +54,8 @@ def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
     assert "From `packaged` they have table0, table1," in shown
     assert "`forest` (about forest) ranks first of 3 learners, and gains +0.030" in shown
     assert "it gains +0.010 [+0.010, +0.010], and -0.020 [-0.020, -0.020] on clean labels" in shown
-    assert "roll-aoc trails forest by 0.020. That is more than chance explains for forest." in shown
+    assert "roll-aoc trails forest by 0.020. Allowing for all pairs of learners, that is more than" in shown
+    assert "chance explains for forest." in shown
     assert "In AUC, it is not shown to beat bce with clean labels (-0.020)" in shown
     assert ("but with about plain+decay, gains +0.020" in shown) == has_study
     assert ("plain+decay, its gain is 0.000" in shown) == has_study

@@ -110,11 +110,11 @@ def test_trees_as_arrays_score_as_scikit_learn_does(missing):
     train, new = Rows(table(missing=missing)[0].features, table()[0].labels), table(seed=1)[0].features
     rows = np.concatenate([train.features, new])
 
-    params = forest.Params(trees=20, shrinkage=0)
+    params = forest.Method.Params(trees=20, shrinkage=0)
     expected = learner("forest").grow(params, train, 3).predict_proba(rows)[:, 1]
     assert learner("forest").train(params, train, train, 3).score(rows) == pytest.approx(expected, abs=1e-6)
 
-    model, columns = boosting.boost(boosting.Params(rounds=20), train, 3)
+    model, columns = boosting.boost(boosting.Method.Params(rounds=20), train, 3)
     gaps = Trees.of(boosting.rounds_of(model, columns)).score(rows) - model.decision_function(
         rows[:, columns]
     )
@@ -123,7 +123,7 @@ def test_trees_as_arrays_score_as_scikit_learn_does(missing):
 
 def test_shrinkage_follows_its_formula_along_each_path():
     data, _ = table()
-    train, params = Rows(data.features, data.labels), forest.Params(trees=1, shrinkage=25)
+    train, params = Rows(data.features, data.labels), forest.Method.Params(trees=1, shrinkage=25)
     (grown,) = learner("forest").grow(params, train, 0).estimators_
     shares, sizes = grown.tree_.value[:, 0, 1], grown.tree_.n_node_samples
     paths = [np.flatnonzero(row) for row in grown.decision_path(data.features).toarray()]
