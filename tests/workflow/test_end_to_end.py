@@ -110,6 +110,10 @@ def test_the_thesis_protocol_reaches_its_report(tmp_path):
     assert "discretised" in (tmp_path / "results/report.html").read_text()
 
 
+def test_a_graph_is_printed_with_nothing_after_it(finished):
+    assert "report.html" not in finished.run("--rulegraph").rpartition("}")[2]
+
+
 def test_snakemakes_own_report(finished):
     finished.run("--report", "provenance.html")
     assert "train_stack" in (finished.folder / "provenance.html").read_text()

@@ -14,6 +14,8 @@ from in_process import run_target, runs_trained
 from projects import METRICS, TINY, Project, keel_file
 
 from rollbench.errors import DamagedError
+from rollbench.experiment.for_rules import pass_on_forcing
+from rollbench.store.orders import AGAIN
 
 CODE = "workflow/rollbench"
 MINE = "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean()\n"
@@ -168,6 +170,23 @@ def test_an_edited_helper_is_noticed_without_snakemakes_records(project):
 
 def test_forcing_the_rule_trains_again(project):
     assert project.trains("--forcerun", "train_stack", "train_network") == {"gce": 4, "mine": 4}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_forced"),
+    [
+        *(
+            (words, True)
+            for words in ("-F", "-pF", "-Fn", "--forceall -c2", "-R aggregate_metrics train_stack")
+        ),
+        *((words, False) for words in ("-f", "--until train_stack", "-R draw_figures --until train_network")),
+    ],
+)
+def test_only_forcing_a_training_rule_sets_finished_runs_aside(monkeypatch, arguments, is_forced):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(sys, "argv", ["snakemake", *arguments.split()])
+    pass_on_forcing()
+    assert (AGAIN in os.environ) == is_forced
 
 
 def test_a_damaged_prepared_file_is_made_again_by_repeating_the_command(project):

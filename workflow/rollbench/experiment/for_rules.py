@@ -1,9 +1,9 @@
 """What the rules are written with."""
 
-import argparse
 import atexit
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -15,6 +15,13 @@ from rollbench.settings import Settings
 from rollbench.store.orders import AGAIN
 
 _Result = TypeVar("_Result")
+_FORCES_TRAINING = re.compile(
+    r" (--forceall|-[a-z]*F[a-z]*)( |$)| (--forcerun|-[a-z]*R)[ =]([^- ]\S* )*train_(stack|network)( |$)"
+)
+#: Options with which Snakemake runs no job. What it prints then may be another program's input.
+_ONLY_LOOKS = re.compile(
+    r" (-[a-zA-Z]*n[a-zA-Z]*( |$)|--(dry|\w*dag|\w+graph|\S*summary|list|unlock|report))"
+)
 
 
 def plainly(function: Callable[..., _Result], *arguments: Any, **named: Any) -> _Result:
@@ -53,17 +60,9 @@ def run_module(module: str, output: str = "{output:q}") -> str:
     return f"{PYTHON} -m rollbench.job {module} {{params.settings:q}} {output} {options}"
 
 
-def _command_line() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
-    parser.add_argument("--forcerun", "-R", nargs="*", default=[])
-    parser.add_argument("--forceall", "-F", action="store_true")
-    return parser.parse_known_args()[0]
-
-
 def pass_on_forcing() -> None:
     """A training job skips the runs that are finished, unless the user has forced its rule."""
-    options = _command_line()
-    if options.forceall or {"train_stack", "train_network"} & set(options.forcerun):
+    if _FORCES_TRAINING.search(" ".join(sys.argv)):
         os.environ[AGAIN] = "1"
 
 
@@ -77,7 +76,7 @@ class Farewell:
         atexit.register(self._say)
 
     def _say(self) -> None:
-        is_dry = not {"-n", "--dry-run", "--dryrun"}.isdisjoint(sys.argv)
+        only_looked = _ONLY_LOOKS.search(" ".join(sys.argv))
         for page in sorted(self.base / folder / "report.html" for folder in self.folders):
-            if page.exists() and not (self.silenced or is_dry):
+            if page.exists() and not (self.silenced or only_looked):
                 print(page)

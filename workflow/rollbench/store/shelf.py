@@ -74,26 +74,20 @@ def versions_of(folder: Path) -> Iterator[tuple[Path, Contents]]:
 @contextmanager
 def replacing(folder: Path, contents: Contents) -> Iterator[Path]:
     """Yield an empty folder for the tables, which takes the place of `folder` if the block succeeds."""
-    scratch = _attic(folder) / ".partial"
+    scratch = Path(folder.parts[0], "checkpoints", f".partial-{fingerprint(str(folder))}")
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     yield scratch
     files = {name: checksum(scratch / name) for name in TABLES}
-    # Written last: from here on, a job that follows a killed one finds these runs.
     (scratch / _CONTENTS).write_text(contents.model_copy(update={"files": files}).model_dump_json())
 
     old, retired = contents_of(folder), None
     if folder.exists():
         retired = _attic(folder) / fingerprint(sorted(map(checksum, folder.glob("*.parquet"))))
         shutil.rmtree(retired, ignore_errors=True)
+        retired.parent.mkdir(parents=True, exist_ok=True)
         folder.rename(retired)
     folder.parent.mkdir(parents=True, exist_ok=True)
     scratch.rename(folder)
     if retired and old and contents.holds(old.recipe, old.runs) == set(old.runs):
         shutil.rmtree(retired)
-    _remove_if_empty(_attic(folder))
-
-
-def _remove_if_empty(folder: Path) -> None:
-    if not any(folder.iterdir()):
-        folder.rmdir()
