@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 .PHONY: run test lint install
 
-run: install  ## 14 small tables, to results/starter/report.html
+run: install  ## 11 small tables, to results/starter/report.html
 	@$(BIN)/roll-bench run --progress starter --cores $(CORES)
 
 test: install

@@ -47,23 +47,9 @@ wide:
   seeds: 3
   noise: &wide_noise { symmetric: [0.2], asymmetric: [0.5], swap: [0.3], region: [0.3] }
 
-# `make run`: every table of `packaged` that has fewer than 3,000 rows.
+# `make run`: every table of `packaged` that has fewer than 1,500 rows.
 starter:
-  datasets:
-    - haberman
-    - ecoli3
-    - saheart
-    - cm1
-    - pima
-    - vehicle1
-    - german
-    - flare-F
-    - pc1
-    - contraceptive
-    - yeast4
-    - car-good
-    - us-crime
-    - kc1
+  datasets: [haberman, ecoli3, saheart, cm1, pima, vehicle1, german, flare-F, pc1, contraceptive, yeast4]
   losses: [roll-aoc, bce, bce-unweighted, gce, logistic, forest, boosting]
   protocols: [budgeted]
   seeds: 3

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,11 +18,13 @@ Array = NDArray[Any]
 # Numba would compile a second copy of each function that is passed a literal 0.
 ZERO = cast(int, np.int64(0))
 
+# Only the entry points are called from Python. Wrappers for the others would take a quarter of the compiling.
+_inner = partial(numba.njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-vectorised = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-strict = numba.njit(error_model="numpy")
+vectorised = _inner(fastmath={"reassoc", "contract", "nsz"})
+strict = _inner()
 # For the calls made at every threshold, where passing and reference-counting arrays would cost the most.
-inlined = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"}, forceinline=True)
+inlined = _inner(fastmath={"reassoc", "contract", "nsz"}, forceinline=True)
 
 
 def _build_name() -> str:
@@ -49,7 +52,7 @@ def as_argument(array: Array, dtype: type = np.float64) -> Array:
     return np.ascontiguousarray(array, dtype)
 
 
-@numba.njit(error_model="numpy", fastmath={"contract", "nnan", "nsz"}, forceinline=True)
+@_inner(fastmath={"contract", "nnan", "nsz"}, forceinline=True)
 def bounded_exp(x: float) -> float:
     """exp(x), held constant beyond the kernel's reach. Unlike the C library's, it vectorises.
 

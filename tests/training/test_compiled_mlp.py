@@ -6,7 +6,7 @@ import torch
 from small_runs import first_fit, problem, runs_of, training_of
 
 from rollbench.learners.neural import mlp_kernels
-from rollbench.learners.neural.models import CompiledMLP, StackedMLP
+from rollbench.learners.neural.models import CompiledMLP, PlainMLP, StackedMLP
 from rollbench.learners.switches import Network
 
 
@@ -56,3 +56,16 @@ def test_budgeted_trains_on_them_as_it_does_on_autograd(loss):
     for fit in fits * 3:
         fit.advance()
     assert (fits[0].model.weights - fits[1].model.weights).abs().quantile(0.9) < 1e-4
+
+
+@pytest.mark.parametrize("hidden", [[], [1], [32, 32], ["input"] * 3])
+@pytest.mark.parametrize("rows", [1, 153])
+def test_the_plain_passes_give_autograds_very_bits(hidden, rows):
+    generator = torch.Generator().manual_seed(rows)
+    inputs, slopes = torch.randn(4, rows, 9, generator=generator), torch.randn(4, rows, generator=generator)
+    results = []
+    for kind in (PlainMLP, StackedMLP):
+        model = kind(Network(hidden=hidden), 9, [(seed, 0) for seed in range(4)], torch.empty(0))
+        scores = model.scores(inputs, None, training=True)
+        results.append((scores, *torch.autograd.grad(scores, model.weights, slopes)))
+    torch.testing.assert_close(*results, rtol=0, atol=0)

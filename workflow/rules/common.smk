@@ -16,6 +16,8 @@ from rollbench.experiment.targets import GRADIENTS, REPORT_FOLDER
 from rollbench.sources.planned import plan_download, plan_embedding
 
 ENVIRONMENT = str(ROOT / "envs/roll-bench.yaml")
+# Of the jobs that are ready, Snakemake starts those with the largest inputs, which leaves short ones for the end.
+BEFORE_TRAINING = 1
 
 catalogue = plainly(Catalogue, plainly(checked, config))  # what the config's names mean
 grid = Grid(catalogue)  # the seeds, conditions and learners of each training job

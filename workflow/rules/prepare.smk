@@ -25,6 +25,7 @@ rule prepare_dataset:
         "results/prepared/{dataset}/{form}/{version}.npz",
     log:
         "results/logs/prepare/{dataset}/{form}/{version}.log",
+    priority: BEFORE_TRAINING
     conda:
         ENVIRONMENT
     params:

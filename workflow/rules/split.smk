@@ -6,6 +6,7 @@ rule split_and_inject_noise:
         "results/splits/{protocol}/{dataset}/{sampling}/{block}/{version}.npz",
     log:
         "results/logs/split/{protocol}/{dataset}/{sampling}/{block}/{version}.log",
+    priority: BEFORE_TRAINING
     conda:
         ENVIRONMENT
     params:

@@ -5,8 +5,6 @@ fewer rows it saw, the less. That does what a larger leaf size does, but after t
 forest serves every setting of the grid.
 """
 
-from typing import Any
-
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
@@ -18,25 +16,32 @@ from rollbench.settings import Count, NonNegative, Settings
 _MOST_LEAVES = 4000
 
 
-def _shrunk(tree: Any, shrinkage: float, weight: float) -> np.ndarray:
-    is_leaf = tree.children_left < 0
-    splits = np.flatnonzero(~is_leaf)
-    ancestor = np.zeros(tree.node_count, dtype=np.intp)
-    ancestor[tree.children_left[splits]] = ancestor[tree.children_right[splits]] = splits
-    shares = tree.value[:, 0, 1]
-    moved = (shares - shares[ancestor]) / (1 + shrinkage / tree.n_node_samples[ancestor])
+def _shrunk(forest: RandomForestClassifier, shrinkage: float) -> Trees:
+    grown = [estimator.tree_ for estimator in forest.estimators_]
+    sizes = [tree.node_count for tree in grown]
+    roots = np.cumsum([0, *sizes[:-1]], dtype=np.int64)
+
+    def joined(field: str) -> np.ndarray:
+        return np.concatenate([getattr(tree, field) for tree in grown])
+
+    left, right, shares = joined("children_left"), joined("children_right"), joined("value")[:, 0, 1]
+    root, splits = roots.repeat(sizes), np.flatnonzero(left >= 0)
+    ancestor = root.copy()
+    ancestor[(root + left)[splits]] = ancestor[(root + right)[splits]] = splits
+    moved = (shares - shares[ancestor]) / (1 + shrinkage / joined("n_node_samples")[ancestor])
     # Sum the moves along every path from the root, doubling the stretch that is covered each time.
-    while ancestor.any():
+    while (ancestor != root).any():
         moved, ancestor = moved + moved[ancestor], ancestor[ancestor]
-    return tree_nodes(
-        is_leaf,
-        tree.threshold,
-        feature=tree.feature,
-        left=tree.children_left,
-        right=tree.children_right,
-        value=weight * (shares[0] + moved),
-        missing_left=tree.missing_go_to_left,
+    nodes = tree_nodes(
+        left < 0,
+        joined("threshold"),
+        feature=joined("feature"),
+        left=left,
+        right=right,
+        value=(shares[root] + moved) * (1 / len(grown)),
+        missing_left=joined("missing_go_to_left"),
     )
+    return Trees(nodes, roots)
 
 
 class Method(Classical):
@@ -59,15 +64,11 @@ class Method(Classical):
         ).fit(train.features, train.labels)
 
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> Trees:
-        return _as_trees(self.grow(params, train, seed), params)
+        return _shrunk(self.grow(params, train, seed), params.shrinkage)
 
     def candidates(self, train: Rows, validation: Rows, seed: int) -> list[Trees]:
         shapes = [params.model_copy(update={"shrinkage": 0}) for params in self.settings]
         forests = {shape: self.grow(shape, train, seed) for shape in set(shapes)}
         return [
-            _as_trees(forests[shape], params) for shape, params in zip(shapes, self.settings, strict=True)
+            _shrunk(forests[shape], own.shrinkage) for shape, own in zip(shapes, self.settings, strict=True)
         ]
-
-
-def _as_trees(forest: RandomForestClassifier, params: Method.Params) -> Trees:
-    return Trees.of([_shrunk(tree.tree_, params.shrinkage, 1 / params.trees) for tree in forest.estimators_])

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
+
+from rollbench.learners.compiling import compiled
 
 #: A row goes to `left` if its feature is at most `threshold`. A leaf has a `feature` of -1.
 NODE = np.dtype(
@@ -19,6 +20,7 @@ NODE = np.dtype(
 )
 
 
+@compiled
 def _add_leaves(nodes: np.ndarray, roots: np.ndarray, features: np.ndarray, totals: np.ndarray) -> None:
     # Blocks of rows, so that they and one tree stay in the cache together.
     for start in range(0, len(features), 512):
@@ -30,12 +32,6 @@ def _add_leaves(nodes: np.ndarray, roots: np.ndarray, features: np.ndarray, tota
                     goes_left = node.missing_left != 0 if np.isnan(x) else x <= node.threshold
                     node = nodes[root + (node.left if goes_left else node.right)]
                 totals[row] += node.value
-
-
-try:
-    _compiled = numba.njit(_add_leaves, nogil=True, cache=True)
-except RuntimeError:  # no folder is writable
-    _compiled = numba.njit(_add_leaves, nogil=True)
 
 
 @dataclass(frozen=True)
@@ -64,7 +60,7 @@ class Trees:
         if self.nodes["feature"].max() >= features.shape[1]:
             raise ValueError(f"The trees were grown on more than {features.shape[1]} features.")
         totals = np.zeros(len(features))
-        _compiled(self.nodes, self.roots, np.ascontiguousarray(features, np.float32), totals)
+        _add_leaves(self.nodes, self.roots, np.ascontiguousarray(features, np.float32), totals)
         return totals
 
 

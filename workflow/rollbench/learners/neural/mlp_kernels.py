@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from rollbench.learners.compiling import compiled
 from rollbench.learners.neural import lanes
 from rollbench.learners.neural.lanes import WIDTH, add_scaled, dot, gated, load, store, zeros
 
 #: Rows of the right-hand matrix that stay in the first-level cache.
 _BLOCK = 96
 _SAMPLED_ROWS, _FEWEST_SPARSE_FEATURES, _DENSEST = 32, 32, 0.35
-_inner = numba.njit(error_model="numpy", no_cpython_wrapper=True)  # type: ignore[call-overload]
+_inner = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)  # type: ignore[call-overload]
 
 
 class Sparse(NamedTuple):
@@ -33,10 +34,7 @@ class Sparse(NamedTuple):
 def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
     # Numba names the cache after the function, and would miss an edit to the other file.
     function.__qualname__ += hashlib.sha256(Path(lanes.__file__).read_bytes()).hexdigest()[:8]
-    try:
-        return numba.njit(function, error_model="numpy", cache=True)
-    except RuntimeError:  # No folder is writable.
-        return numba.njit(function, error_model="numpy")
+    return compiled(function)
 
 
 @_inner

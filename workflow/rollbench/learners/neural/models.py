@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from rollbench.learners.neural.draws import Draws
+from rollbench.learners.neural.plain_scores import PlainScores
 from rollbench.learners.switches import Network
 from rollbench.randomness import stream
 
@@ -79,17 +80,16 @@ class StackedMLP:
             self.weights.set_(snapshot[0].clone())  # type: ignore[call-overload]
 
 
+class PlainMLP(StackedMLP):
+    """The same networks and the same bits, sooner."""
+
+    def scores(self, inputs: Tensor, draws: Draws | None, training: bool) -> Tensor:
+        values = draws.dropout(inputs, self.settings.input_dropout) if draws else inputs
+        return PlainScores.apply(self.weights, values, self.sizes)
+
+
 class CompiledMLP(StackedMLP):
     """The same networks in about half the time, with other last bits."""
-
-    @staticmethod
-    def suits(settings: Network, like: Tensor) -> bool:
-        return (
-            like.is_cpu
-            and like.dtype == torch.float32
-            and set(settings.hidden) == {32}
-            and not settings.dropout
-        )
 
     def scores(self, inputs: Tensor, draws: Draws | None, training: bool) -> Tensor:
         # Loading Numba takes half a second, which other models need not spend.
@@ -99,17 +99,24 @@ class CompiledMLP(StackedMLP):
         return CompiledScores.apply(self.weights, values, len(self.settings.hidden))
 
 
+def _fastest_mlp(settings: Network, like: Tensor, resident: bool) -> type[StackedMLP]:
+    if not like.is_cpu or settings.dropout:
+        return StackedMLP
+    if not resident:
+        return PlainMLP
+    return CompiledMLP if like.dtype == torch.float32 and set(settings.hidden) == {32} else StackedMLP
+
+
 def image_models() -> ModuleType:
     """Imported by name, so that editing an image model reruns no tabular job."""
     return importlib.import_module("rollbench.learners.neural.image_models")
 
 
 def build_model(
-    settings: Network, features: int, starts: Sequence[Start], like: Tensor, may_compile: bool
+    settings: Network, features: int, starts: Sequence[Start], like: Tensor, resident: bool
 ) -> Model:
     if settings.kind == "mlp":
-        kind = CompiledMLP if may_compile and CompiledMLP.suits(settings, like) else StackedMLP
-        return kind(settings, features, starts, like)
+        return _fastest_mlp(settings, like, resident)(settings, features, starts, like)
     ((seed, _),) = starts
     model: Model = image_models().ImageModel(settings, seed, like)
     return model

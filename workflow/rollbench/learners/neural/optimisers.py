@@ -13,7 +13,7 @@ from torch.optim.adam import adam
 
 from rollbench.learners.switches import Training
 
-_BETAS, _RMSPROP_MEMORY, _EPSILON = (0.9, 0.999), 0.99, 1e-8
+BETAS, EPSILON, _RMSPROP_MEMORY = (0.9, 0.999), 1e-8, 0.99
 
 
 def keep_rows(tensors: Iterable[Tensor], runs: Tensor) -> None:
@@ -32,7 +32,7 @@ class Optimiser:
         self.dtype, device = parameters[0].dtype, parameters[0].device
         column = rates[0] if len(set(rates)) == 1 else [[rate] for rate in rates]
         self.rates = torch.tensor(column, dtype=torch.float64, device=device)
-        self.betas = torch.tensor(_BETAS, dtype=torch.float64, device=device)
+        self.one = self.rates.new_ones(())
         self.steps = [torch.zeros((), device=device) for _ in parameters]
         self.means = [torch.zeros_like(p) for p in parameters]
         self.squares = [torch.zeros_like(p) for p in parameters]
@@ -49,14 +49,16 @@ class Optimiser:
 
     def update(self, gradients: list[Tensor]) -> None:
         self.shrink(self.parameters)
-        is_adam = self.settings.name == "adam"
-        if is_adam and self.rates.ndim == 0:
-            self._fused_adam(gradients)
-            return
-        self.steps[0] += 1
-        for gradient, parameter in zip(gradients, self.parameters, strict=True):
-            gradient.add_(parameter, alpha=self.settings.weight_decay)
-        (self.adam if is_adam else self._rmsprop)(gradients)
+        if self.settings.name == "rmsprop":
+            self._rmsprop(gradients)
+        elif self.rates.ndim == 0:
+            self._adam(self.parameters, gradients, self.rates, self.settings.weight_decay)
+        else:
+            # The kernel takes one rate. So it steps from zero at a rate of 1, and each run scales its share.
+            (parameter,), (gradient,) = self.parameters, gradients
+            step = torch.zeros_like(parameter)
+            self._adam([step], [gradient.add_(parameter, alpha=self.settings.weight_decay)], self.one, 0)
+            parameter.addcmul_(step, self.rates.to(self.dtype))
 
     def shrink(self, parameters: list[Tensor]) -> None:
         if decay := self.settings.decoupled_weight_decay:
@@ -64,35 +66,25 @@ class Optimiser:
             for parameter in parameters:
                 parameter.mul_(factor)
 
-    def _fused_adam(self, gradients: list[Tensor]) -> None:
-        """Torch's own kernel, which takes one rate."""
+    def _adam(self, values: list[Tensor], gradients: list[Tensor], rate: Tensor, decay: float) -> None:
         adam(
-            *(self.parameters, gradients, self.means, self.squares, [], self.steps),
-            lr=self.rates.item() if self.rates.is_cpu else self.rates.float(),
-            weight_decay=self.settings.weight_decay,
-            beta1=_BETAS[0],
-            beta2=_BETAS[1],
-            eps=_EPSILON,
+            *(values, gradients, self.means, self.squares, [], self.steps),
+            lr=rate.item() if rate.is_cpu else rate.float(),
+            weight_decay=decay,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            eps=EPSILON,
             fused=True,
             amsgrad=False,
             maximize=False,
         )
 
-    def adam(self, gradients: list[Tensor]) -> None:
-        mean_bias, square_bias = 1 - self.betas ** self.steps[0]
-        size, root = (-self.rates / mean_bias).to(self.dtype), square_bias.sqrt().to(self.dtype)
-        for parameter, gradient, mean, square in zip(
-            self.parameters, gradients, self.means, self.squares, strict=True
-        ):
-            mean.mul_(_BETAS[0]).add_(gradient, alpha=1 - _BETAS[0])
-            square.mul_(_BETAS[1]).addcmul_(gradient, gradient, value=1 - _BETAS[1])
-            parameter.addcdiv_(mean * size, square.sqrt().div_(root).add_(_EPSILON))
-
     def _rmsprop(self, gradients: list[Tensor]) -> None:
         size = -self.rates.to(self.dtype)
         for parameter, gradient, square in zip(self.parameters, gradients, self.squares, strict=True):
+            gradient.add_(parameter, alpha=self.settings.weight_decay)
             square.mul_(_RMSPROP_MEMORY).addcmul_(gradient, gradient, value=1 - _RMSPROP_MEMORY)
-            parameter.addcdiv_(gradient.mul_(size), square.sqrt().add_(_EPSILON))
+            parameter.addcdiv_(gradient.mul_(size), square.sqrt().add_(EPSILON))
 
     def end_epoch(self, epoch: int) -> None:
         if self.settings.halve_every and epoch % self.settings.halve_every == 0:

@@ -12,7 +12,7 @@ from pydantic import Field
 from torch import Tensor
 
 from rollbench.learners.neural.objective import Context, Objective
-from rollbench.learners.neural.optimisers import Optimiser
+from rollbench.learners.neural.optimisers import BETAS, EPSILON, Optimiser
 from rollbench.randomness import stream
 from rollbench.settings import NonNegative, Share
 
@@ -67,6 +67,7 @@ class _PESG(Optimiser):
         own = [loss.a.requires_grad_(), loss.b.requires_grad_()]
         super().__init__([*parameters, *own], context.training, context.learning_rates)
         self.loss, self.network = loss, parameters
+        self.betas = self.rates.new_tensor(BETAS)
         self.cut_epochs = {round(share * context.training.epochs) for share in loss.params.cuts}
         self.totals = [torch.zeros_like(p) for p in self.parameters]
         self.stage_start = torch.zeros_like(loss.alpha)
@@ -85,7 +86,7 @@ class _PESG(Optimiser):
             for g, p, reference in zip(gradients, self.parameters, self.references, strict=True)
         ]
         if params.mode == "adam":
-            self.adam(directions)
+            self._adam_mode(directions)
         else:
             for parameter, direction, mean in zip(self.parameters, directions, self.means, strict=True):
                 mean.mul_(1 - _MOMENTUM).add_(direction, alpha=_MOMENTUM)
@@ -94,6 +95,16 @@ class _PESG(Optimiser):
             total.add_(parameter)
         ascent = 2 * (params.margin + loss.b - loss.a) - 2 * loss.alpha
         loss.alpha.add_(rates * ascent).clamp_(0, _LARGEST_ALPHA)
+
+    def _adam_mode(self, gradients: list[Tensor]) -> None:
+        mean_bias, square_bias = 1 - self.betas ** self.steps[0]
+        size, root = (-self.rates / mean_bias).to(self.dtype), square_bias.sqrt().to(self.dtype)
+        for parameter, gradient, mean, square in zip(
+            self.parameters, gradients, self.means, self.squares, strict=True
+        ):
+            mean.mul_(BETAS[0]).add_(gradient, alpha=1 - BETAS[0])
+            square.mul_(BETAS[1]).addcmul_(gradient, gradient, value=1 - BETAS[1])
+            parameter.addcdiv_(mean * size, square.sqrt().div_(root).add_(EPSILON))
 
     def end_epoch(self, epoch: int) -> None:
         if epoch in self.cut_epochs:
