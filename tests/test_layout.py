@@ -2,8 +2,11 @@
 
 from collections import Counter
 
+import yaml
+
 from rollbench import digest
 from rollbench.locations import ROOT
+from rollbench.release import VERSION
 
 PACKAGE = ROOT / "workflow/rollbench"
 #: From the bottom up. The modules beside these packages lie below them all.
@@ -46,3 +49,7 @@ def test_no_two_modules_share_a_name():
 
 def test_the_library_does_not_import_the_benchmark():
     assert all(name.split(".")[0] == "roll" for name in digest.modules_used(["roll"]))
+
+
+def test_the_citation_names_this_release():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == VERSION
