@@ -8,7 +8,7 @@ run: install  ## 11 small tables, to results/starter/report.html
 	@$(BIN)/roll-bench run --progress starter --cores $(CORES)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .
@@ -22,4 +22,5 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --editable '.[dev]'
+	$(BIN)/python -m compileall -q roll workflow
 	touch $@

@@ -12,6 +12,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    # The files that start whole workflows go first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/workflow/", "tests/test_cli.py")))
     if not config.getoption("--on-request"):
         for item in items:
             if item.get_closest_marker("on_request"):
