@@ -23,7 +23,6 @@ from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import injected, load_config
 from rollbench.learners.loading import build_learner
 from rollbench.learners.neural.models import layer_widths
-from rollbench.learners.neural.selection import stack_auc
 from rollbench.learners.switches import Resources
 from rollbench.sources.prepare import prepare
 
@@ -54,7 +53,7 @@ def plain_fit(features, run, loss_name, training, rate, device="cpu"):
         with torch.no_grad():
             scores = network.eval()(inputs[rows])
         network.train()
-        return stack_auc(scores.cpu().numpy()[None], run.labels[None, rows])[0]
+        return auc(scores.cpu().numpy(), run.labels[rows])
 
     best_auc, best_epoch, best_state, size = -1.0, 0, None, training.batch.size
     for epoch in range(1, training.epochs + 1):

@@ -16,7 +16,8 @@ from rollbench.conditions.runs import Run
 from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION
 from rollbench.errors import UserError
 from rollbench.learners import boosting, forest
-from rollbench.learners.classical import Rows, auc
+from rollbench.learners.auc import auc
+from rollbench.learners.classical import Rows
 from rollbench.learners.switches import Resources, Training
 from rollbench.learners.trees import Trees
 from rollbench.prepared import Prepared

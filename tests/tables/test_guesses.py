@@ -112,7 +112,7 @@ def test_an_accent_far_down_the_file(read):
 
 def test_quotation_marks_around_cells_are_no_part_of_them(fit):
     table = fit({"'x'": [f'="{x}"' for x in X], "y": ["'1'", "'-1'", "'-1'", "'-1'"] * 10}, positive="1")
-    assert (table.negative, table.positive, table.encoder.feature_names) == ("-1", "1", ["x"])
+    assert (*table.prepared.about["label_names"], table.encoder.feature_names) == ("-1", "1", ["x"])
     assert first(table.prepared, 40) == X
 
 

@@ -17,7 +17,8 @@ from small_runs import (
 )
 
 from rollbench.conditions.splits import TEST
-from rollbench.learners.neural.selection import BestEpoch, device_auc, stack_auc
+from rollbench.learners.auc import auc
+from rollbench.learners.neural.selection import BestEpoch, device_auc
 
 SHORT = {"controlled": {"epochs": 30, "patience": 10}, "budgeted": {"epochs": 6, "batch": {"per_epoch": 5}}}
 
@@ -109,7 +110,7 @@ def test_the_validation_auc_is_scikit_learns_even_with_ties():
     rng = np.random.default_rng(0)
     scores, labels = rng.normal(size=(20, 50)).round(1), rng.integers(0, 2, (20, 50))
     expected = list(map(roc_auc_score, labels, scores))
-    np.testing.assert_allclose(stack_auc(scores, labels), expected)
+    np.testing.assert_allclose(auc(scores, labels), expected)
     np.testing.assert_allclose(device_auc(torch.from_numpy(scores), torch.from_numpy(labels)), expected)
 
 

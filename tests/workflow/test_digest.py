@@ -128,3 +128,7 @@ def test_another_python_gives_our_code_the_same_digest(name):
     )
     forget_code()
     assert subprocess.check_output([name, "-c", script], text=True).strip() == digest.code_digest(*roots)
+
+
+def test_a_loss_of_torchs_own_is_not_followed_through_all_of_torch():
+    assert digest.modules_used(["torch.nn"]) == {}

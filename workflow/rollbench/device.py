@@ -3,7 +3,6 @@
 import getpass
 import logging
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 import torch
 
 from rollbench.errors import UserError
+from rollbench.terminal import warn
 
 _POLL_SECONDS = 0.05
 log = logging.getLogger(__name__)
@@ -77,9 +77,7 @@ def claim_device(wanted: str, jobs_per_gpu: int = 1) -> Iterator[torch.device]:
             return
     if wanted != "auto":
         raise UserError(f"The config asks for device {wanted!r}, but torch cannot use the GPU: {reason}")
-    message = f"Using the CPU, since torch cannot use the GPU: {reason}"
-    log.warning("%s", message)
-    print(message, file=sys.stderr)
+    warn(f"Using the CPU, since torch cannot use the GPU: {reason}")
     yield torch.device("cpu")
 
 

@@ -16,11 +16,11 @@ from rollbench.files import fingerprint
 
 _OURS = ("roll", "rollbench")
 #: Modules that check, carry and store values, or say where a job runs, but compute nothing.
-_PLUMBING = tuple(
-    f"rollbench.{name}" for name in ("device", "digest", "errors", "files", "job", "settings", "storage")
-)
+_PLUMBING = ("device", "digest", "errors", "files", "job", "settings", "storage", "terminal", "wording")
 _UNSEEN_FIELDS = ("annotation", "returns", "type_comment", "kind", "ctx", "msg")
-_SAYING = ("print", "warn", "warnings.warn", *(f"log.{level}" for level in ("info", "warning", "exception")))
+_SAYING = ("print", "tell", "warn", "warnings.warn", "log.info", "log.warning", "log.exception")
+#: A loss such as torch.nn:SmoothL1Loss leads to thousands of files, which nobody edits.
+_NEVER_READ = {"torch", *sys.stdlib_module_names}
 _INSTALLED = ("site-packages", "dist-packages")
 
 
@@ -98,11 +98,11 @@ def modules_used(
     """
     pending = list(roots)
     packages = {*_OURS, *(name.partition(".")[0] for name in pending)}
-    seen, found = {"", "rollbench", *_PLUMBING}, {}
+    seen, found = {"", "rollbench", *(f"rollbench.{name}" for name in _PLUMBING)}, {}
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
-        if name in seen or name.startswith(but) or top in sys.stdlib_module_names:
+        if name in seen or name.startswith(but) or top in _NEVER_READ:
             continue
         seen.add(name)
         pending.append(name.rpartition(".")[0])

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
-_MOST_LISTED = 12
+from rollbench.wording import quoted
 
 
 class UserError(Exception):
@@ -30,11 +30,8 @@ def suggest(name: object, valid: Iterable[str]) -> str:
     by_folded = {option.casefold(): option for option in valid}
     if nearest := difflib.get_close_matches(str(name).casefold(), by_folded, n=1):
         return f"The nearest valid name is {by_folded[nearest[0]]!r}."
-    names = [repr(option) for option in by_folded.values()]
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return (
-        f"The choices are {', '.join(names[:_MOST_LISTED])}{more}." if names else "There is none to choose."
-    )
+    names = quoted(by_folded.values(), limit=12)
+    return f"The choices are {names}." if names else "There is none to choose."
 
 
 def require(kind: str, name: str, valid: Iterable[str]) -> None:

@@ -47,6 +47,11 @@ class Prepared:
                 digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
+    def remarks(self) -> list[str]:
+        """Its warnings and, of a user's table, what was guessed or left out."""
+        notes = self.about["notes"] if self.about.get("own_labels") else []
+        return [*notes, *(f"Warning: {warning}" for warning in self.about["warnings"])]
+
     def save(self, path: str | Path) -> None:
         counts = {"rows": len(self.labels), "positives": int(self.labels.sum())}
         about = {**self.about, **counts, "shape": self.features.shape[1:], "checksum": self.checksum()}

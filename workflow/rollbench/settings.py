@@ -34,12 +34,12 @@ class Settings(BaseModel):
         if value == "null":  # what stands inside a `--config` mapping arrives as text
             value = None
         if kind is list:
-            return listed(value)
+            return as_list(value)
         is_mapping = kind is dict or (isinstance(kind, type) and issubclass(kind, Settings))
         return {} if value is None and is_mapping else value
 
 
-def listed(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
@@ -63,6 +63,6 @@ NonNegative = Annotated[float, Field(ge=0)]
 Text = Annotated[str, Field(min_length=1), BeforeValidator(_written)]
 _Item = TypeVar("_Item")
 #: A list inside a mapping, for which one value may stand too.
-Many = Annotated[list[_Item], Field(min_length=1), BeforeValidator(listed)]
+Many = Annotated[list[_Item], Field(min_length=1), BeforeValidator(as_list)]
 #: A learner's parameter. Its type is known to the learner's own `Params`, which checks it.
 Param = Annotated[JsonValue, BeforeValidator(_plain)]

@@ -715,7 +715,7 @@ $defs:
     additionalProperties: false
     description: 'A table to learn from: an entry of the config''s `tables`, or the options of `compare`.'
     properties:
-      no_header: {default: false, description: 'The file has no names, so its columns are called 1, 2, 3...', title: No
+      no_header: {default: false, description: 'The file has no names, so its columns are 1, 2, 3...', title: No
           Header, type: boolean}
       header_line:
         anyOf:
@@ -736,7 +736,7 @@ $defs:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: The character between cells, or 'tab' or 'space'.
+        description: The character between cells, or tab or space.
         title: Separator
       sheet:
         anyOf:
@@ -751,7 +751,7 @@ $defs:
           type: string
         - {type: 'null'}
         default: null
-        description: The decimal mark of numbers such as 1,234.
+        description: 'The decimal mark: point or comma.'
         title: Decimal
       date_order:
         anyOf:
@@ -759,10 +759,10 @@ $defs:
           type: string
         - {type: 'null'}
         default: null
-        description: The order of dates such as 01/02/03.
+        description: 'The order of dates: day-first, month-first or year-first.'
         title: Date Order
       path: {minLength: 1, title: Path, type: string}
-      target: {description: The column of labels., minLength: 1, title: Target, type: string}
+      target: {description: 'The column of labels, with two values.', minLength: 1, title: Target, type: string}
       positive:
         anyOf:
         - {minLength: 1, type: string}
@@ -781,21 +781,21 @@ $defs:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: Rows that share this column's value are never split.
+        description: Rows that share this column's value stay in one part of a split.
         title: Group
       trusted:
         anyOf:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: A column with checked labels for some of the rows.
+        description: A column of checked labels for some rows, to choose and score models by.
         title: Trusted
       time:
         anyOf:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: A column that orders the rows from past to future.
+        description: Train on the past and test on the future, by this column.
         title: Time
       kinds:
         additionalProperties:
@@ -811,7 +811,7 @@ $defs:
         - {maximum: 2100, minimum: 1700, type: integer}
         - {type: 'null'}
         default: null
-        description: Years of two digits lie in the hundred years that begin with this one.
+        description: Years of two digits lie in the century that begins here.
         title: First Year
     required: [path, target]
     title: TableOptions

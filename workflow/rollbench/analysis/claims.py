@@ -190,3 +190,7 @@ def all_verdicts(results: Results) -> dict[str, dict[str, Verdict]]:
         for protocol in results.main_protocols
     }
     return {name: by_claim for name, by_claim in found.items() if any(v.evidence for v in by_claim.values())}
+
+
+def tested(verdicts: dict[str, dict[str, Verdict]]) -> list[Claim]:
+    return [claim for claim in CLAIMS if any(by_claim[claim.key].evidence for by_claim in verdicts.values())]

@@ -65,7 +65,7 @@ def _plan_from_names(found: list[Found]) -> Plan:
     }
     studies, only_studied = [], set()
     for name, study in config.study_settings.items():
-        protocols = study.protocols or (config.wide.protocols if study.target else ["controlled"])
+        protocols = config.protocols_of(study)
         own = {*study.losses, *protocols} - compared
         if own and pairs >= {(protocol, loss) for protocol in protocols for loss in study.losses}:
             only_studied |= own

@@ -12,7 +12,7 @@ FILE = "model-card.json"
 _METRICS = {"auc": "an AUC", "average_precision": "an average precision"}
 
 
-class Estimate(Settings):
+class Expectation(Settings):
     """Of a learner's metric on new rows, with its 95% interval if the rows are enough for one."""
 
     metric: str
@@ -25,7 +25,7 @@ class ModelCard(Settings):
     #: Why this is not the recommended learner, if it is not.
     substitution: str | None = None
     rows: int
-    estimate: Estimate
+    estimate: Expectation
     positive: str
     threshold: float
     precision: float | None

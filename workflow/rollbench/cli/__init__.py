@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 from rollbench.cli import flags, packaged
 from rollbench.errors import UserError
 from rollbench.release import VERSION
+from rollbench.tables.options import FileOptions, TableOptions
 
 _app = typer.Typer(
     help="What should I train with when positives are rare and labels are wrong?",
@@ -97,7 +98,7 @@ def report(
 def compare(
     context: typer.Context,
     file: flags.File,
-    target: Annotated[str, flags.option("COLUMN", "The column of labels, with two values.")],
+    target: flags.Target,
     positive: flags.Positive = None,
     ignore: flags.Ignore = None,
     group: flags.Group = None,
@@ -133,7 +134,6 @@ def compare(
 ) -> None:
     """Find the best learner for a table, save a model, and list the doubtful labels."""
     from rollbench.cli import comparison, study
-    from rollbench.tables.options import TableOptions
 
     table = flags.gathered(TableOptions, context, path=str(file), kinds=flags.kinds_of(kind or []))
     settings = study.chosen_settings(configfile, losses, seeds, metric)
@@ -161,7 +161,6 @@ def predict(
 ) -> None:
     """Score new rows, in their order, with the model that `compare` saved."""
     from rollbench.cli.prediction import predict_file
-    from rollbench.tables.options import FileOptions
 
     predict_file(folder, file, flags.gathered(FileOptions, context), out)
 

@@ -1,7 +1,6 @@
 """`roll-bench compare`: check a table, run the workflow on it in its own folder, and save the best model."""
 
 import json
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,7 +17,8 @@ from rollbench.prepared import Prepared
 from rollbench.sources import own_table
 from rollbench.sources.prepare import prepare
 from rollbench.tables.options import TableOptions
-from rollbench.tables.sheet import counted
+from rollbench.terminal import tell
+from rollbench.wording import counted
 
 
 def _sized(name: str, settings: study.Layer, data: Prepared) -> tuple[study.Layer, Catalogue, str]:
@@ -69,8 +69,7 @@ def run_comparison(
             data.save(prepared_file)
             # JSON, which Snakemake takes as it stands. YAML may pass through a template engine.
             write_text(folder / results_folder.CONFIG, json.dumps(settings, indent=2) + "\n")
-        own_table.announce(data)
-        print(announcement, file=sys.stderr)
+        tell("\n".join([*data.remarks(), announcement]))
         del data
         pa.default_memory_pool().release_unused()
 

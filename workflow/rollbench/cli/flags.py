@@ -1,16 +1,17 @@
 """The options that say how a table is read. Each has the name of a field of `TableOptions`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import typer
+from pydantic import ValidationError
 
 from rollbench.errors import UserError
+from rollbench.tables.options import FileOptions, Kind, TableOptions
+from rollbench.wording import listed
 
-if TYPE_CHECKING:
-    from rollbench.tables.options import FileOptions
-
-_Options = TypeVar("_Options", bound="FileOptions")
+_Options = TypeVar("_Options", bound=FileOptions)
+_KINDS = listed(get_args(Kind), "or")
 
 
 def option(metavar: str, description: str, **more: Any) -> Any:
@@ -21,29 +22,26 @@ def switch(name: str, description: str) -> Any:
     return typer.Option(name, help=description)
 
 
+def _of_table(field: str, metavar: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=TableOptions.model_fields[field].description)
+
+
 File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV or other text, a workbook, parquet or ARFF.")]
-Positive = Annotated[str | None, option("VALUE", "The positive label. By default, the rarer one.")]
+Target = Annotated[str, _of_table("target", "COLUMN")]
+Positive = Annotated[str | None, _of_table("positive", "VALUE")]
 Ignore = Annotated[list[str] | None, option("COLUMN", "A column to leave out. May be repeated.")]
-Group = Annotated[str | None, option("COLUMN", "Rows that share its value stay in one part of a split.")]
-Trusted = Annotated[
-    str | None, option("COLUMN", "Checked labels for some rows, to choose and score models by.")
-]
-Time = Annotated[str | None, option("COLUMN", "Train on the past and test on the future, by this column.")]
-Kinds = Annotated[
-    list[str] | None,
-    option(
-        "COLUMN=KIND",
-        "What a column holds: number, percent, category, date, time or duration. May be repeated.",
-    ),
-]
-FirstYear = Annotated[int | None, option("YEAR", "Years of two digits lie in the century that begins here.")]
-DateOrder = Annotated[str | None, option("ORDER", "day-first, month-first or year-first.")]
-Decimal = Annotated[str | None, option("MARK", "The decimal mark: point or comma.")]
-NoHeader = Annotated[bool, switch("--no-header", "The file has no names, so its columns are 1, 2, 3...")]
-HeaderLine = Annotated[int | None, option("N", "The line that holds the names, counted from 1.")]
-Encoding = Annotated[str | None, option("NAME", "The text's encoding, such as cp1252 or utf-16-be.")]
-Separator = Annotated[str | None, option("CHAR", "The character between cells, or tab or space.")]
-Sheet = Annotated[str | None, option("NAME", "The workbook's sheet that holds the table.")]
+Group = Annotated[str | None, _of_table("group", "COLUMN")]
+Trusted = Annotated[str | None, _of_table("trusted", "COLUMN")]
+Time = Annotated[str | None, _of_table("time", "COLUMN")]
+Kinds = Annotated[list[str] | None, option("COLUMN=KIND", f"What a column holds: {_KINDS}. May be repeated.")]
+FirstYear = Annotated[int | None, _of_table("first_year", "YEAR")]
+DateOrder = Annotated[str | None, _of_table("date_order", "ORDER")]
+Decimal = Annotated[str | None, _of_table("decimal", "MARK")]
+NoHeader = Annotated[bool, _of_table("no_header", "", "--no-header")]
+HeaderLine = Annotated[int | None, _of_table("header_line", "N")]
+Encoding = Annotated[str | None, _of_table("encoding", "NAME")]
+Separator = Annotated[str | None, _of_table("separator", "CHAR")]
+Sheet = Annotated[str | None, _of_table("sheet", "NAME")]
 
 
 def kinds_of(pairs: list[str]) -> dict[str, str]:
@@ -54,8 +52,6 @@ def kinds_of(pairs: list[str]) -> dict[str, str]:
 
 def gathered(kind: type[_Options], context: typer.Context, **more: object) -> _Options:
     """Those of the command's options that `kind` has a field for."""
-    from pydantic import ValidationError
-
     given = {name: value for name, value in context.params.items() if name in kind.model_fields}
     try:
         return kind.model_validate(given | more)

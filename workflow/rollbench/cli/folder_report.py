@@ -1,7 +1,6 @@
 """`roll-bench report`: the metrics, tables, figures and page of whatever runs a folder holds."""
 
 import shutil
-import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from rollbench.files import atomic
 from rollbench.job import Job
 from rollbench.reporting import figures, page, table_files
 from rollbench.storage import read_stamp
+from rollbench.terminal import tell
 
 
 def _results_in(folder: Path) -> Path:
@@ -45,10 +45,7 @@ def rebuild(folder: Path, out: Path | None = None) -> Path:
             if (results / "runs").is_dir():
                 found = aggregate_found(Path(results.name), metrics)
                 if others := sorted({one.loss for one in found if one.other_code}):
-                    print(
-                        f"Runs of these came from other code than this version's: {', '.join(others)}.",
-                        file=sys.stderr,
-                    )
+                    tell(f"Runs of these came from other code than this version's: {', '.join(others)}.")
             elif out != results:
                 with atomic(metrics) as scratch:
                     shutil.copyfile(results / metrics.name, scratch)

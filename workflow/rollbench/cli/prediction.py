@@ -1,6 +1,5 @@
 """`roll-bench predict`: score a file chunk by chunk, so that its size does not matter."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,15 +8,12 @@ import pandas as pd
 from rollbench.errors import UserError
 from rollbench.model.saved import load_model
 from rollbench.tables.options import FileOptions
-from rollbench.tables.sheet import counted
 from rollbench.tables.writing import write_csv
+from rollbench.terminal import tell
+from rollbench.wording import counted
 
 #: Other programs would fail to open a CSV file under one of these names.
 _NOT_CSV = (".parquet", ".xlsx", ".xls", ".ods", ".json", ".npz", ".html", ".tsv", ".gz", ".zip")
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def predict_file(folder: Path, file: Path, options: FileOptions, out: Path) -> None:
@@ -29,7 +25,7 @@ def predict_file(folder: Path, file: Path, options: FileOptions, out: Path) -> N
 
     def predictions() -> Iterator[pd.DataFrame]:
         nonlocal rows, flagged
-        for features in model.encoder.transform_file(file, options, notify=_tell):
+        for features in model.encoder.transform_file(file, options, notify=tell):
             chunk = model.predict_features(features)
             rows, flagged = rows + len(chunk), flagged + int((chunk["probability"] >= model.threshold).sum())
             yield chunk
@@ -38,5 +34,5 @@ def predict_file(folder: Path, file: Path, options: FileOptions, out: Path) -> N
         write_csv(out, predictions())
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
-    _tell(f"Scored {counted(rows, 'row')}, and predicted {model.labels[1]!r} for {flagged:,} of them.")
+    tell(f"Scored {counted(rows, 'row')}, and predicted {model.labels[1]!r} for {flagged:,} of them.")
     print(out.absolute())

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from rollbench.cli.packaged import snakemake_command
 from rollbench.errors import UserError
 from rollbench.experiment.notices import NOTE
+from rollbench.terminal import progress_bar
 
 _TOTAL = re.compile(r"total +(\d+)$")
 _DONE = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
@@ -38,8 +39,6 @@ def run_workflow(arguments: Sequence[str], log: Path) -> list[str]:
     """Run Snakemake with these arguments, and return the paths of the pages that it made."""
     errors, pages = [], []
     log.parent.mkdir(parents=True, exist_ok=True)
-    # Where the output is a file, the bar is written again only now and then.
-    interval = 0.1 if sys.stderr.isatty() else 20
     layout = "Running {percentage:3.0f}%|{bar}| {n_fmt} of {total_fmt} jobs, {elapsed}"
     bar = None
 
@@ -57,7 +56,7 @@ def run_workflow(arguments: Sequence[str], log: Path) -> list[str]:
         for line in child.stdout or ():
             file.write(line)
             if bar is None and (total := _TOTAL.match(line)):
-                bar = tqdm(total=int(total[1]), bar_format=layout, mininterval=interval, miniters=1)
+                bar = progress_bar(total=int(total[1]), bar_format=layout, miniters=1)
             elif bar is not None and (done := _DONE.match(line)):
                 bar.update(int(done[1]) - bar.n)
             elif line.startswith(_ERROR):

@@ -1,10 +1,8 @@
 """The end of `compare`: from the finished runs to model/, suspects.csv, and what the report says of them."""
 
-import sys
 from pathlib import Path
 
 import pandas as pd
-from tqdm import tqdm
 
 from rollbench.analysis.advice import advise
 from rollbench.analysis.model_card import ModelCard
@@ -21,6 +19,7 @@ from rollbench.prepared import Prepared
 from rollbench.reporting.page import refresh
 from rollbench.storage import read_table
 from rollbench.tables.writing import write_csv
+from rollbench.terminal import progress_bar
 
 _VERY_DOUBTFUL = 0.9
 
@@ -63,7 +62,7 @@ def _refit(catalogue: Catalogue, name: str, loss: str, table: Prepared) -> Refit
     resources = Resources(device=config.device, jobs_per_gpu=config.jobs_per_gpu, loss_path=config.loss_path)
     learner = build_learner(catalogue.training(config.protocols[0], name, loss), resources)
     layout = "Refitting {desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(desc=loss, total=1, bar_format=layout, mininterval=0.1 if sys.stderr.isatty() else 20) as bar:
+    with progress_bar(desc=loss, total=1, bar_format=layout) as bar:
 
         def show(done: int, total: int) -> None:
             bar.total = total

@@ -12,7 +12,7 @@ from rollbench.experiment.config import Config, load_config, read_layer
 from rollbench.experiment.layers import merged
 from rollbench.locations import ROOT
 from rollbench.tables.options import TableOptions
-from rollbench.tables.sheet import counted
+from rollbench.wording import counted
 
 #: Part of a config, as a user would write it.
 Layer = dict[str, Any]

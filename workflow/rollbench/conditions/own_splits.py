@@ -5,12 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from rollbench.conditions.drawing import Split
-from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION, split_rows
+from rollbench.conditions.splits import (
+    CLASS_NAMES,
+    TEST,
+    TRAIN,
+    UNUSED,
+    VALIDATION,
+    lacking_class,
+    split_rows,
+)
 from rollbench.errors import UserError
 from rollbench.prepared import Prepared
 from rollbench.randomness import stream
 
-_PARTS = {TRAIN: "training", VALIDATION: "validation", TEST: "test"}
 #: Each seed leaves out up to this share of the latest rows, so that the seeds test on different periods.
 _LATEST_LEFT_OUT = 0.3
 
@@ -41,31 +48,22 @@ def split_own(data: Prepared, split: Split, seed: int) -> np.ndarray:
     generator = stream(seed, "split")
     ends = (1, 1 - _LATEST_LEFT_OUT * generator.random())
     whole, earlier = (_by_time(data.times, groups, trusted, split.shares, end) for end in ends)
-    if not (lack := _lack(data.labels, whole)):
-        if seed and (earlier != whole).any() and not _lack(data.labels, earlier):
+    if not (lack := lacking_class(data.labels, whole)):
+        if seed and (earlier != whole).any() and not lacking_class(data.labels, earlier):
             return earlier
         # Seeds that all tested on the same rows would agree, and pass that off as certainty.
         for label in (0, 1) if seed else ():
-            whole[generator.permutation(np.flatnonzero((whole == TEST) & (data.labels == label)))[1::2]] = (
-                UNUSED
-            )
+            tested = np.flatnonzero((whole == TEST) & (data.labels == label))
+            whole[generator.permutation(tested)[1::2]] = UNUSED
         return whole
     rules = ["rows of one time stay together"]
     rules += ["a group's later rows are left out"] if groups is not None else []
     rules += ["only trusted rows validate and test"] if trusted is not None else []
     shares = ", ".join(f"{share / sum(split.shares):.0%}" for share in split.shares)
     raise UserError(
-        f"Cut by time into {shares} ({'; '.join(rules)}), {lack}. "
-        "Leave out --time, or set other `split.shares`."
+        f"Cut by time into {shares} ({'; '.join(rules)}), the {lack[0]} part gets no "
+        f"{CLASS_NAMES[lack[1]]}. Leave out --time, or set other `split.shares`."
     )
-
-
-def _lack(labels: np.ndarray, parts: np.ndarray) -> str | None:
-    for part, name in _PARTS.items():
-        for label, kind in ((1, "positives"), (0, "negatives")):
-            if not (labels[parts == part] == label).any():
-                return f"the {name} part gets no {kind}"
-    return None
 
 
 def _by_time(
@@ -75,7 +73,7 @@ def _by_time(
     _, time_of_row, counts = np.unique(times, return_inverse=True, return_counts=True)
     middles = (counts.cumsum() - counts / 2) / len(times)
     ends = np.searchsorted(middles, end * np.cumsum(shares) / sum(shares))
-    if len(counts) >= len(_PARTS):  # where times are few, such as years, each part still gets one
+    if len(counts) >= len(shares):  # where times are few, such as years, each part still gets one
         ends = np.maximum(ends, (1, 2, 3))
         ends[VALIDATION] = min(ends[VALIDATION], ends[TEST] - 1)
         ends[TRAIN] = min(ends[TRAIN], ends[VALIDATION] - 1)

@@ -11,6 +11,7 @@ from rollbench.randomness import stream
 
 UNUSED, TRAIN, VALIDATION, TEST = -1, 0, 1, 2
 _PART_NAMES = ("training", "validation", "test")
+CLASS_NAMES = ("negatives", "positives")
 #: A table that is cut down keeps this many positives if it has them, or its test part would say little.
 _POSITIVES_KEPT = 300
 
@@ -86,13 +87,20 @@ def _split_whole(data: Prepared, split: Split, seed: int) -> np.ndarray:
         part_of_group[stratum] = _cut(weights[stratum], shares)
     parts[free] = part_of_group[group_of_row]
 
-    for part, name in enumerate(_PART_NAMES):
-        for label, kind in ((1, "positives"), (0, "negatives")):
-            if not (data.labels[parts == part] == label).any():
-                count = (data.labels == label).sum()
-                how = " without cutting a group" if grouped else ""
-                raise UserError(f"{count} {kind} are too few to split{how}: the {name} part gets none.")
+    if lack := lacking_class(data.labels, parts):
+        name, label = lack
+        count, how = (data.labels == label).sum(), " without cutting a group" if grouped else ""
+        raise UserError(f"{count} {CLASS_NAMES[label]} are too few to split{how}: the {name} part gets none.")
     return parts
+
+
+def lacking_class(labels: np.ndarray, parts: np.ndarray) -> tuple[str, int] | None:
+    """The name of a part that lacks a class, and that class."""
+    for part, name in enumerate(_PART_NAMES):
+        for label in (1, 0):
+            if label not in labels[parts == part]:
+                return name, label
+    return None
 
 
 def _cut(weights: np.ndarray, shares: Sequence[float]) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What a target's aggregation reads: its plan, the receipts of its training jobs, and the prepared data."""
 
 import json
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from rollbench.experiment.targets import Target, unique
 from rollbench.files import checksum, fingerprint, write_text
 from rollbench.locations import ROOT
 from rollbench.store.shelf import is_honoured
+from rollbench.terminal import tell
 
 #: Beside Snakemake's own records, so that losing those makes aggregation run again.
 PLANS = Path(".snakemake/plans")
@@ -89,7 +89,7 @@ class Reports:
         to_do = [job for path, job in receipts.items() if not Path(path).exists()]
         check_changed_learners(to_do)
         for notice in notices(self.grid.catalogue, to_do):
-            print(NOTE + notice, file=sys.stderr)
+            tell(NOTE + notice)
         return list(receipts)
 
     def prepared_files(self, folder: str) -> list[str]:

@@ -14,7 +14,7 @@ from rollbench.experiment.layers import DatasetEntry, LossEntry, ProtocolEntry, 
 from rollbench.experiment.mistakes import explain
 from rollbench.experiment.plan import Analysis
 from rollbench.locations import ROOT
-from rollbench.settings import Count, Many, NonNegative, Settings, Share, Text, listed
+from rollbench.settings import Count, Many, NonNegative, Settings, Share, Text, as_list
 from rollbench.tables.options import TableOptions
 
 DEFAULT_CONFIG = ROOT / "config.yaml"
@@ -30,7 +30,7 @@ Names = Annotated[list[Text], AfterValidator(_each_once)]
 SomeNames = Annotated[Names, Field(min_length=1)]
 FolderName = Annotated[str, Field(pattern="^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
 Seeds = Annotated[int, Field(ge=1, le=1000)]
-Noise = dict[NoiseKind, Annotated[list[Share], Field(max_length=20), BeforeValidator(listed)]]
+Noise = dict[NoiseKind, Annotated[list[Share], Field(max_length=20), BeforeValidator(as_list)]]
 
 
 def injected(noise: Noise) -> list[Condition]:
@@ -104,6 +104,9 @@ class Config(Settings):
     protocol_settings: dict[FolderName, ProtocolEntry]
     study_settings: dict[FolderName, Study] = {}
     analysis: Analysis = Analysis()
+
+    def protocols_of(self, study: Study) -> list[str]:
+        return study.protocols or (self.wide.protocols if study.target else ["controlled"])
 
 
 def checked(config: Mapping[str, Any]) -> Config:

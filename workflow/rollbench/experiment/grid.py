@@ -51,7 +51,7 @@ class Grid:
         config = self.config
         is_compared = loss in config.losses and protocol in (*config.protocols, *config.everything.protocols)
         timed = [study for study in config.study_settings.values() if study.timed]
-        is_timed = any(loss in s.losses and protocol in (s.protocols or ["controlled"]) for s in timed)
+        is_timed = any(loss in s.losses and protocol in config.protocols_of(s) for s in timed)
         return "main" if is_compared or is_timed else "study"
 
     def _seeds_and_conditions(self, dataset: str, sampling: str) -> tuple[int, list[Condition]]:

@@ -30,12 +30,8 @@ class Target:
         self.grid, self.catalogue, self.folder = grid, grid.catalogue, folder
         self.scope = next((name for name, own in FOLDERS.items() if own == folder), "slice")
         config = grid.config
-        datasets, self.losses, self.protocols = (
-            [*config.datasets, *config.tables],
-            config.losses,
-            config.protocols,
-        )
-        studies = config.studies
+        datasets, studies = [*config.datasets, *config.tables], config.studies
+        self.losses, self.protocols = config.losses, config.protocols
         match self.scope:
             case "quick":
                 datasets, studies = config.quick.datasets, []
@@ -69,13 +65,11 @@ class Target:
         return f"snakemake --cores 2 {target}".strip()
 
     def _completed(self, study: Study) -> Study:
-        wide = self.grid.config.wide
-        pooled = [
-            name for name, collection in self.datasets.items() if collection.pooled and not collection.own
-        ]
-        datasets = self.catalogue.members(study.datasets or (wide.datasets if study.target else pooled))
-        protocols = study.protocols or (wide.protocols if study.target else ["controlled"])
-        return study.model_copy(update={"datasets": list(datasets), "protocols": protocols})
+        config = self.grid.config
+        pooled = [name for name, its in self.datasets.items() if its.pooled and not its.own]
+        usual = config.wide.datasets if study.target else pooled
+        datasets = self.catalogue.members(study.datasets or usual)
+        return study.model_copy(update={"datasets": list(datasets), "protocols": config.protocols_of(study)})
 
     @cached_property
     def packets(self) -> list[Packet]:

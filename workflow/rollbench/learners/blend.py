@@ -15,7 +15,7 @@ from rollbench.conditions.runs import Run
 from rollbench.conditions.splits import VALIDATION
 from rollbench.errors import UserError
 from rollbench.learners import boosting, forest, logistic
-from rollbench.learners.classical import auc
+from rollbench.learners.auc import auc
 from rollbench.learners.interface import Fitted, Learner, Point, read_params
 from rollbench.learners.neural.learner import NeuralLearner
 from rollbench.learners.neural.losses import bce

@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from rollbench.learners.classical import Classical, Rows, auc
+from rollbench.learners.auc import auc
+from rollbench.learners.classical import Classical, Rows
 from rollbench.learners.trees import Trees, tree_nodes
 from rollbench.settings import Count, NonNegative, Settings
 

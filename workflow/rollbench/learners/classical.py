@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn import config_context
 from threadpoolctl import ThreadpoolController
 
 from rollbench.conditions.runs import Run
 from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
 from rollbench.errors import UserError
+from rollbench.learners.auc import auc
 from rollbench.learners.interface import Fitted, Learner, Scorer, grid_points, read_params
 from rollbench.learners.switches import Resources, Training
 from rollbench.prepared import Prepared
@@ -35,13 +35,6 @@ class Probabilities:
 
     def score(self, features: np.ndarray) -> np.ndarray:
         return self.classifier.predict_proba(features)[:, 1]
-
-
-def auc(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Along the last axis. scikit-learn's checks of its input would cost more than a small fit."""
-    positives = int(labels.sum())
-    rank_sum = rankdata(scores, axis=-1)[..., labels == 1].sum(-1)
-    return (rank_sum - positives * (positives + 1) / 2) / (positives * (len(labels) - positives))
 
 
 class Classical(Learner):

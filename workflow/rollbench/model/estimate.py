@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rollbench.analysis.metrics import RocCurves
-from rollbench.analysis.model_card import Estimate
+from rollbench.analysis.model_card import Expectation
 from rollbench.randomness import stream
 
 #: Halvings, and the scores that they may sort in all. A large table has little luck to take away.
@@ -33,7 +33,9 @@ def _halvings(units: np.ndarray, labels: np.ndarray, count: int) -> Iterator[np.
         yield np.argsort(order) % 2 == 0
 
 
-def honest_estimate(scores: pd.DataFrame, learner: str, metric: str, groups: np.ndarray | None) -> Estimate:
+def honest_estimate(
+    scores: pd.DataFrame, learner: str, metric: str, groups: np.ndarray | None
+) -> Expectation:
     """`scores` has the `loss`, `seed`, `row`, `label` and `score` of every test row of every candidate."""
     rows = scores["row"].to_numpy()
     # A row that several seeds test on must be on the same side in all of them, and so must a group.
@@ -55,10 +57,10 @@ def honest_estimate(scores: pd.DataFrame, learner: str, metric: str, groups: np.
     scoring, own_other = np.roll(choosing, count, axis=1), np.roll(own, count)
     usable = np.isfinite(own + own_other)
     if not usable.any():
-        return Estimate(metric=metric, value=whole, interval=None)
+        return Expectation(metric=metric, value=whole, interval=None)
 
     winners = scoring[choosing.argmax(0), np.arange(2 * count)]
     value = whole + min(float((winners - own_other)[usable & (winners >= 0)].mean()), 0)
     # Half the gap between two halves varies as the metric of all the rows does.
     reach = 1.96 * float(np.sqrt(np.mean((own - own_other)[usable] ** 2))) / 2
-    return Estimate(metric=metric, value=value, interval=(max(value - reach, 0), min(value + reach, 1)))
+    return Expectation(metric=metric, value=value, interval=(max(value - reach, 0), min(value + reach, 1)))

@@ -9,7 +9,8 @@ from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import REFERENCE, Results
 from rollbench.analysis.statistics import Finding
 from rollbench.reporting import text
-from rollbench.reporting.text import METRICS, count, listed, number
+from rollbench.reporting.text import METRICS, number
+from rollbench.wording import counted, listed
 
 _MOST_NAMED = 4
 
@@ -36,8 +37,8 @@ def units_of(ranking: Ranking, amount: int = 0) -> str:
     """All of the ranking's tables or seeds, or so many of them."""
     panel, amount = ranking.panel, amount or ranking.units
     if not panel.is_pooled:
-        return count(amount, "seed")
-    return count(amount, "table" if ranking.units == len(panel.datasets) else "independent table")
+        return counted(amount, "seed")
+    return counted(amount, "table" if ranking.units == len(panel.datasets) else "independent table")
 
 
 def _setting(ranking: Ranking) -> str:
@@ -85,7 +86,7 @@ def _how_sure(advice: Advice, loss: str) -> str:
         )
     level = [name for name in (ranking.scored[0], *ranking.level) if name != loss]
     if advice.certainty == "too-few":
-        learners = count(len(ranking.scored), "learner")
+        learners = counted(len(ranking.scored), "learner")
         sentences.append(f"It takes more than {units_of(ranking)} to tell {learners} apart.")
     elif len(level) + 1 == len(ranking.scored) > 2:
         sentences.append("These runs cannot tell it apart from any other learner.")

@@ -10,7 +10,7 @@ from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.reporting import text
 from rollbench.reporting.advice_words import units_of
-from rollbench.reporting.text import count, listed
+from rollbench.wording import counted, listed
 
 
 def _of_own_labels(panel: Panel) -> Iterator[str]:
@@ -67,12 +67,12 @@ def _of_runs(panel: Panel) -> Iterator[str]:
             yield f"All these runs {words}."
         elif len(rows):
             names = listed(list(dict.fromkeys(results.column("loss")[rows])))
-            yield f"{len(rows):,} of the {count(len(panel.all_rows), 'run')} {words}. They are of {names}."
+            yield f"{len(rows):,} of the {counted(len(panel.all_rows), 'run')} {words}. They are of {names}."
 
 
 def _of_failures(ranking: Ranking) -> Iterator[str]:
     if failed := sum(row.failed for row in ranking.rows):
-        runs = count(sum(row.runs for row in ranking.rows), "run")
+        runs = counted(sum(row.runs for row in ranking.rows), "run")
         yield f"Of the {runs} that are ranked, {failed} failed, and no mean includes a failed run."
     if lacking := [row.loss for row in ranking.rows if 0 < row.covered < ranking.rows[0].covered]:
         yield f"Ranked lower for having no result on a whole data set: {listed(lacking)}."
@@ -95,7 +95,7 @@ def method_note(ranking: Ranking) -> str:
     opening = f"Intervals are {text.confidence(panel.results)} bootstrap intervals over {units_of(ranking)}"
     if panel.is_pooled:
         return (
-            f"{opening}, each a mean of {count(panel.seeds, 'seed')}, widened {widening:.2f} times as they "
+            f"{opening}, each a mean of {counted(panel.seeds, 'seed')}, widened {widening:.2f} times as they "
             f"are few.{''.join(shared)} Differences get Wilcoxon's test with Holm's correction "
             "for the number of comparisons, which the intervals lack."
         )

@@ -8,7 +8,8 @@ from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Panel, Results
 from rollbench.analysis.verdicts import Claim, Evidence, Verdict
 from rollbench.reporting import text
-from rollbench.reporting.text import Cell, Row, Table, listed, number
+from rollbench.reporting.text import Cell, Row, Table, number
+from rollbench.wording import listed
 
 Verdicts = Mapping[str, Mapping[str, Verdict]]
 

@@ -10,6 +10,7 @@ import rich.table
 import rich.text
 
 from rollbench.reporting.text import Cell, Row, Table
+from rollbench.tables.writing import frame_as_csv
 
 LATEX_HEADER = "% Needs \\usepackage{booktabs,longtable}.\n"
 #: About as many characters as fit across a page in LaTeX's small type, and the most in a column of prose.
@@ -20,15 +21,6 @@ _ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
 )
-
-
-def _as_text(value: object) -> object:
-    """A spreadsheet would run a cell that starts with one of these as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
-
-
-def frame_as_csv(frame: pd.DataFrame) -> str:
-    return frame.map(_as_text).rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
 def _fields(row: Row) -> Iterator[tuple[str, object]]:

@@ -8,7 +8,8 @@ from rollbench.analysis.results import AVERAGE_PRECISION, REFERENCE
 from rollbench.analysis.situations import situations
 from rollbench.reporting import text
 from rollbench.reporting.advice_words import units_of
-from rollbench.reporting.text import METRICS, listed, number
+from rollbench.reporting.text import METRICS, number
+from rollbench.wording import counted, listed
 
 _ROLL, _UNSCHEDULED = "roll-aoc", "roll-aoc-unscheduled"
 
@@ -27,7 +28,7 @@ def coverage(ranking: Ranking) -> str:
     labels = listed([panel.heading_of(condition) for condition in panel.conditions])
     return (
         f"The published results rank {len(ranking.rows)} learners on {panel.subject}, with "
-        f"{text.count(panel.seeds, 'seed')} and {labels}. {' '.join(parts)}"
+        f"{counted(panel.seeds, 'seed')} and {labels}. {' '.join(parts)}"
     )
 
 

@@ -9,7 +9,7 @@ import jinja2
 import yaml
 from markupsafe import Markup, escape
 
-from rollbench.analysis.claims import CLAIMS, all_verdicts, stated_rule
+from rollbench.analysis.claims import all_verdicts, stated_rule, tested
 from rollbench.analysis.ingredients import ingredients
 from rollbench.analysis.ladder import climb
 from rollbench.analysis.ranking import Ranking
@@ -33,6 +33,7 @@ from rollbench.reporting import (
     text,
 )
 from rollbench.reporting.summary import plain_summary, saved_model
+from rollbench.wording import counted
 
 _MODULES = (
     advice_words,
@@ -83,13 +84,11 @@ def render(results: Results, folder: Path) -> str:
         "figure_files": figure_files,
         "REFERENCE": REFERENCE,
         "Ranking": Ranking,
+        "counted": counted,
     }
     lead, *others = map(Ranking, results.panels)
     # Beside a reader's own loss, the thesis's claims would be judged on runs that are not the reader's.
     verdicts = {} if len(set(results.column("published"))) > 1 else all_verdicts(results)
-    tested = [
-        claim for claim in CLAIMS if any(by_claim[claim.key].evidence for by_claim in verdicts.values())
-    ]
     return environment.get_template("page.html").render(
         lead=lead,
         rankings=[lead, *others],
@@ -98,7 +97,7 @@ def render(results: Results, folder: Path) -> str:
         ingredients=ingredients(lead.panel),
         sweep=rarity_sweep(results),
         verdicts=verdicts,
-        claims=[(claim, stated_rule(claim, results)) for claim in tested],
+        claims=[(claim, stated_rule(claim, results)) for claim in tested(verdicts)],
         ladder=climb(results),
         studies=variant_studies(results),
         failed=int(results.column("failed").sum()),

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 
-from rollbench.analysis.claims import CLAIMS, all_verdicts
+from rollbench.analysis.claims import all_verdicts, tested
 from rollbench.analysis.ingredients import ingredients
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import AUC, AVERAGE_PRECISION, Results
@@ -22,13 +22,7 @@ from rollbench.analysis.situations import rarity_sweep
 from rollbench.analysis.variants import variant_studies
 from rollbench.files import write_text
 from rollbench.locations import PUBLISHED, ROOT
-from rollbench.reporting import (
-    benchmark_figures,
-    claim_tables,
-    ranking_tables,
-    run_tables,
-    study_tables,
-)
+from rollbench.reporting import benchmark_figures, claim_tables, ranking_tables, run_tables, study_tables
 from rollbench.reporting.advice_words import recommendation
 from rollbench.reporting.canvas import STYLE
 from rollbench.reporting.findings import against_roll, coverage, three_sentences
@@ -57,14 +51,13 @@ def as_markdown(table: Table) -> str:
 
 def blocks(results: Results) -> dict[str, str]:
     ranking, sweep, verdicts = Ranking(results.panels[0]), rarity_sweep(results), all_verdicts(results)
-    tested = [claim for claim in CLAIMS if verdicts[ranking.panel.protocol][claim.key].evidence]
     tables = {
         "ranking": ranking_tables.ranking_table(ranking),
         "auc": ranking_tables.situation_table(ranking, AUC),
         "average-precision": ranking_tables.situation_table(ranking, AVERAGE_PRECISION),
         "changes": study_tables.lever_table(ranking, ingredients(ranking.panel)),
         "ingredients": study_tables.ingredient_table(ranking, ingredients(ranking.panel)),
-        "claims": claim_tables.claims_table(tested, verdicts),
+        "claims": claim_tables.claims_table(tested(verdicts), verdicts),
         "machines": run_tables.machine_table(results),
         **{study.name: study_tables.variant_table(study, found) for study, found in variant_studies(results)},
     }

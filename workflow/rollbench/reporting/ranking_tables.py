@@ -15,7 +15,8 @@ from rollbench.analysis.statistics import fewest_datasets
 from rollbench.reporting import text
 from rollbench.reporting.cautions import method_note
 from rollbench.reporting.palette import anchor, file_name
-from rollbench.reporting.text import METRICS, Cell, Row, Table, capital, listed
+from rollbench.reporting.text import METRICS, Cell, Row, Table, capital
+from rollbench.wording import counted, listed
 
 STAR = "A star marks a difference that is more than chance explains."
 #: The difference that gets the deepest colour.
@@ -151,7 +152,7 @@ def dataset_table(ranking: Ranking) -> Table:
     )
     caption = (
         f"{panel.title}: test {METRICS[ranking.metric]} with {ranking.labels}, as the mean of "
-        f"{text.count(panel.seeds, 'seed')}. The best of each row is in bold."
+        f"{counted(panel.seeds, 'seed')}. The best of each row is in bold."
     )
     return Table(file_name("data-sets", panel), caption, rows)
 
@@ -174,7 +175,7 @@ def labels_table(ranking: Ranking) -> Table:
     )
     caption = (
         f"{panel.title}: test {METRICS[ranking.metric]} by the labels trained on, ± {deviation} over "
-        f"{text.count(panel.seeds, 'seed')}. The best of each column is in bold."
+        f"{counted(panel.seeds, 'seed')}. The best of each column is in bold."
     )
     return Table(file_name("labels", panel), caption, rows)
 

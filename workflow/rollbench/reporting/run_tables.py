@@ -10,6 +10,7 @@ from rollbench.learners.switches import Switches
 from rollbench.reporting import text
 from rollbench.reporting.palette import anchor, file_name
 from rollbench.reporting.text import Cell, Table, capital
+from rollbench.wording import counted, listed
 
 _FLIPS = {"All rows": "all", "Positives": "positives", "Negatives": "negatives"}
 _FLIP_COLUMNS = ("flip_rate", "flipped_positives", "flipped_negatives")
@@ -84,14 +85,14 @@ def learner_table(results: Results) -> Table:
 
 def _network(switches: Switches, backbone: object) -> str:
     model = switches.model
-    layers = f"a network with hidden layers of {text.listed(list(map(str, model.hidden)))} units"
+    layers = f"a network with hidden layers of {listed(list(map(str, model.hidden)))} units"
     words = {"mlp": layers if model.hidden else "a linear model", "small": "a small convolutional network"}
     return words.get(model.kind, model.kind) + (f", on {backbone} embeddings" if backbone else "")
 
 
 def _budget(switches: Switches) -> str:
     steps = switches.batch.per_epoch
-    length = text.count(switches.epochs * steps, "step") if steps else text.count(switches.epochs, "epoch")
+    length = counted(switches.epochs * steps, "step") if steps else counted(switches.epochs, "epoch")
     return f"up to {length}, in batches of up to {switches.batch.size:,} rows"
 
 

@@ -17,7 +17,8 @@ from rollbench.reporting.advice_words import described
 from rollbench.reporting.cautions import larger_budgets
 from rollbench.reporting.palette import file_name
 from rollbench.reporting.ranking_tables import STAR
-from rollbench.reporting.text import METRICS, Cell, Row, Table, capital, listed
+from rollbench.reporting.text import METRICS, Cell, Row, Table, capital
+from rollbench.wording import listed
 
 Ingredients = Sequence[tuple[Ingredient, Finding]]
 

@@ -12,11 +12,12 @@ from rollbench.analysis.situations import situations
 from rollbench.experiment.plan import ReportJob
 from rollbench.files import write_text
 from rollbench.job import Job
-from rollbench.reporting.exports import LATEX_HEADER, as_latex, frame_as_csv
+from rollbench.reporting.exports import LATEX_HEADER, as_latex
 from rollbench.reporting.ranking_tables import dataset_table, labels_table
 from rollbench.reporting.summary import plain_summary, saved_model
 from rollbench.reporting.text import METRICS
 from rollbench.storage import write_table
+from rollbench.tables.writing import write_csv
 
 
 def latex_tables(results: Results) -> str:
@@ -45,8 +46,8 @@ def gain_rows(results: Results) -> Iterator[dict[str, object]]:
 def run(settings: ReportJob, job: Job) -> None:
     results = Results.load(settings.folder)
     rows = degradation_rows(results)
-    write_text(job.output.with_suffix(".csv"), frame_as_csv(pd.DataFrame(rows)))
+    write_csv(job.output.with_suffix(".csv"), [pd.DataFrame(rows)])
     write_text(job.output.with_suffix(".tex"), latex_tables(results))
-    write_text(job.output.with_name("gains.csv"), frame_as_csv(pd.DataFrame(gain_rows(results))))
+    write_csv(job.output.with_name("gains.csv"), [pd.DataFrame(gain_rows(results))])
     write_text(job.output.with_name("summary.txt"), plain_summary(results, saved_model(settings.folder)))
     write_table(job.output, pa.Table.from_pylist(rows), {"code_digest": settings.code})

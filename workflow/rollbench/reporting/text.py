@@ -1,7 +1,7 @@
 """Numbers, lists and table cells as the reader sees them, the same in every output."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from rollbench.analysis.results import AUC, AVERAGE_PRECISION, Results
@@ -44,17 +44,8 @@ def confidence(results: Results) -> str:
     return percent(1 - results.settings.alpha)
 
 
-def count(amount: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{amount:,} {noun}{'' if amount == 1 else plural}"
-
-
 def ordinal(place: int) -> str:
     return f"{place}{'th' if 10 < place % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def capital(words: str) -> str:

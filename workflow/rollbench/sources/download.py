@@ -13,12 +13,12 @@ from pathlib import Path
 
 import requests
 import urllib3
-from tqdm import tqdm
 
 from rollbench.errors import UserError
 from rollbench.files import checksum
 from rollbench.job import Job
 from rollbench.sources.inputs import Download, partial_of
+from rollbench.terminal import progress_bar
 
 #: For no answer, or a passing error. It waits as long as `Retry-After` asks, up to a limit.
 RETRY = urllib3.Retry(
@@ -147,11 +147,8 @@ def _transfer(download: Download, session: requests.Session, url: str, partial: 
 
 
 def _write(partial: Path, chunks: Iterator[bytes], start: int, total: int | None) -> None:
-    interval = 0.5 if sys.stderr.isatty() else 30
     name = partial.stem.removeprefix(".")
-    progress = tqdm(
-        desc=name, initial=start, total=total, unit="B", unit_scale=True, delay=1, mininterval=interval
-    )
+    progress = progress_bar(desc=name, initial=start, total=total, unit="B", unit_scale=True, delay=1)
     with partial.open("ab" if start else "wb") as file, progress:
         for chunk in chunks:
             progress.update(file.write(chunk))

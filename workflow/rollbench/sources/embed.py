@@ -1,7 +1,6 @@
 """The job that embeds one part of a collection's images, in shards that outlive a killed job."""
 
 import shutil
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 import torch
 from PIL import Image
-from tqdm import tqdm
 
 from rollbench.device import claim_device, describe
 from rollbench.errors import UserError
@@ -24,6 +22,7 @@ from rollbench.sources.planned import Embedding
 from rollbench.sources.registry import collections
 from rollbench.sources.weights import load_weights
 from rollbench.storage import read_arrays, write_arrays
+from rollbench.terminal import progress_bar
 
 SHARD_IMAGES = 2048
 #: Pixels in a batch: few enough on a CPU to stay in its cache, and enough on a GPU to fill it.
@@ -67,8 +66,7 @@ def embed_part(
     folder = output.with_name(f".shards-{output.stem}")
     stamp = {"device": describe(embedder.mean.device)}
     shards: list[Path] = []
-    interval = 0.5 if sys.stderr.isatty() else 30
-    progress = tqdm(desc=origin.name, unit=" images", delay=2, mininterval=interval)
+    progress = progress_bar(desc=origin.name, unit=" images", delay=2)
     with progress, ThreadPoolExecutor(threads) as pool:
         for first in images:
             shards.append(folder / f"{len(shards):05}.npz")

@@ -1,6 +1,5 @@
 """A user's own table."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +7,13 @@ import numpy as np
 
 from rollbench.errors import UserError
 from rollbench.prepared import Prepared
-from rollbench.tables.cells import listed
 from rollbench.tables.encoder import Encoder
 from rollbench.tables.fitting import stated_kinds
 from rollbench.tables.formats import read_whole
 from rollbench.tables.labels import read_groups, read_labels, read_times, read_trusted, refuse_data_as_header
 from rollbench.tables.options import TableOptions
-from rollbench.tables.sheet import Request, Sheet, counted
+from rollbench.tables.sheet import Request, Sheet
+from rollbench.wording import counted, quoted
 
 #: With fewer rows of a class than this, the test part holds one or two, and chance may separate the classes.
 _FEW_ROWS = 10
@@ -23,12 +22,12 @@ _FEW_ROWS = 10
 @dataclass(frozen=True)
 class OwnTable:
     prepared: Prepared
-    encoder: Encoder
-    #: The two labels as the file has them.
-    negative: str
-    positive: str
     #: Each column's name, and how it is read.
     readings: list[tuple[str, str]]
+
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder.model_validate(self.prepared.about["encoder"])
 
     def explain(self) -> str:
         """How each column is read, and what was guessed."""
@@ -39,12 +38,8 @@ class OwnTable:
             "",
         ]
         lines += [f"  {name:{width}}  {reading}" for name, reading in self.readings]
-        lines += ["", *_remarks(self.prepared), "To have a column read otherwise, use --kind or --ignore."]
+        lines += ["", *self.prepared.remarks(), "To have a column read otherwise, use --kind or --ignore."]
         return "\n".join(lines)
-
-
-def load(options: TableOptions) -> Prepared:
-    return read(options).prepared
 
 
 def read(options: TableOptions) -> OwnTable:
@@ -77,7 +72,7 @@ def read(options: TableOptions) -> OwnTable:
         kind = stated_kinds(sheet, options).get(roles["time"])
         times = read_times(sheet.column(roles["time"]), options, kind, notes.append)
     if ignored:
-        notes.append(f"Ignored, as asked: {listed((sheet.names[index] for index in ignored), limit=20)}.")
+        notes.append(f"Ignored, as asked: {quoted((sheet.names[index] for index in ignored), limit=20)}.")
 
     readings = dict.fromkeys(ignored, "ignored") | {
         index: f"given as --{role}" for role, index in roles.items()
@@ -105,7 +100,7 @@ def read(options: TableOptions) -> OwnTable:
     )
     readings |= encoded.readings
     by_name = [(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)]
-    return OwnTable(prepared, encoded.encoder, names[0], names[1], by_name)
+    return OwnTable(prepared, by_name)
 
 
 def _find_roles(sheet: Sheet, options: TableOptions) -> dict[str, int]:
@@ -127,14 +122,6 @@ def _warnings(features: np.ndarray, names: list[str], labels: np.ndarray) -> lis
     if not apart.any():
         return []
     return [
-        f"One column is enough to separate the classes: {listed(names[i] for i in np.flatnonzero(apart))}. "
+        f"One column is enough to separate the classes: {quoted(names[i] for i in np.flatnonzero(apart))}. "
         "If it gives the label away, leave it out with --ignore."
     ]
-
-
-def _remarks(prepared: Prepared) -> list[str]:
-    return [*prepared.about["notes"], *(f"Warning: {text}" for text in prepared.about["warnings"])]
-
-
-def announce(prepared: Prepared) -> None:
-    print(*_remarks(prepared), sep="\n", file=sys.stderr)

@@ -1,6 +1,5 @@
 """The job that brings one data set into the prepared form."""
 
-import sys
 from dataclasses import replace
 
 from rollbench.job import Job
@@ -8,6 +7,7 @@ from rollbench.prepared import Prepared
 from rollbench.sources.collection import Files
 from rollbench.sources.planned import Preparation
 from rollbench.sources.registry import collections
+from rollbench.terminal import tell
 
 
 def prepare(settings: Preparation) -> Prepared:
@@ -25,6 +25,5 @@ def prepare(settings: Preparation) -> Prepared:
 def run(settings: Preparation, job: Job) -> None:
     data = prepare(settings)
     data.save(job.output)
-    notes = data.about["notes"] if collections()[settings.data.collection].own else []
-    for line in (*notes, *(f"Warning: {warning}" for warning in data.about["warnings"])):
-        print(line, file=sys.stderr)
+    for remark in data.remarks():
+        tell(remark)

@@ -12,6 +12,7 @@ from rollbench.sources import collections as package
 from rollbench.sources.collection import Collection
 from rollbench.sources.collections.keel import Keel
 from rollbench.sources.inputs import DOWNLOAD_FOLDER, Download, Places, partial_of
+from rollbench.wording import counted
 
 
 @cache
@@ -74,6 +75,6 @@ def announce_downloads(files: Iterable[str]) -> str | None:
     size = f"{megabytes / 1000:.1f} GB" if megabytes >= 1000 else f"{max(1, round(megabytes))} MB"
     keys = sorted({f"`sources.{download.source}`" for download in missing.values()})
     return (
-        f"About {size} in {len(missing)} file{'s' * (len(missing) > 1)} will be downloaded to "
+        f"About {size} in {counted(len(missing), 'file')} will be downloaded to "
         f"{DOWNLOAD_FOLDER}. To use copies that you already have, set {', '.join(keys)}."
     )

@@ -8,11 +8,12 @@ from typing import TextIO
 import arff
 
 from rollbench.errors import UserError
-from rollbench.tables.cells import as_text, listed
+from rollbench.tables.cells import as_text
 from rollbench.tables.decoding import lines_of
 from rollbench.tables.header import Record, count_names
 from rollbench.tables.keel_format import read_lines
 from rollbench.tables.sheet import Request, Sheet, gather
+from rollbench.wording import quoted
 
 _KEEL_ONLY = re.compile(r"^[ \t]*@((in|out)puts?\s|attribute.*\][ \t]*$)", re.IGNORECASE | re.MULTILINE)
 _ARFF_ONLY = re.compile(
@@ -34,7 +35,7 @@ def _read_keel(lines: Iterable[str], request: Request) -> tuple[list[str], list[
     declared = [*table.inputs, table.output, *request.names]
     used = [index for index, name in enumerate(table.names) if count_names([name], declared)]
     if unused := [name for index, name in enumerate(table.names) if index not in used]:
-        request.notify(f"Set aside, as @inputs does not list them: {listed(unused)}.")
+        request.notify(f"Set aside, as @inputs does not list them: {quoted(unused)}.")
     rows = ((line, [cells[index] or "?" for index in used]) for line, cells in records)
     return [table.names[index] for index in used], list(table.nominal), rows
 

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollbench.tables.cells import Column, fold_value, is_numeric, is_vector, listed, matching
+from rollbench.tables.cells import Column, fold_value, is_numeric, is_vector, matching
 from rollbench.tables.numbers import AMBIGUOUS
 from rollbench.tables.readings import Parsed, Reading, Stored
 from rollbench.tables.styles import IN_WORDS
+from rollbench.wording import quoted
 
 #: Float32 keeps seven digits. A column that would spend three of them on its offset is shifted.
 _OFFSET_RATIO = 1000
@@ -122,7 +123,7 @@ class Categories(Feature):
         return [level for level in (self.baseline, *self.levels) if level]
 
     def describe(self) -> str:
-        return f"categories: {listed(self.known, limit=4)}{', and one for all others' if self.pooled else ''}"
+        return f"categories: {quoted(self.known, limit=4)}{', and one for all others' if self.pooled else ''}"
 
     def encode(self, column: Column) -> tuple[np.ndarray, list[str]]:
         """The indicators, and the levels that training did not have."""

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rollbench.errors import UserError
-from rollbench.tables.cells import as_text, is_numeric, is_vector, listed, tidy
+from rollbench.tables.cells import as_text, is_numeric, is_vector, tidy
 from rollbench.tables.limits import check_bytes, check_size
 from rollbench.tables.sheet import CHUNK_CELLS, Request, Sheet
+from rollbench.wording import quoted
 
 
 def read_parquet(file: IO[bytes], request: Request) -> Iterator[Sheet]:
@@ -35,7 +36,7 @@ def _read_batches(file: IO[bytes], request: Request) -> Iterator[Sheet]:
     usable = [field.name for field in schema if is_vector(field.type) or not pa.types.is_nested(field.type)]
     if unusable := [name for name in schema.names if name not in usable]:
         request.notify(
-            f"Set aside, as they hold records, or lists of other than numbers: {listed(unusable)}."
+            f"Set aside, as they hold records, or lists of other than numbers: {quoted(unusable)}."
         )
     # A text that is stored once for many rows stays so, until its size when written out has been checked.
     repeated = {part.path_in_schema for part in parts if part.physical_type == "BYTE_ARRAY"}

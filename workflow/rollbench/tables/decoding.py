@@ -15,31 +15,9 @@ LONGEST_LINE = 1 << 23
 _BLOCK = 1 << 16
 #: What programs save tables in. Among all its encodings, chardet chooses worse.
 _ENCODINGS = [
-    *(
-        "utf-16-le",
-        "utf-16-be",
-        "utf-8",
-        "utf-8-sig",
-        "utf-16",
-        "utf-32",
-        "cp1252",
-        "cp1250",
-        "cp1251",
-        "cp1253",
-    ),
-    *(
-        "cp1254",
-        "cp1255",
-        "cp1256",
-        "cp1257",
-        "cp874",
-        "cp932",
-        "gb18030",
-        "cp949",
-        "cp950",
-        "mac_roman",
-        "cp850",
-    ),
+    *("utf-16-le", "utf-16-be", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
+    *("cp874", "cp932", "gb18030", "cp949", "cp950", "mac_roman", "cp850"),
 ]
 
 

@@ -21,7 +21,8 @@ from rollbench.tables.header import (
     is_number,
     split_head,
 )
-from rollbench.tables.sheet import Request, Sheet, counted, gather
+from rollbench.tables.sheet import Request, Sheet, gather
+from rollbench.wording import counted
 
 # In order of trust: commas also stand inside numbers and names.
 _SEPARATORS = "\t;|,"

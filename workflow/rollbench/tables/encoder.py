@@ -11,15 +11,15 @@ import pandas as pd
 from pydantic import Field
 
 from rollbench.errors import UserError
-from rollbench.tables.cells import listed
 from rollbench.tables.column_features import Categories, Quantity, Vector
 from rollbench.tables.columnar import read_frame
 from rollbench.tables.fitting import Chosen, fit_columns
 from rollbench.tables.formats import read_chunks
 from rollbench.tables.options import FileOptions, TableOptions
 from rollbench.tables.readings import Stored, parse
-from rollbench.tables.sheet import Notify, Request, Sheet, counted
+from rollbench.tables.sheet import Notify, Request, Sheet
 from rollbench.tables.styles import Styles
+from rollbench.wording import counted, quoted
 
 
 def _warn(sentence: str) -> None:
@@ -153,7 +153,7 @@ class Encoder(Stored):
                 if unseen:
                     warn(
                         each.name,
-                        f"{each.name!r} has categories that training had not, such as {listed(unseen[:3])}.",
+                        f"{each.name!r} has categories that training had not, such as {quoted(unseen[:3])}.",
                     )
             else:
                 blocks.append(each.encode(values := next(settled)[1]))

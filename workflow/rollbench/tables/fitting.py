@@ -7,14 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rollbench.tables import limits
-from rollbench.tables.cells import Column, fold, listed, tidy
+from rollbench.tables.cells import Column, fold, tidy
 from rollbench.tables.column_features import Categories, Quantity, Vector, vector_lengths
 from rollbench.tables.guessing import guess
 from rollbench.tables.identifiers import identifies_rows, is_named_id
 from rollbench.tables.options import Kind, TableOptions
 from rollbench.tables.readings import Reading
-from rollbench.tables.sheet import Notify, Sheet, counted
+from rollbench.tables.sheet import Notify, Sheet
 from rollbench.tables.styles import Styles
+from rollbench.wording import counted, quoted
 
 #: The most indicators that one column becomes, and the number that all columns of categories share.
 MAX_LEVELS = 32
@@ -72,7 +73,7 @@ def fit_columns(
     fitted = dict(sorted(fitted.items()))
     _tell(columns, fitted, aside, notify)
     if gaps:
-        notify(f"No value in {counted(sum(gaps.values()), 'cell')} of {listed(gaps)}.")
+        notify(f"No value in {counted(sum(gaps.values()), 'cell')} of {quoted(gaps)}.")
     return fitted, aside
 
 
@@ -133,7 +134,7 @@ def _tell(
         for what in _remarks(each, columns[index]):
             told[what].append(each.name)
     for what, names in told.items():
-        notify(f"{what}: {listed(names, limit=20)}.")
+        notify(f"{what}: {quoted(names, limit=20)}.")
 
 
 def _remarks(chosen: Chosen, column: Column) -> list[str]:

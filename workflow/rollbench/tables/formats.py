@@ -18,12 +18,12 @@ import pyarrow as pa
 from rollbench.errors import UserError
 from rollbench.tables import limits
 from rollbench.tables.attributes import read_attributes
-from rollbench.tables.cells import listed
 from rollbench.tables.columnar import read_parquet
 from rollbench.tables.decoding import decode
 from rollbench.tables.delimited import read_delimited
 from rollbench.tables.sheet import Request, Sheet
 from rollbench.tables.workbook import read_workbook
+from rollbench.wording import quoted
 
 _ZIP = b"PK\x03\x04"
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
@@ -90,7 +90,7 @@ def _unpack(file: IO[bytes], origin: str) -> IO[bytes] | None:
     members = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.[^/]*$", name)]
     if len(members) != 1:
         raise UserError(
-            f"{origin} holds {listed(members) or 'no file'}. Give one table, as CSV, xlsx or parquet."
+            f"{origin} holds {quoted(members) or 'no file'}. Give one table, as CSV, xlsx or parquet."
         )
     try:
         return archive.open(members[0])

@@ -3,13 +3,14 @@
 import numpy as np
 
 from rollbench.errors import UserError
-from rollbench.tables.cells import Column, fold, fold_value, listed
+from rollbench.tables.cells import Column, fold, fold_value
 from rollbench.tables.column_features import Quantity
 from rollbench.tables.guessing import guess
 from rollbench.tables.header import is_number
 from rollbench.tables.options import Kind, TableOptions
-from rollbench.tables.sheet import Notify, Sheet, counted
+from rollbench.tables.sheet import Notify, Sheet
 from rollbench.tables.styles import Styles
+from rollbench.wording import counted, quoted
 
 #: Training, validation and test each need a row of each class.
 _SPLITS = 3
@@ -32,7 +33,7 @@ def refuse_data_as_header(sheet: Sheet, target: int) -> None:
     if sum(is_number(sheet.names[index]) or recurs(index) for index in others) > len(others) / 2:
         raise UserError(
             f"{sheet.origin} seems to have no column {sheet.names[target]!r}, but a label of that name: "
-            f"{listed(sheet.names)} looks like a row of data. If there is no header, give --no-header and "
+            f"{quoted(sheet.names)} looks like a row of data. If there is no header, give --no-header and "
             f"--target {target + 1}. If there is, give its line with --header-line."
         )
 
@@ -50,8 +51,8 @@ def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[n
         ranked = np.argsort(-counts, kind="stable")
         raise UserError(
             f"{subject} has {len(levels):,} values, and needs exactly two: "
-            f"{listed((levels[code] for code in ranked), limit=5)}. "
-            f"The rarest is {listed([levels[ranked[-1]]])} "
+            f"{quoted((levels[code] for code in ranked), limit=5)}. "
+            f"The rarest is {quoted([levels[ranked[-1]]])} "
             f"({column.where(int((codes == ranked[-1]).argmax()))}). Correct or merge the labels."
         )
 
@@ -117,7 +118,7 @@ def read_trusted(column: Column, names: list[str], notify: Notify) -> np.ndarray
 
 def read_times(column: Column, options: TableOptions, kind: Kind | None, notify: Notify) -> np.ndarray:
     if not (parsed := guess(column, options, kind)):
-        holds = listed(column.levels[1], limit=3) or "nothing"
+        holds = quoted(column.levels[1], limit=3) or "nothing"
         raise UserError(f"--time needs dates, times or numbers, but {column.name!r} holds {holds}.")
     if not parsed.present.all():
         column.refuse(~parsed.present, "is no time, which --time needs for every labelled row.")

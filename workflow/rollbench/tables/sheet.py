@@ -9,20 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rollbench.errors import UserError, suggest
-from rollbench.tables.cells import Column, fold, listed, tidy
+from rollbench.tables.cells import Column, fold, tidy
 from rollbench.tables.header import Record, is_blank, is_number
 from rollbench.tables.limits import check_size
 from rollbench.tables.options import FileOptions
+from rollbench.wording import quoted
 
 CHUNK_CELLS = 500_000
 _CHUNK_BYTES = 1 << 25
 
 #: Takes a sentence on what was guessed or left out.
 Notify = Callable[[str], None]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True)
@@ -89,10 +86,10 @@ class Sheet:
         spare = [name for name in named if name not in taken]
         advice = f"{suggest(missing[0], named)} If the names are in another line, give it with --header-line."
         if taken:
-            advice = f"Of its columns, the model does not use {listed(spare)}." if spare else ""
+            advice = f"Of its columns, the model does not use {quoted(spare)}." if spare else ""
         elif any(map(is_number, named)) and named != [str(number + 1) for number in range(len(named))]:
-            advice = f"Its first row is {listed(named)}. If that is no header, say so with --no-header."
-        return UserError(f"{self.origin} has no column {listed(missing, limit=20)}. {advice}".strip())
+            advice = f"Its first row is {quoted(named)}. If that is no header, say so with --no-header."
+        return UserError(f"{self.origin} has no column {quoted(missing, limit=20)}. {advice}".strip())
 
     @property
     def size(self) -> int:

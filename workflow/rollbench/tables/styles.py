@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rollbench.errors import UserError
-from rollbench.tables.cells import listed, matching
+from rollbench.tables.cells import matching
 from rollbench.tables.options import FileOptions
 from rollbench.tables.readings import Parsed, Reading
 from rollbench.tables.sheet import Notify
+from rollbench.wording import quoted
 
 IN_WORDS = {
     "point": "a decimal point",
@@ -48,7 +49,7 @@ class Styles:
             values = parsed.by_style[style if style in parsed.fitting else parsed.fitting[0]]
             settled.append((parsed.reading.model_copy(update={"style": style}), values))
         for what, names in told.items():
-            self.notify(f"{what}: {listed(names)}.")
+            self.notify(f"{what}: {quoted(names)}.")
         return settled
 
     def _style(

@@ -11,9 +11,10 @@ from typing import IO, Any
 
 from rollbench.errors import UserError, suggest
 from rollbench.tables import limits
-from rollbench.tables.cells import UNSAVED, as_text, fold, listed
+from rollbench.tables.cells import UNSAVED, as_text, fold
 from rollbench.tables.header import HEAD_ROWS, Record, count_names, find_header, is_blank, split_head
 from rollbench.tables.sheet import Request, Sheet, gather
+from rollbench.wording import quoted
 
 # A script that writes a text such as "=high" leaves a formula too, but one that calculates nothing.
 _CALCULATES = re.compile(r"[A-Z]\$?\d|[(\[]|\d ?[-+*/^] ?\d")
@@ -98,7 +99,7 @@ def _choose_worksheet(book: Any, heads: dict[str, list[Record]], request: Reques
     best = [title for title in heads if merits[title] == max(merits.values())]
     if len(best) > 1 and (merits[best[0]][0] or request.options.no_header):
         raise UserError(
-            f"{request.origin} has such a table in the sheets {listed(best)}. Name one with --sheet."
+            f"{request.origin} has such a table in the sheets {quoted(best)}. Name one with --sheet."
         )
     title = max(best, key=lambda title: len(heads[title]))
     if len(heads) > 1:

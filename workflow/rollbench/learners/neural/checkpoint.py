@@ -3,7 +3,6 @@
 import hashlib
 import io
 import logging
-import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import torch
 
 from rollbench.files import atomic
 from rollbench.learners.neural.fit import Fit
+from rollbench.terminal import warn
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 log = logging.getLogger(__name__)
@@ -33,9 +33,7 @@ class Checkpoint:
         content = self.path.read_bytes()
         checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if hashlib.sha256(payload).digest() != checksum:
-            message = f"The checkpoint {self.path} is damaged, so its training starts over."
-            log.warning("%s", message)
-            print(message, file=sys.stderr)
+            warn(f"The checkpoint {self.path} is damaged, so its training starts over.")
             return
         state = torch.load(io.BytesIO(payload), map_location=device, weights_only=True)
         if state["plan"] == plan:

@@ -9,13 +9,14 @@ import torch
 from torch import Tensor
 
 from rollbench.conditions.splits import TRAIN, VALIDATION
+from rollbench.learners.auc import auc
 from rollbench.learners.neural.batches import Part
 from rollbench.learners.neural.draws import Draws, ResidentDraws
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.models import build_model
 from rollbench.learners.neural.objective import Context, Objective
 from rollbench.learners.neural.replay import Replayer
-from rollbench.learners.neural.selection import BestEpoch, device_auc, stack_auc
+from rollbench.learners.neural.selection import BestEpoch, device_auc
 from rollbench.learners.neural.stacks import Stack
 from rollbench.randomness import Purpose
 
@@ -147,7 +148,7 @@ class Fit:
         finite = scores.isfinite().all(1) & self.loss_sums.isfinite()
         merits = {}
         if "auc" in criteria and self.like.is_cpu:
-            merits["auc"] = torch.from_numpy(stack_auc(scores.numpy(), part.host_labels))
+            merits["auc"] = torch.from_numpy(auc(scores.numpy(), part.host_labels))
         elif "auc" in criteria:
             merits["auc"] = device_auc(scores, part.labels)
         if "loss" in criteria:

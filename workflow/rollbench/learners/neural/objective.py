@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rollbench.learners.neural.optimisers import Optimiser
+from rollbench.learners.neural.optimisers import Optimiser, keep_rows
 from rollbench.learners.switches import Training
 from rollbench.settings import Settings
 
@@ -40,6 +40,8 @@ class Objective:
     def __init__(self, context: Context) -> None:
         self.context, self.params = context, context.params
         self.positive_weight = context.positive_weight
+        #: What the loss remembers from step to step, with runs first.
+        self.carried: list[Tensor] = []
 
     @classmethod
     def check(cls, training: Training, params: Any) -> None:
@@ -67,13 +69,14 @@ class Objective:
 
     def keep(self, runs: Tensor) -> None:
         """Forget all but these positions of the stack."""
-        self.positive_weight = self.positive_weight[runs]
+        keep_rows([self.positive_weight, *self.carried], runs)
 
     def state_dict(self) -> dict[str, Any]:
-        return {}
+        return {"carried": self.carried}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Continue from a checkpoint."""
+        for tensor, saved in zip(self.carried, state["carried"], strict=True):
+            tensor.copy_(saved)
 
 
 class PerRow(Objective):

@@ -7,23 +7,8 @@ import torch
 from torch import Tensor
 
 
-def stack_auc(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The AUC of each row of (runs, rows) arrays, with ties counting a half."""
-    order = scores.argsort(axis=1)
-    ordered, positive = np.take_along_axis(scores, order, 1), np.take_along_axis(labels, order, 1) == 1
-    size = scores.shape[1]
-    place = np.arange(size)
-    edges = np.ones((len(scores), size + 1), dtype=bool)
-    edges[:, 1:-1] = ordered[:, 1:] != ordered[:, :-1]
-    first_tied = np.maximum.accumulate(np.where(edges[:, :-1], place, 0), axis=1)
-    last_tied = np.minimum.accumulate(np.where(edges[:, 1:], place, size)[:, ::-1], axis=1)[:, ::-1]
-    positives = positive.sum(1)
-    wins = ((first_tied + last_tied) * positive).sum(1) - positives * (positives - 1)
-    return np.asarray(wins / (2 * positives * (size - positives)))
-
-
 def device_auc(scores: Tensor, labels: Tensor) -> Tensor:
-    """As `stack_auc`, where the scores are. On a CPU, NumPy sorts faster."""
+    """As `learners.auc`, where the scores are. On a CPU, NumPy sorts faster."""
     negatives = scores.masked_fill(labels == 1, torch.inf).sort(1).values
     twice_won = torch.searchsorted(negatives, scores) + torch.searchsorted(negatives, scores, right=True)
     positives = labels.sum(1, dtype=torch.float64)

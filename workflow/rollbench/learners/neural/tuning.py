@@ -8,13 +8,13 @@ from torch import Tensor
 
 from rollbench.conditions.runs import Run
 from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
+from rollbench.learners.auc import auc
 from rollbench.learners.interface import Fitted, Scorer
 from rollbench.learners.neural.batches import Part
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.fit import HISTORY, Fit
 from rollbench.learners.neural.models import image_models, layer_widths
 from rollbench.learners.neural.networks import Networks
-from rollbench.learners.neural.selection import stack_auc
 from rollbench.learners.neural.stacks import Candidate
 
 #: What `assess` found for the networks of one run at one point, with networks first.
@@ -103,7 +103,7 @@ def _scorer(data: Data, run: Run, trial: Trial) -> Scorer:
 
 def _auc(scores: np.ndarray, run: Run, part: int) -> float:
     labels = run.labels[run.parts == part]
-    return float(stack_auc(scores[None], labels[None])[0]) if 0 < labels.sum() < len(labels) else np.nan
+    return float(auc(scores, labels)) if 0 < labels.sum() < len(labels) else np.nan
 
 
 def _fpr_at_tpr90(scores: np.ndarray, labels: np.ndarray) -> float:

@@ -3,7 +3,7 @@
 Each row's target t is a running average of its past predictions, which starts at 0.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import torch
 from pydantic import Field
@@ -27,6 +27,7 @@ class Method(PerRow):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.targets = self.positive_weight.new_zeros(len(context.seeds), 2, context.training_rows)
+        self.carried.append(self.targets)
 
     def row_losses(self, margins: Tensor, labels: Tensor) -> Tensor:
         """Validation rows have no targets, so theirs is the first term alone."""
@@ -40,13 +41,3 @@ class Method(PerRow):
         self.targets.scatter_(2, where, targets)
         penalty = (1 - (targets * predictions).sum(1)).log()
         return self.mean(self.params.strength * penalty - logsigmoid(scores * (2 * labels - 1)), labels)
-
-    def keep(self, runs: Tensor) -> None:
-        super().keep(runs)
-        self.targets = self.targets[runs]
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"targets": self.targets}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.targets.copy_(state["targets"])

@@ -4,7 +4,7 @@ The true rates are never known to it. They are 0 during a warm-up, and are then 
 is surely negative is labelled positive at the rate r0, and one that is surely positive at 1 - r1.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import torch
 from pydantic import Field
@@ -28,6 +28,7 @@ class Method(PerRow):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.flip_rates = self.positive_weight.new_zeros(len(context.seeds), 2)
+        self.carried.append(self.flip_rates)
 
     def row_losses(self, margins: Tensor, labels: Tensor) -> Tensor:
         of_negatives, of_positives = self.flip_rates.split(1, dim=1)
@@ -42,13 +43,3 @@ class Method(PerRow):
             low = ascending.gather(1, (self.params.anchor * (rows - positives)).long())
             high = ascending.gather(1, rows - 1 - (self.params.anchor * positives).long())
             self.flip_rates.copy_(torch.cat([low, -high], dim=1).sigmoid())
-
-    def keep(self, runs: Tensor) -> None:
-        super().keep(runs)
-        self.flip_rates = self.flip_rates[runs]
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"flip_rates": self.flip_rates}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.flip_rates.copy_(state["flip_rates"])
