@@ -21,6 +21,7 @@ from rollbench.conditions.runs import draw_runs
 from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import injected, load_config
+from rollbench.learners.auc import auc
 from rollbench.learners.loading import build_learner
 from rollbench.learners.neural.models import layer_widths
 from rollbench.learners.switches import Resources
@@ -48,7 +49,7 @@ def plain_fit(features, run, loss_name, training, rate, device="cpu"):
     optimiser = torch.optim.Adam(network.parameters(), rate, weight_decay=training.optimiser.weight_decay)
     loss, end_epoch = plain_loss(loss_name, y, training.epochs)
 
-    def auc(part):
+    def auc_on(part):
         rows = run.rows(part)
         with torch.no_grad():
             scores = network.eval()(inputs[rows])
@@ -64,12 +65,12 @@ def plain_fit(features, run, loss_name, training, rate, device="cpu"):
             optimiser.step()
         end_epoch()
         if epoch % training.validate_every == 0:
-            if (value := auc(VALIDATION)) >= best_auc:
+            if (value := auc_on(VALIDATION)) >= best_auc:
                 best_auc, best_epoch, best_state = value, epoch, copy.deepcopy(network.state_dict())
             if epoch - best_epoch >= (training.patience or math.inf):
                 break
     network.load_state_dict(best_state)
-    return best_auc, auc(TEST)
+    return best_auc, auc_on(TEST)
 
 
 def plain(prepared, runs, loss_name, training):
