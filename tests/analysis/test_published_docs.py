@@ -50,8 +50,7 @@ def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
         "".join(f"<!-- published: {name} -->old<!-- end -->" for name in names), blocks
     )
     shown = " ".join(page.split())
-    assert "rank 3 learners on 9 tables, with 1 seed" in shown
-    assert "From `packaged` they have table0, table1," in shown
+    assert "rank 3 learners on 9 tables (9 of `packaged`), with 1 seed" in shown
     assert "`forest` (about forest) ranks first of 3 learners, and gains +0.030" in shown
     assert "it gains +0.010 [+0.010, +0.010], and -0.020 [-0.020, -0.020] on clean labels" in shown
     assert "roll-aoc trails forest by 0.020. Allowing for all pairs of learners, that is more than" in shown

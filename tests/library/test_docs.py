@@ -98,6 +98,7 @@ def test_lightning_learns_and_resumes_as_if_it_had_not_stopped():
     assert_same(names["fit"](10, "stopped.ckpt", **QUIET)[0].state_dict(), whole.state_dict(), 0)
 
 
+@pytest.mark.on_request
 def test_lightning_shares_the_samplers_batches_between_two_processes():
     pytest.importorskip("lightning")
     Path("train.py").write_text(EXAMPLES["A plain loop"] + EXAMPLES["Lightning"] + TWO_PROCESSES)

@@ -5,7 +5,6 @@ import pytest
 
 from rollbench.errors import UserError
 from rollbench.prepared import Prepared
-from rollbench.sources.own_table import announce
 from rollbench.tables import limits
 
 X = [(row * 7) % 10 + 0.5 for row in range(40)]
@@ -141,10 +140,10 @@ def test_a_handful_of_positives_is_warned_of(read):
     assert "only 3 rows" in warning
 
 
-def test_a_saved_table_keeps_its_notes(read, tmp_path, capsys):
+def test_a_saved_table_keeps_its_notes(read, tmp_path):
     expected = read({"x": X, "z": X}, ignore=["z"])
     expected.save(tmp_path / "out.npz")
-    announce(saved := Prepared.load(tmp_path / "out.npz"))
+    saved = Prepared.load(tmp_path / "out.npz")
     np.testing.assert_array_equal(saved.features, expected.features)
     assert saved.about["own_labels"]
-    assert "Ignored, as asked: 'z'" in capsys.readouterr().err
+    assert "Ignored, as asked: 'z'." in saved.remarks()

@@ -49,8 +49,9 @@ class Tape(TorchDispatchMode):
     def __torch_dispatch__(self, kernel, types, args=(), kwargs=None):
         if kernel is torch.ops.aten._local_scalar_dense.default:
             raise RuntimeError("a value was read on the host")
-        if kernel._schema.is_mutable:
-            self.before.append((args[0], args[0].clone()))
+        for value, declared in zip(args, kernel._schema.arguments, strict=False):
+            if declared.alias_info and declared.alias_info.is_write:
+                self.before += [(tensor, tensor.clone()) for tensor in tree_leaves(value)]
         result = kernel(*args, **(kwargs or {}))
         if not kernel.is_view:
             self.calls.append((kernel, args, kwargs or {}, result))
@@ -60,7 +61,8 @@ class Tape(TorchDispatchMode):
         for kernel, args, kwargs, result in self.calls:
             fresh = kernel(*tree_map_only(torch.Tensor, lambda tensor: tensor.data, args), **kwargs)
             for kept, value in zip(tree_leaves(result), tree_leaves(fresh), strict=True):
-                kept.data.copy_(value)
+                if kept is not None:
+                    kept.data.copy_(value)
 
 
 def record_on_tape(step):

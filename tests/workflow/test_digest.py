@@ -57,7 +57,10 @@ def test_the_digest_covers_what_a_learner_imports(dataset, loss, tmp_path, monke
     job = grid.training_job(*Reports(grid).target("results").packets[0])
     command = [sys.executable, "-c", TRAIN_AND_LIST, job.model_dump_json()]
     imported = set(subprocess.check_output(command, text=True).split())
-    covered = {*digest.modules_used(modules_of(job.orders[0].training)), *digest._PLUMBING}
+    covered = {
+        *digest.modules_used(modules_of(job.orders[0].training)),
+        *(f"rollbench.{name}" for name in digest._PLUMBING),
+    }
     of_the_script = {"rollbench", "rollbench.learners.loading", "rollbench.store", "rollbench.store.orders"}
     assert imported - covered == of_the_script
 

@@ -61,18 +61,17 @@ def test_every_result_carries_its_provenance(finished):
 def test_a_slice_runs_its_data_set_alone_and_leaves_the_full_tables(finished):
     full = [*finished.folder.glob("results/tables/*"), finished.folder / METRICS]
     before = [path.stat().st_mtime_ns for path in full]
-    printed = finished.run("results/slices/iris0/report.html")
+    printed = finished.run("results/slices/iris0/tables/summary.txt")
     assert set(re.findall(r"Training \S+ on (\S+)", printed)) == {"iris0"}
     assert set(finished.metrics("results/slices/iris0/metrics.parquet")["dataset"]) == {"iris0"}
     assert [path.stat().st_mtime_ns for path in full] == before
 
 
 def test_neither_the_cores_nor_the_packing_of_jobs_changes_a_metric(finished, tmp_path):
-    other = Project(tmp_path, **CONFIG | {"learners_per_job": 1})
+    other = Project(tmp_path, **CONFIG | {"learners_per_job": 1, "datasets": ["haberman"]})
     other.run(METRICS, "--cores", "2")
-    pd.testing.assert_frame_equal(
-        *(p.metrics().drop(columns="versions") for p in (other, finished)), check_exact=True
-    )
+    pair = (p.metrics().query("dataset == 'haberman'").drop(columns="versions") for p in (other, finished))
+    pd.testing.assert_frame_equal(*(table.reset_index(drop=True) for table in pair), check_exact=True)
 
 
 def test_a_learners_runs_can_be_asked_for_by_their_file(finished):

@@ -1,5 +1,6 @@
 """The published results in sentences, for the README and docs/results.md."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rollbench.analysis.ingredients import ingredients
@@ -20,15 +21,12 @@ def _gain(ranking: Ranking, loss: str) -> str:
 
 def coverage(ranking: Ranking) -> str:
     panel = ranking.panel
-    parts = [
-        f"From `{collection.name}` they have "
-        f"{listed([name for name in panel.datasets if panel.results.collection_of(name) == collection])}."
-        for collection in panel.collections
-    ]
+    sizes = Counter(panel.results.collection_of(name).name for name in panel.datasets)
+    sources = listed([f"{size} of `{name}`" for name, size in sizes.items()])
     labels = listed([panel.heading_of(condition) for condition in panel.conditions])
     return (
-        f"The published results rank {len(ranking.rows)} learners on {panel.subject}, with "
-        f"{counted(panel.seeds, 'seed')} and {labels}. {' '.join(parts)}"
+        f"The published results rank {len(ranking.rows)} learners on {panel.subject} ({sources}), with "
+        f"{counted(panel.seeds, 'seed')} and {labels}."
     )
 
 

@@ -22,12 +22,9 @@ _FEW_ROWS = 10
 @dataclass(frozen=True)
 class OwnTable:
     prepared: Prepared
+    encoder: Encoder
     #: Each column's name, and how it is read.
     readings: list[tuple[str, str]]
-
-    @property
-    def encoder(self) -> Encoder:
-        return Encoder.model_validate(self.prepared.about["encoder"])
 
     def explain(self) -> str:
         """How each column is read, and what was guessed."""
@@ -40,6 +37,10 @@ class OwnTable:
         lines += [f"  {name:{width}}  {reading}" for name, reading in self.readings]
         lines += ["", *self.prepared.remarks(), "To have a column read otherwise, use --kind or --ignore."]
         return "\n".join(lines)
+
+
+def load(options: TableOptions) -> Prepared:
+    return read(options).prepared
 
 
 def read(options: TableOptions) -> OwnTable:
@@ -100,7 +101,7 @@ def read(options: TableOptions) -> OwnTable:
     )
     readings |= encoded.readings
     by_name = [(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)]
-    return OwnTable(prepared, by_name)
+    return OwnTable(prepared, encoded.encoder, by_name)
 
 
 def _find_roles(sheet: Sheet, options: TableOptions) -> dict[str, int]:

@@ -32,7 +32,6 @@ class Optimiser:
         self.dtype, device = parameters[0].dtype, parameters[0].device
         column = rates[0] if len(set(rates)) == 1 else [[rate] for rate in rates]
         self.rates = torch.tensor(column, dtype=torch.float64, device=device)
-        self.one = self.rates.new_ones(())
         self.steps = [torch.zeros((), device=device) for _ in parameters]
         self.means = [torch.zeros_like(p) for p in parameters]
         self.squares = [torch.zeros_like(p) for p in parameters]
@@ -52,12 +51,13 @@ class Optimiser:
         if self.settings.name == "rmsprop":
             self._rmsprop(gradients)
         elif self.rates.ndim == 0:
-            self._adam(self.parameters, gradients, self.rates, self.settings.weight_decay)
+            rate = self.rates.item() if self.rates.is_cpu else self.rates.float()
+            self._adam(self.parameters, gradients, rate, self.settings.weight_decay)
         else:
             # The kernel takes one rate. So it steps from zero at a rate of 1, and each run scales its share.
             (parameter,), (gradient,) = self.parameters, gradients
             step = torch.zeros_like(parameter)
-            self._adam([step], [gradient.add_(parameter, alpha=self.settings.weight_decay)], self.one, 0)
+            self._adam([step], [gradient.add_(parameter, alpha=self.settings.weight_decay)], 1.0, 0)
             parameter.addcmul_(step, self.rates.to(self.dtype))
 
     def shrink(self, parameters: list[Tensor]) -> None:
@@ -66,10 +66,12 @@ class Optimiser:
             for parameter in parameters:
                 parameter.mul_(factor)
 
-    def _adam(self, values: list[Tensor], gradients: list[Tensor], rate: Tensor, decay: float) -> None:
+    def _adam(
+        self, values: list[Tensor], gradients: list[Tensor], rate: Tensor | float, decay: float
+    ) -> None:
         adam(
             *(values, gradients, self.means, self.squares, [], self.steps),
-            lr=rate.item() if rate.is_cpu else rate.float(),
+            lr=rate,
             weight_decay=decay,
             beta1=BETAS[0],
             beta2=BETAS[1],

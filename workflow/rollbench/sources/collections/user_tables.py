@@ -27,7 +27,7 @@ class UserTables(Collection):
         return {f"table{path.suffix.lower()}": local(path)}
 
     def load(self, data: DataSettings, files: Files) -> Prepared:
-        from rollbench.sources.own_table import read
+        from rollbench.sources.own_table import load
 
         assert data.table
-        return read(data.table).prepared
+        return load(data.table)
