@@ -10,7 +10,7 @@ dependencies:
       - chardet>=7.7
       - filelock>=3.13
       - huggingface-hub>=0.25
-      - jinja2>=3.1
+      - jinja2>=3.1.6
       - liac-arff>=2.5
       - matplotlib>=3.9
       - numba>=0.61

@@ -124,12 +124,13 @@ def test_trees_as_arrays_score_as_scikit_learn_does(missing):
 
 def test_shrinkage_follows_its_formula_along_each_path():
     data, _ = table()
-    train, params = Rows(data.features, data.labels), forest.Method.Params(trees=1, shrinkage=25)
+    features = np.nan_to_num(data.features)  # older versions of `decision_path` misroute a missing value
+    train, params = Rows(features, data.labels), forest.Method.Params(trees=1, shrinkage=25)
     (grown,) = learner("forest").grow(params, train, 0).estimators_
     shares, sizes = grown.tree_.value[:, 0, 1], grown.tree_.n_node_samples
-    paths = [np.flatnonzero(row) for row in grown.decision_path(data.features).toarray()]
+    paths = [np.flatnonzero(row) for row in grown.decision_path(features).toarray()]
     expected = [shares[0] + (np.diff(shares[path]) / (1 + 25 / sizes[path[:-1]])).sum() for path in paths]
-    scores = learner("forest").train(params, train, train, 0).score(data.features)
+    scores = learner("forest").train(params, train, train, 0).score(features)
     assert scores == pytest.approx(expected, abs=1e-6)
 
 
