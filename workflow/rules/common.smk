@@ -58,5 +58,12 @@ def downloads_and_embeddings(dataset, form):
     return catalogue.preparation(dataset, form).needs
 
 
+onstart:
+    # With its limit on jobs a second, which no option turns off, Snakemake goes through all waiting jobs once
+    # a second for every job that has ended. On a long run that takes half a core. A cluster keeps the limit.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
+
+
 onerror:
     farewell.silenced = True
