@@ -22,7 +22,7 @@ CONFIG = {"learners_per_job": 2, "datasets": ["haberman", "ecoli-0-1_vs_5"], "lo
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("a folder's $name"), **CONFIG)
-    project.printed = project.run()
+    project.printed = project.run("--verbose")
     return project
 
 
@@ -36,6 +36,11 @@ def test_progress_shows_and_the_last_line_is_the_report(finished):
         ".csv",
         ".tex",
     }
+
+
+def test_the_scheduler_wakes_only_when_a_job_ends(finished):
+    rounds = finished.printed.count("Resources before job selection")
+    assert 0 < rounds <= finished.printed.count("Finished jobid") + 1
 
 
 def test_the_stored_aucs_are_scikit_learns_on_the_stored_scores(finished):

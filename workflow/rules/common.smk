@@ -59,9 +59,10 @@ def downloads_and_embeddings(dataset, form):
 
 
 onstart:
-    # With its limit on jobs a second, which no option turns off, Snakemake goes through all waiting jobs once
-    # a second for every job that has ended. On a long run that takes half a core. A cluster keeps the limit.
-    if workflow.local_exec:
+    # Under its default limit of 100 jobs a second, which no option turns off, Snakemake goes through all waiting
+    # jobs once a second for every job that has ended. That takes up to half a core from a long local run.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and limit.max_jobs >= 100 * limit.timespan:
         workflow.scheduler.job_rate_limiter = None
 
 
