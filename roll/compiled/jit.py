@@ -18,7 +18,7 @@ Array = NDArray[Any]
 # Numba would compile a second copy of each function that is passed a literal 0.
 ZERO = cast(int, np.int64(0))
 
-# Only the entry points are called from Python. Wrappers for the others would take a quarter of the compiling.
+# Only the entry points are called from Python. Wrappers for the others would only lengthen the compiling.
 _inner = partial(numba.njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 vectorised = _inner(fastmath={"reassoc", "contract", "nsz"})

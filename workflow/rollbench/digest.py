@@ -18,7 +18,7 @@ _OURS = ("roll", "rollbench")
 #: Modules that check, carry and store values, or say where a job runs, but compute nothing.
 _PLUMBING = ("device", "digest", "errors", "files", "job", "settings", "storage", "terminal", "wording")
 _UNSEEN_FIELDS = ("annotation", "returns", "type_comment", "kind", "ctx", "msg")
-_SAYING = ("print", "tell", "warn", "warnings.warn", "log.info", "log.warning", "log.exception")
+_SAYING = ("print", "warn", "warnings.warn", "log.info", "log.warning", "log.exception")
 #: A loss such as torch.nn:SmoothL1Loss leads to thousands of files, which nobody edits.
 _NEVER_READ = {"torch", *sys.stdlib_module_names}
 _INSTALLED = ("site-packages", "dist-packages")
