@@ -1,12 +1,13 @@
 """Under `tuned`, each loss takes the recipe that did best on the other families of data."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from in_process import new_grid, run_target
+from in_process import new_grid, run_target, runs_trained
 
 from rollbench.analysis.found_runs import aggregate_found
 from rollbench.base.locations import PUBLISHED
@@ -95,3 +96,21 @@ def test_on_a_lone_family_an_unknown_loss_takes_the_first_recipe():
     grid = new_grid(MINE, datasets=["glass0", "glass1"])
     jobs = [grid.training_job(*packet) for packet in Reports(grid).target("results").packets]
     assert [(order.loss, order.recipe) for job in jobs for order in job.orders] == [("mine", "budgeted")] * 2
+
+
+def test_runs_that_another_protocol_trained_alike_are_not_trained_again(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "rollbench")
+    brief = {
+        "datasets": ["haberman"],
+        "losses": ["bce", "logistic"],
+        "protocol_settings": {"budgeted": {"epochs": 6}},
+    }
+    plain = run_target(MINE, brief, protocols=["budgeted"])
+    caplog.clear()
+    tuned = run_target(MINE, brief)
+    # Cross-entropy takes another recipe, while logistic regression has none.
+    assert runs_trained(caplog.text) == {"bce": 2}
+    assert set(tuned.protocol) == set(pd.read_parquet("results/curves.parquet").protocol) == {"tuned"}
+    same = tuned.test_auc == plain.test_auc
+    assert same[tuned.loss == "logistic"].all() and not same[tuned.loss == "bce"].all()

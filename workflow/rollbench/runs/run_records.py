@@ -47,6 +47,13 @@ class Records(NamedTuple):
     tables: Sequence[pa.Table]
     stamp: Stamp
 
+    def under(self, protocol: str) -> "Records":
+        place = KEYS.index("protocol")
+        tables = [
+            table.set_column(place, "protocol", pa.repeat(protocol, len(table))) for table in self.tables
+        ]
+        return Records(tables, self.stamp)
+
 
 def _rate(fitted: Fitted) -> float | None:
     """Some of scikit-learn's estimators give that name to a word, such as `adaptive`."""

@@ -66,6 +66,14 @@ def versions_of(folder: Path) -> Iterator[tuple[Path, Contents]]:
             yield version, contents
 
 
+def under_other_protocols(folder: Path, identity: str) -> list[Path]:
+    """The same learner's folders, on the same data, that were trained in the same way."""
+    results, runs, _, *names = folder.parts
+    others = (protocol.joinpath(*names) for protocol in sorted(Path(results, runs).glob("*/")))
+    alike = (other for other in others if (contents := contents_of(other)) and contents.identity == identity)
+    return [other for other in alike if other != folder]
+
+
 @contextmanager
 def replacing(folder: Path, contents: Contents) -> Iterator[Path]:
     """Yield an empty folder for the tables, which takes the place of `folder` if the block succeeds."""

@@ -5,12 +5,13 @@ import platform
 import re
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from rollbench.base.files import checksum, fingerprint, write_text
 from rollbench.base.job import Job, collecting_paused
@@ -47,8 +48,7 @@ def run(settings: TrainingJob, job: Job) -> None:
     records, trainings = {}, {}
     for order in settings.orders if runs else ():
         folder = settings.folder(order)
-        # Two targets of one command may want runs of the same folder.
-        with FileLock(Path(".snakemake/folders", fingerprint(str(folder)))):
+        with _lock(folder):
             contents = _complete(settings, order, data, runs, checksums, job.afresh)
             records[order.loss] = run_records.stored(folder, set(runs))
         trainings[folder.as_posix()] = contents.trainings_of(runs)
@@ -66,6 +66,20 @@ def run(settings: TrainingJob, job: Job) -> None:
     write_text(job.output, manifest.model_dump_json())
 
 
+def _lock(folder: Path) -> FileLock:
+    """Two targets of one command may want runs of the same folder."""
+    return FileLock(Path(".snakemake/folders", fingerprint(str(folder))))
+
+
+def _finished(folder: Path, identity: str) -> Iterator[tuple[Path, shelf.Contents]]:
+    """Where a learner's runs may lie already. Two protocols may train it alike, as they do a forest."""
+    yield from shelf.versions_of(folder)
+    for other in shelf.under_other_protocols(folder, identity):
+        # Waiting for it could leave two jobs waiting for each other.
+        with suppress(Timeout), _lock(other).acquire(timeout=0):
+            yield from shelf.versions_of(other)
+
+
 def _complete(
     settings: TrainingJob,
     order: Order,
@@ -78,11 +92,11 @@ def _complete(
     folder, identity = settings.folder(order), order.identity(data.about.checksum, settings.resources.device)
     held: dict[str, str] = {}
     trainings: dict[str, str] = {}
-    found: dict[Path, set[str]] = {}
-    for place, contents in shelf.versions_of(folder):
+    found: dict[Path, run_records.Records] = {}
+    for place, contents in _finished(folder, identity):
         wanted = (contents.runs if place == folder else {}) | checksums
         if names := contents.holds(identity, wanted) - held.keys() - (runs.keys() if afresh else set()):
-            found[place] = names
+            found[place] = run_records.stored(place, names).under(settings.protocol)
             held |= {name: wanted[name] for name in names}
             trainings |= {name: contents.trainings[name] for name in names & contents.trainings.keys()}
     missing = {name: run for name, run in runs.items() if name not in held}
@@ -92,7 +106,7 @@ def _complete(
     if not missing and set(found) == {folder}:
         return contents
 
-    pieces = [run_records.stored(place, names) for place, names in found.items()]
+    pieces = list(found.values())
     if missing:
         pieces.append(_train(settings, order, identity, data, list(missing.values())))
     described = settings.model_dump(include={"protocol", "dataset", "collection", "prepared", "task"})
