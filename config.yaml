@@ -25,7 +25,7 @@ tables: {}
 # The wide benchmark, whose results are published in results/published.
 wide:
   datasets: [packaged, adbench, jira]
-  losses:
+  losses: &wide_losses
     - roll-aoc
     - roll-tpr
     - bce
@@ -46,8 +46,10 @@ wide:
     - blend
     - forest-plain
     - lightgbm
+    - catboost
     - cleanlab
-  protocols: [budgeted]
+    - balanced-forest
+  protocols: [tuned]
   seeds: 3
   noise: &wide_noise { symmetric: [0.2], asymmetric: [0.5], swap: [0.3], region: [0.3] }
 
@@ -55,7 +57,7 @@ wide:
 starter:
   datasets: [haberman, ecoli3, saheart, cm1, pima, vehicle1, german, flare-F, pc1, contraceptive, yeast4]
   losses: [roll-aoc, bce, bce-unweighted, gce, logistic, forest, boosting]
-  protocols: [budgeted]
+  protocols: [tuned]
   seeds: 3
   noise: *wide_noise
 
@@ -440,8 +442,9 @@ protocol_settings:
 
   tuned:
     description: >-
-      As budgeted, but every loss is offered three recipes: plain, with weight decay, and with a decaying step. On
-      each data set it takes the one that did best on the others.
+      Every loss trains the same small network for 600 steps, on at most 12,000 rows. It is offered three recipes
+      (plain, weight decay or a decaying step), and on each data set takes the one that did best on the others. Every
+      learner is tuned over three settings, on validation labels as wrong as the training labels.
     extends: budgeted
     recipes: [budgeted, budgeted-decay, budgeted-decaying-step]
 
@@ -587,10 +590,16 @@ study_settings:
     losses:
       [roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr, pairwise-sigmoid, libauc]
     protocols: [budgeted, budgeted-decay, budgeted-decaying-step]
+  one-recipe:
+    description: How do the learners rank when every loss has the plain recipe?
+    target: wide
+    losses: *wide_losses
+    protocols: [budgeted]
   wide-schedule:
     description: Does ROLL owe its result to its schedule?
     target: wide
     losses: [roll-aoc, roll-aoc-unscheduled]
+    protocols: [budgeted]
   blending:
     description: Does an average of trees and networks beat each of them?
     target: wide
@@ -599,6 +608,7 @@ study_settings:
     description: Does the answer change as positives get rarer?
     target: wide
     losses: [roll-aoc, bce, bce-unweighted, gce, pairwise-sigmoid, libauc, logistic, forest, boosting]
+    protocols: [budgeted]
     datasets:
       - aloi-10pc
       - aloi-3pc

@@ -13,6 +13,7 @@ from rollbench.conditions.noise import noisy_labels
 from rollbench.conditions.splits import TEST, TRAIN
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import load_config
+from rollbench.experiment.preparations import preparation
 from rollbench.sources.collections import keel
 from rollbench.sources.prepare import prepare
 from rollbench.sources.text_columns import keel_table
@@ -74,7 +75,9 @@ def _defects(path: Path) -> tuple[pd.DataFrame, np.ndarray]:
 def tables(count: int, jira: Path, seed: int) -> Iterator[Case]:
     """The smallest of `packaged`, then three with many-valued categories."""
     catalogue = Catalogue(load_config())
-    packaged = {name: prepare(catalogue.preparation(name, "raw")) for name in catalogue.members(["packaged"])}
+    packaged = {
+        name: prepare(preparation(catalogue, name, "raw")) for name in catalogue.members(["packaged"])
+    }
     for name in sorted(packaged, key=lambda name: packaged[name].features.size)[:count]:
         data = packaged[name]
         yield _with_swapped_labels(name, pd.DataFrame(data.features).add_prefix("x"), data.labels, seed)

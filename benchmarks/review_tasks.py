@@ -13,6 +13,7 @@ from rollbench.conditions.condition import Condition
 from rollbench.conditions.drawing import SplitJob
 from rollbench.conditions.splits import TooFewError
 from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.preparations import form_of
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources, Training
 from rollbench.model.alignment import on_one_scale
@@ -42,7 +43,7 @@ def tasks_of_real(catalogue: Catalogue, results: Path, learner: str) -> Iterator
     for name, collection in catalogue.members(real.datasets).items():
         source, task = catalogue.source(name), catalogue.task(name)
         if not (
-            files := list((results / "prepared" / source / catalogue.form(protocol, name)).glob("*.npz"))
+            files := list((results / "prepared" / source / form_of(catalogue, protocol, name)).glob("*.npz"))
         ):
             continue
         file = max(files, key=lambda path: path.stat().st_mtime)

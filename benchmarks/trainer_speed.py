@@ -21,6 +21,7 @@ from rollbench.conditions.runs import draw_runs
 from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import injected, load_config
+from rollbench.experiment.preparations import preparation
 from rollbench.learners.auc import auc
 from rollbench.learners.loading import build_learner
 from rollbench.learners.neural.models import layer_widths
@@ -99,7 +100,7 @@ def main():
     totals = np.zeros(2)
     print(f"{'':14}{'plain, s':>10}{'stacked, s':>12}{'ratio':>8}{'plain AUC':>11}{'stacked AUC':>13}")
     for position, name in enumerate(options.datasets):
-        prepared = prepare(catalogue.preparation(name, "raw"))
+        prepared = prepare(preparation(catalogue, name, "raw"))
         training = catalogue.training(options.protocol, name, options.loss)
         runs = draw_runs(prepared, catalogue.drawing(options.protocol, name), seeds, conditions)
         runs = [run for run in runs if run.has_both_classes()]

@@ -1,6 +1,8 @@
 """Running a target's jobs in this process and the working folder, which spares Snakemake's time."""
 
+import json
 import re
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +17,7 @@ from rollbench.experiment import published
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import load_config
 from rollbench.experiment.grid import Grid
+from rollbench.experiment.preparations import preparation_of
 from rollbench.experiment.reports import Reports
 from rollbench.experiment.reproduction import reproduction
 from rollbench.runs import train
@@ -36,14 +39,14 @@ def forget_code():
             function.cache_clear()
 
 
-def run_target(*layers, folder="results", **config):
-    """Run what is missing up to the metrics, and return those."""
+def run_target(*layers, folder="results", check_trainer=False, **config):
+    """Run what is missing up to the metrics, and return those. `versus`'s slow check runs on request."""
     grid = new_grid(*layers, **config)
     reports, catalogue = Reports(grid), grid.catalogue
     for packet, bundle in zip(reports.target(folder).packets, reports.bundles(folder), strict=True):
         job = grid.training_job(*packet)
         if not Path(job.prepared).exists():
-            preparation = catalogue.preparation_of(job.protocol, job.dataset)
+            preparation = preparation_of(catalogue, job.protocol, job.dataset)
             embed_parts(preparation, catalogue.places)
             prepare.run(preparation, Job(Path(job.prepared)))
         if not Path(job.splits).exists():
@@ -51,10 +54,19 @@ def run_target(*layers, folder="results", **config):
         if not bundle.file("json").exists():
             train.run(job, Job(bundle.file("json")))
     for file in reports.trainer_check(folder):
-        trainer_check.run(reproduction(reports.target(folder).protocols[0]), Job(Path(file)))
+        if check_trainer:
+            trainer_check.run(reproduction(reports.target(folder).protocols[0]), Job(Path(file)))
+        else:
+            write_text(file, "{}")
     write_text(reports.plan_file(folder), reports.aggregation(folder).model_dump_json())
     aggregate.run(reports.aggregate_job(folder), Job(Path(folder, "metrics.parquet")))
     return pd.read_parquet(f"{folder}/metrics.parquet")
+
+
+def train_here(folder, cores):
+    """Stands in for `workflow_run.train_and_report`, and draws no figures."""
+    with chdir(folder):
+        run_target(json.loads(Path("compare.json").read_text()))
 
 
 def runs_trained(log):

@@ -92,10 +92,13 @@ def _learner(name):
     return {"name": name, "method": "made-up", "description": f"About {name}.", "settings": 3, **kind}
 
 
-def _protocol(name):
+def _protocol(name, others):
     """`budgeted+decay` extends `budgeted`, and only a study uses it or a rung of the ladder."""
+    if name == "tuned":
+        return {"name": name, "description": "About tuned.", "recipes": ["budgeted", "budgeted-decay"]}
     base, plus, _ = name.partition("+")
     kind = {"extends": base if plus else None, "main": not plus and "ladder" not in name}
+    kind["main"] &= "tuned" not in others
     return {"name": name, "description": f"About {name}.", **kind}
 
 
@@ -112,7 +115,7 @@ def make_plan(runs, about=None, learners=None, analysis=None, **changes):
         collections=[{"name": name, **_COLLECTIONS[name]} for name in used],
         datasets=datasets,
         losses=[_learner(name) | (learners or {}).get(name, {}) for name in keys.loss.unique()],
-        protocols=[_protocol(name) for name in keys.protocol.unique()],
+        protocols=[_protocol(name, set(keys.protocol)) for name in keys.protocol.unique()],
         analysis={"resamples": 500, **(analysis or {})},
         config={"seeds": 3},
     )
@@ -139,7 +142,10 @@ def _row(run, effect, jitter):
         **{"n_train": 100, "n_validation": 40, "n_test": 60, "folder": None, "code_digest": "c0de"},
         **{"versions": '{"python":"3.12","torch":"2.9"}', "device": "cpu", "processor": "Made-up 9000"},
         **{"published": False, "other_code": False, "split_checksum": "5p117"},
+        "recipe": "",
     }
+    if run["protocol"] == "tuned" and run["loss"] not in TREES:
+        row["recipe"] = "budgeted-decay" if run["loss"] == "bce" else "budgeted"
     for name, value in effect(run).items():
         row[name] = value if isinstance(value, str | bool) else row[name] + value
     return row if row["status"] == "ok" else row | {"test_auc": np.nan}

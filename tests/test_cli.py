@@ -14,7 +14,6 @@ import sys
 import sysconfig
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
-from in_process import run_target
+from in_process import train_here
 from own_tables import loans, make_backbone, make_photos
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
@@ -36,6 +35,7 @@ from rollbench.base.locations import ROOT
 from rollbench.base.prepared import Prepared
 from rollbench.base.release import VERSION
 from rollbench.experiment import packaged, progress
+from rollbench.experiment.budgets import check_equal_budgets
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 from rollbench.model import own_losses, results_folder, study, winner, workflow_run
@@ -91,7 +91,7 @@ def follow(page, folder):
 
 
 def test_walk_through_of_your_own_table(tmp_path):
-    _, compared, _, scored, studied = follow("your-own-table.md", tmp_path)
+    _, compared, _, scored = follow("your-own-table.md", tmp_path)
     folder = tmp_path / "roll-bench-results"
     assert compared.stdout.splitlines()[-1] == str(folder / "report.html")
     assert "biopsies" in (folder / "report.html").read_text()
@@ -121,18 +121,12 @@ def test_walk_through_of_your_own_table(tmp_path):
     assert sorted(alarms.id) == sorted(predictions.nlargest(10, "score").id)
     assert (pd.read_csv(folder / "suspects.csv").row[:20] < 20).sum() >= 13  # by chance, 1
 
-    assert studied.stdout.splitlines()[-1] == str(tmp_path / "results/report.html")
-    assert set(pq.read_table(tmp_path / "results/metrics.parquet")["dataset"].to_pylist()) == {
-        "haberman",
-        "biopsies",
-    }
-
 
 def test_walk_through_of_your_own_loss(tmp_path):
-    versus, run = follow("your-own-loss.md", tmp_path)
+    (versus,) = follow("your-own-loss.md", tmp_path)
     assert "hinge" in versus.stdout
-    assert "hinge" in Path(run.stdout.splitlines()[-1]).read_text()
-    metrics = pq.read_table(tmp_path / "results/metrics.parquet").to_pandas().query("noise == 'clean'")
+    assert "hinge" in Path(versus.stdout.splitlines()[-1]).read_text()
+    metrics = pq.read_table(tmp_path / "results/versus/metrics.parquet").to_pandas().query("noise == 'clean'")
     aucs = metrics.groupby("loss").test_auc.mean()
     assert aucs["hinge"] == pytest.approx(aucs["bce"], abs=0.08)
     assert aucs["hinge"] != aucs["bce"]
@@ -210,17 +204,13 @@ def test_killing_compare_ends_its_jobs(tmp_path):
 def compare_here(call, monkeypatch, tmp_path):
     """`compare` on the loans, with the workflow's jobs run in this process and no figures."""
 
-    def train(folder, cores):
-        with chdir(folder):
-            run_target(json.loads(Path("compare.json").read_text()))
-
     def compare(table, *options):
         table.drop(columns="truth").to_csv("loans.csv", index=False)
         assert call("compare", "loans.csv", "--target=status", "--out=out", *options) == 0
         metrics = pd.read_parquet("out/metrics.parquet").query("noise == 'clean'")
         return ModelCard.read(tmp_path / "out/results"), metrics
 
-    monkeypatch.setattr(workflow_run, "train_and_report", train)
+    monkeypatch.setattr(workflow_run, "train_and_report", train_here)
     return compare
 
 
@@ -509,7 +499,7 @@ def test_the_study_shrinks_with_the_table(rows, features, expected):
 
 def test_a_larger_tables_blend_has_the_trees_that_it_is_compared_with():
     catalogue = study.catalogue_of(study.with_presets("large-table", {}))
-    catalogue.check_equal_budgets("controlled-short", "pima", catalogue.config.losses)
+    check_equal_budgets(catalogue, "controlled-short", "pima", catalogue.config.losses)
     forest, boosting, blend = (
         build_learner(catalogue.training("controlled-short", "pima", name), Resources())
         for name in ("forest", "boosting", "blend")

@@ -6,14 +6,13 @@ from xml.etree import ElementTree
 import pytest
 from made_up_results import grid, results_in_memory, tables
 
-from rollbench.analysis.best_recipes import with_best_recipes
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Results
 from rollbench.base.locations import PUBLISHED, ROOT
-from rollbench.experiment.config import load_config
 from rollbench.reporting import published_docs
 from rollbench.reporting.findings import headline
 from rollbench.reporting.page import digest_of_results
+from rollbench.reporting.study_tables import recipe_effect_table
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +66,12 @@ def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
 
     runs = grid(tables(9), ["roll-aoc", "bce", "forest"], ["plain"], seeds=1)
     runs += grid(tables(9), protocols=["plain+decay"], seeds=1) * has_study
-    study = {"name": "extras", "protocols": ["plain+decay"], "datasets": tables(9), "losses": ["bce"]}
+    study = {
+        "name": "extras",
+        "protocols": ["plain+decay"],
+        "datasets": tables(9),
+        "losses": ["bce", "roll-aoc"],
+    }
     blocks = published_docs.blocks([results_in_memory(runs, effect, jitter=0, studies=[study] * has_study)])
     names = ("coverage", "findings", "against-roll", "overview")
     page = published_docs.filled(
@@ -76,23 +80,28 @@ def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
     shown = " ".join(page.split())
     assert "ranks 3 learners on 9 tables (9 of `packaged`), with 1 seed" in shown
     assert "the best of 3 learners is `forest` (about forest). It gains +0.030" in shown
-    assert "it gains +0.010 [+0.010, +0.010], and -0.020 [-0.020, -0.020] on clean labels" in shown
+    assert "It gains +0.010 [+0.010, +0.010], and -0.020 [-0.020, -0.020] on clean labels" in shown
     assert "roll-aoc trails forest by 0.020. That is more than chance explains for forest." in shown
     assert "In AUC, it is not shown to beat bce with clean labels (-0.020)" in shown
-    assert ("plain+decay, its gain is 0.000" in shown) == has_study
+    assert shown.count("plain+decay, its gain is 0.000") == 2 * has_study  # in the headline too
     assert "`overview` is not among the published" in shown
     assert ">old<" not in page
 
 
 def test_the_headline_gives_cross_entropy_its_best_recipe_too():
-    recipes = load_config().protocol_settings["tuned"].recipes
-    by_recipe = {"bce": [0, 0.03, 0.01], "roll-aoc": [0.02, 0, 0.01], "forest": [0.05]}
+    gains = {"tuned": {"bce": 0.03, "roll-aoc": 0.02}, "budgeted": {"bce": 0, "roll-aoc": 0.02}}
 
     def effect(run):
-        return {"test_auc": by_recipe[run["loss"]][recipes.index(run["protocol"])]}
+        return {"test_auc": gains[run["protocol"]].get(run["loss"], 0.05)}
 
-    runs = grid(tables(9), protocols=recipes, seeds=1) + grid(tables(9), ["forest"], recipes[:1], seeds=1)
-    plain = Ranking(results_in_memory(runs, effect, jitter=0).panel(recipes[0], tables(9)))
-    assert plain.gains["roll-aoc"].sample.estimate.mean == pytest.approx(0.02)
-    assert with_best_recipes(plain).gains["roll-aoc"].sample.estimate.mean == pytest.approx(-0.01)
-    assert "ROLL-AOC's gain is -0.010" in headline(plain)
+    runs = grid(tables(9), ["roll-aoc", "bce", "forest"], list(gains), seeds=1)
+    ranking = Ranking(results_in_memory(runs, effect, jitter=0).panels[0])
+    said = headline(ranking)
+    assert "none is shown to beat it. ROLL-AOC ranks 2nd of the 2 losses, and 3rd of all learners." in said
+    assert "It gains -0.010 [-0.010, -0.010], and" in said
+    assert "ROLL-AOC gains +0.020 [+0.020, +0.020], but regularising alone gives cross-entropy +0.030" in said
+    shown = [[cell.text for cell in row.values()] for row in recipe_effect_table(ranking).rows]
+    assert shown == [
+        ["bce", "decay (9)", "+0.030", "", ""],
+        ["roll-aoc", "plain (9)", "", "+0.020†", "-0.010†"],
+    ]

@@ -1,13 +1,11 @@
 """Folders that `compare` has filled, with the workflow's jobs run in this process."""
 
-import json
 import shutil
 import sys
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from in_process import run_target
+from in_process import train_here
 from own_tables import loans
 
 import rollbench
@@ -17,12 +15,8 @@ from rollbench.model import workflow_run
 
 @pytest.fixture(scope="module", autouse=True)
 def without_snakemake():
-    def train(folder, cores):
-        with chdir(folder):
-            run_target(json.loads(Path("compare.json").read_text()))
-
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workflow_run, "train_and_report", train)
+        patch.setattr(workflow_run, "train_and_report", train_here)
         yield
 
 

@@ -200,6 +200,7 @@ def test_the_report_shows_the_review_and_its_command_to_compare_again_keeps_it(f
     page = html.unescape((folder / "report.html").read_text())
     section, suspects = ModelSection.read(folder / "results"), pd.read_csv(folder / "suspects.csv")
     assert all(value in page for _, value, _ in found.findings.lines())
+    assert "On held-out rows, that found" not in page  # the table of alarms would contradict it
     assert all(command in page for command in section.commands.values())
     assert np.sum(section.counts, axis=0)[1] == (suspects.probability >= found.model.threshold).sum()
     unchecked = suspects[suspects.trusted.isna()].groupby("kind").name

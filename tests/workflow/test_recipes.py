@@ -10,6 +10,7 @@ import pytest
 from in_process import new_grid, run_target, runs_trained
 
 from rollbench.analysis.found_runs import aggregate_found
+from rollbench.analysis.results import Results
 from rollbench.base.locations import PUBLISHED
 from rollbench.conditions import split_job
 from rollbench.conditions.condition import Condition
@@ -114,3 +115,19 @@ def test_runs_that_another_protocol_trained_alike_are_not_trained_again(tmp_path
     assert set(tuned.protocol) == set(pd.read_parquet("results/curves.parquet").protocol) == {"tuned"}
     same = tuned.test_auc == plain.test_auc
     assert same[tuned.loss == "logistic"].all() and not same[tuned.loss == "bce"].all()
+
+
+def test_a_folder_of_budgeted_runs_is_reported_as_a_benchmark_until_tuned_ones_join_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    brief = {"datasets": ["haberman"], "protocol_settings": {"budgeted": {"epochs": 6}}}
+
+    def main_protocols():
+        aggregate_found(Path("results"), Path("found/metrics.parquet"))
+        return [one.name for one in Results.load("found").plan.protocols if one.main]
+
+    run_target(MINE, brief, losses=["roll-aoc", "roll-aoc-unscheduled"], protocols=["budgeted"])
+    Path("results/metrics.parquet").unlink()
+    assert main_protocols() == ["budgeted"]
+    run_target(MINE, brief, losses=["roll-aoc"])
+    Path("results/metrics.parquet").unlink()
+    assert main_protocols() == ["tuned"]

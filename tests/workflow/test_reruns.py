@@ -20,11 +20,11 @@ MINE = "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean(
 RECIPES = """
 import sys
 sys.path[:0] = [".", "workflow"]
-from rollbench.experiment import catalogue, config, grid
+from rollbench.experiment import catalogue, config, grid, preparations
 names = grid.Grid(catalogue.Catalogue(config.load_config()))
 for order in names.training_job("controlled", "haberman", "main", "block-0", "gce+roll-aoc+forest").orders:
     print(order.loss, order.identity("", ""))
-embedded = catalogue.Catalogue(config.load_config()).preparation_of("controlled", "cifar10n-cat")
+embedded = preparations.preparation_of(names.catalogue, "controlled", "cifar10n-cat")
 print("embedding", *(need for need in embedded.needs if "embeddings" in need))
 """
 

@@ -11,6 +11,7 @@ from made_up_results import CLEAN, grid, results_in_memory
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import Results
 from rollbench.base.errors import UserError
+from rollbench.experiment.preparations import form_of, prepared_file
 from rollbench.experiment.reports import Reports
 from rollbench.reporting.summary import plain_summary
 from rollbench.sources.xray_labels import FINDINGS
@@ -58,7 +59,7 @@ def test_the_names_of_tasks():
     (name,) = catalogue.members(["chestxray14-Pleural_Thickening"])
     assert (name, catalogue.task(name)) == ("chestxray14-pleural-thickening", "Pleural_Thickening")
     files = {
-        name: catalogue.prepared_file("controlled", f"cifar10n-{name}")
+        name: prepared_file(catalogue, "controlled", f"cifar10n-{name}")
         for name in ("cat", "ship", "dog", "embedded")
     }
     assert files["cat"] == files["ship"] == files["embedded"] != files["dog"]
@@ -68,7 +69,8 @@ def test_a_name_that_a_users_config_defines_keeps_that_meaning():
     catalogue = new_grid(
         dataset_settings={"cifar10n-cat": {"extends": "cifar10n", "positive": "cat"}}
     ).catalogue
-    assert (catalogue.form("controlled", "cifar10n-cat"), catalogue.task("cifar10n-cat")) == ("raw", "cat")
+    assert form_of(catalogue, "controlled", "cifar10n-cat") == "raw"
+    assert catalogue.task("cifar10n-cat") == "cat"
 
 
 @pytest.mark.parametrize(

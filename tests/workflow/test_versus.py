@@ -24,6 +24,7 @@ from rollbench.conditions.condition import Condition
 from rollbench.conditions.runs import draw_runs
 from rollbench.experiment.config import load_config, read_layer
 from rollbench.experiment.describing import switches_of
+from rollbench.experiment.preparations import preparation
 from rollbench.experiment.published import parts
 from rollbench.experiment.reports import Reports
 from rollbench.experiment.reproduction import drift_sentence
@@ -58,6 +59,8 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
     assert metrics.published.equals(metrics.loss != "mine")
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
     assert "mine" in advise(Path("results/versus")).ranking
+    warned = cautions(Ranking(Results.load("results/versus").panels[0]))
+    assert any("mine had the plain one" in words for words in warned)
     # It is the published `bce-unweighted` under another name.
     means = metrics.groupby("loss").test_auc.mean()
     assert means["mine"] == pytest.approx(means["bce-unweighted"], abs=0.04)
@@ -131,6 +134,11 @@ def published_switches(part, packet):
     return next(d for d in parts()[part].plan.datasets if d.name == packet.dataset).switches[packet.protocol]
 
 
+def test_a_config_that_names_budgeted_is_set_against_that_study():
+    metrics = run_target(MINE, wide={"protocols": ["budgeted"]}, folder="results/versus")
+    assert set(metrics.protocol) == {"budgeted"} and set(metrics.loss) == {"mine", *load_config().wide.losses}
+
+
 def test_an_own_loss_is_set_against_the_keel_part():
     metrics = run_target(MINE, versus={"datasets": ["glass2"]}, seeds=1, folder="results/versus")
     assert set(metrics.loss) == {"mine", *load_config().losses} and len(metrics) == 10 * 5
@@ -156,8 +164,8 @@ def test_an_own_loss_is_set_against_an_image_part_on_its_very_data_alone():
 
 @pytest.mark.parametrize("is_changed", [False, True])
 def test_a_rerun_says_how_far_it_is_from_the_published_runs(is_changed):
-    split = {"protocol_settings": {"controlled": {"split": {"shuffle": not is_changed}}}}
-    metrics = run_target(split, device="cpu", seeds=1, folder="results/reruns/glass2")
+    other = {"protocol_settings": {"controlled": {"split": {"shuffle": False}, "epochs": 10}}}
+    metrics = run_target(other if is_changed else {}, device="cpu", seeds=1, folder="results/reruns/glass2")
     published = pd.read_parquet(PUBLISHED).set_index(KEYS).test_auc
     assert len(metrics) == 9 * 5 and metrics.set_index(KEYS).published_auc.equals(
         published[metrics.set_index(KEYS).index]
@@ -170,10 +178,11 @@ def test_a_rerun_says_how_far_it_is_from_the_published_runs(is_changed):
 
 def test_todays_code_gives_the_published_tables_and_splits():
     """Otherwise `versus` would refuse every user."""
-    published = pd.read_parquet(PUBLISHED).query("protocol == 'budgeted' and loss == 'bce'")
+    published = pd.read_parquet(PUBLISHED).query("protocol == 'tuned' and loss == 'bce'")
     grid = new_grid(MINE, versus={"datasets": ["packaged"]})
-    for packet in Reports(grid).target("results/versus").packets:
-        data, splits = prepare(grid.catalogue.preparation(packet.dataset, "raw")), grid.split_job(*packet[:4])
+    for packet in {one.dataset: one for one in Reports(grid).target("results/versus").packets}.values():
+        data = prepare(preparation(grid.catalogue, packet.dataset, "raw"))
+        splits = grid.split_job(*packet[:4])
         runs = draw_runs(data, splits.drawing, splits.seeds, splits.conditions)
         own = published[(published.dataset == packet.dataset) & (published.seed == 0)]
         assert set(own.data_checksum) == {data.checksum()}
@@ -182,7 +191,7 @@ def test_todays_code_gives_the_published_tables_and_splits():
 
 def test_a_trainer_that_no_longer_gives_the_published_runs_is_reported(monkeypatch, capsys):
     monkeypatch.setattr(Optimiser, "step", Optimiser.clear)
-    run_target(MINE, folder="results/versus")
+    run_target(MINE, folder="results/versus", check_trainer=True)
     results = Results.load("results/versus")
     assert set(results.plan.drift) == {"bce", "roll-aoc"} and max(results.plan.drift.values()) < -0.05
     sentence = drift_sentence(results.plan.drift)
@@ -201,7 +210,7 @@ def test_the_guide_sets_an_estimator_against_the_published_results_in_five_lines
     config = re.search(r"```yaml\n# trees.yaml\n(.*?)```", guide, re.DOTALL)[1]
     assert len(config.splitlines()) <= 5
     few = {"device": "cpu", "versus": {"datasets": ["pima"]}, "wide": {"seeds": 1}}
-    metrics = run_target(yaml.safe_load(config), few, folder="results/versus")
+    metrics = run_target(yaml.safe_load(config), few, folder="results/versus", check_trainer=True)
     own = metrics[~metrics.published]
     assert len(own) == 5 and set(own.status) == {"ok"} and own.test_auc.mean() > 0.7
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()

@@ -1,3 +1,5 @@
+from functools import partial
+
 from rollbench.base import forcing
 from rollbench.base.locations import PUBLISHED
 from rollbench.experiment import interpreter
@@ -6,6 +8,7 @@ from rollbench.experiment.config import checked
 from rollbench.experiment.for_rules import by_wildcards, plainly, run_module, unwatched, watched
 from rollbench.experiment.grid import SAMPLINGS, Grid
 from rollbench.experiment.notices import check_backbones
+from rollbench.experiment.preparations import preparation, prepared_file
 from rollbench.experiment.reports import PLANS, Reports
 from rollbench.experiment.reproduction import reproduction
 from rollbench.experiment.scheduler import stop_idle_rounds
@@ -67,7 +70,7 @@ def texts_and_weights(collection, backbone, source):
 
 
 def downloads_and_embeddings(source, form):
-    return catalogue.preparation(source, form).needs
+    return preparation(catalogue, source, form).needs
 
 
 def snakemakes_records(folder):

@@ -47,7 +47,7 @@ rule prepare_dataset:
     conda:
         ENVIRONMENT
     params:
-        settings=unwatched(catalogue.preparation),
+        settings=unwatched(partial(preparation, catalogue)),
     message:
         "Preparing {wildcards.source}"
     shell:

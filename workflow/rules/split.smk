@@ -1,7 +1,7 @@
 rule split_and_inject_noise:
     """Draw the parts and the flipped labels that every learner then shares."""
     input:
-        prepared=ancient(by_wildcards(catalogue.prepared_file)),
+        prepared=ancient(by_wildcards(partial(prepared_file, catalogue))),
     output:
         "results/splits/{protocol}/{dataset}/{sampling}/{block}/{version}.npz",
     log:

@@ -5,7 +5,7 @@
 rule train_stack:
     """Train some learners on one data set, under every condition of a block of seeds."""
     input:
-        prepared=ancient(by_wildcards(catalogue.prepared_file)),
+        prepared=ancient(by_wildcards(partial(prepared_file, catalogue))),
         splits=ancient(by_wildcards(grid.splits_file)),
         published=ancient(by_wildcards(grid.published_file)),
         checks=ancient(by_wildcards(grid.checks_before)),

@@ -8,7 +8,8 @@ from rollbench.analysis.curves import CurveCollector
 from rollbench.base.errors import DamagedError
 from rollbench.base.stamped import read_stamp
 from rollbench.experiment import describing
-from rollbench.experiment.catalogue import Catalogue, grid_size, methods
+from rollbench.experiment.budgets import grid_size
+from rollbench.experiment.catalogue import Catalogue, methods
 from rollbench.experiment.config import load_config
 from rollbench.experiment.grid import digest_of
 from rollbench.experiment.layers import stacked
@@ -64,6 +65,9 @@ def _plan_from_names(found: list[Found]) -> Plan:
         *config.everything.protocols,
         *config.wide.protocols,
     }
+    # Without runs under recipes, those under the plain protocol are the benchmark, and no study of it.
+    for name in set(config.wide.protocols) - {protocol for protocol, _ in pairs}:
+        compared |= set(catalogue.protocols[name].recipes[:1])
     studies, only_studied = [], set()
     for name, study in config.study_settings.items():
         protocols = config.protocols_of(study)

@@ -1,5 +1,6 @@
 """Changes other than the loss: protocols that extend a main one, each set against that one."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,9 +38,10 @@ class Ingredient:
 
 
 def base_protocol(results: Results, name: str) -> str | None:
-    """The main protocol that a study's protocol extends, directly or not."""
+    """The main protocol, or its plain form, that a study's protocol extends, directly or not."""
+    bases = {*results.main_protocols, *map(results.plan.plain_protocol, results.main_protocols)}
     protocol = results.protocols.get(name)
-    while protocol and not protocol.main:
+    while protocol and protocol.name not in bases:
         protocol = results.protocols.get(protocol.extends or "")
     return protocol.name if protocol and protocol.name != name else None
 
@@ -47,8 +49,11 @@ def base_protocol(results: Results, name: str) -> str | None:
 def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
     """Each ingredient that was tried on a panel, with what it adds to each loss."""
     results, found = whole.results, []
-    studied = (name for study in results.plan.studies if study.name != "ladder" for name in study.protocols)
-    for name in dict.fromkeys(studied):
+    studied: dict[str, list[str]] = defaultdict(list)
+    for study in (study for study in results.plan.studies if study.name != "ladder"):
+        for name in study.protocols:
+            studied[name] += study.losses
+    for name, losses in studied.items():
         if base_protocol(results, name) == whole.protocol and (panel := results.panel(name, whole.datasets)):
             conditions = tuple(c for c in whole.headline if c in panel.conditions) or panel.headline
             plain = whole.only(panel.datasets)
@@ -56,7 +61,7 @@ def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
             found += [
                 Ingredient(loss, panel, plain, conditions, words)
                 for loss in panel.losses
-                if loss in plain.losses
+                if loss in plain.losses and loss in losses
             ]
     effects = judge_family([item.panel.sample(item.over(item.plain, item.loss)) for item in found])
     return list(zip(found, effects, strict=True))

@@ -9,7 +9,7 @@ _MEANINGS = {
     "swap": "{rate} of the positives, and as many negatives, trade labels at random",
     "region": "{rate} of the positives, and as many negatives, get the wrong label, and the mistakes cluster",
     "clean": "the data set's own labels, with no noise added",
-    "nlp": "labels that a program read from the radiology reports",
+    "nlp": "what a program read from the radiology reports",
     "heuristic": "real mistakes, made by a keyword search for defects",
     "given": "real mistakes, made by rules or by raters",
     "matched": "as many flips of each class as the real labels have, but at random",

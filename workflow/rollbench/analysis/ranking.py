@@ -124,6 +124,18 @@ class Ranking:
         singles = [loss for loss in self.values if self.panel.results.learners[loss].method != "blend"]
         return Ranking(self.panel, self.conditions, self.metric, singles)
 
+    @cached_property
+    def plain(self) -> "Ranking":
+        """With one recipe for every loss. It is this ranking, unless a study has both."""
+        panel = self.panel.plain
+        return self if panel == self.panel else Ranking(panel, metric=self.metric)
+
+    def owed_to_recipe(self, loss: str) -> Estimate:
+        """What its own recipe adds to a loss's score with the plain one."""
+        own = self.panel.only(self.plain.panel.datasets).values(loss, *self.conditions, column=self.metric)
+        plain = self.plain.panel.values(loss, *self.conditions, column=self.metric)
+        return self.plain.panel.estimate(own - plain)
+
     def seconds(self, loss: str) -> float:
         """Of one run with its tuning, on average: processor time, or a GPU's where one trained it."""
         return self.panel.mean(self.panel.values(loss, *self.conditions, column="seconds"))

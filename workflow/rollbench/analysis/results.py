@@ -1,6 +1,6 @@
 """The plan and its metrics, cut into the panels within which learners are compared."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -230,6 +230,11 @@ class Panel:
         return Panel(self.results, self.protocol, tuple(datasets))
 
     @cached_property
+    def plain(self) -> "Panel":
+        """Where every loss has one recipe, if a study ran so. The other studies start from there."""
+        return self.results.panel(self.results.plan.plain_protocol(self.protocol), self.datasets) or self
+
+    @cached_property
     def singles(self) -> list["Panel"]:
         return [self.only([name]) for name in self.datasets] if self.has_several else [self]
 
@@ -256,6 +261,11 @@ class Panel:
 
     def runs_of(self, loss: str) -> int:
         return sum(int((rows >= 0).sum()) for (name, _), rows in self.cells.items() if name == loss)
+
+    def recipes_of(self, loss: str) -> dict[str, int]:
+        """On how many data sets it took each recipe, the commonest first."""
+        rows = self.cells[loss, self.baseline].max(1)
+        return dict(Counter(self.results.column("recipe")[rows[rows >= 0]]).most_common())
 
     @cached_property
     def seeds(self) -> int:

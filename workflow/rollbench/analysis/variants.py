@@ -10,7 +10,7 @@ from rollbench.conditions.condition import Conditions
 from rollbench.experiment.plan import PlannedStudy
 
 #: These have sections of their own.
-_OTHER_STUDIES = ("thesis", "ladder", "gradients")
+_OTHER_STUDIES = ("thesis", "ladder", "gradients", "one-recipe")
 
 
 @dataclass(frozen=True)

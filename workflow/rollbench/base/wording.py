@@ -21,3 +21,7 @@ def quoted(names: Iterable[str], limit: int = 8) -> str:
 
 def as_size(megabytes: float) -> str:
     return f"{megabytes / 1000:,.1f} GB" if megabytes >= 1000 else f"{max(1, round(megabytes))} MB"
+
+
+def how_to_install(*extras: str) -> str:
+    return f"In roll-bench's folder: pip install '.[{','.join(sorted(set(extras)))}]'"

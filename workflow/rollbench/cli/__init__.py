@@ -139,7 +139,7 @@ def compare(
     losses: Annotated[
         list[str] | None,
         flags.option(
-            "A,B", "The learners, or `all` for 13, with a stress test. By default, the likeliest 4."
+            "A,B", "The learners, or `all` for 13. By default: logistic, forest, boosting and blend."
         ),
     ] = None,
     seeds: Annotated[
@@ -233,6 +233,10 @@ def predict(
 
 
 _app.command(no_args_is_help=True)(review.review)
+
+# Otherwise the list of commands cuts each sentence off at the end of its line.
+for _command in _app.registered_commands:
+    _command.short_help = (_command.callback.__doc__ or "").splitlines()[0]
 
 
 def main() -> None:

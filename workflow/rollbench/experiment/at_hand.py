@@ -5,7 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from rollbench.base.wording import how_to_install
 from rollbench.experiment.catalogue import Catalogue
+from rollbench.experiment.preparations import preparation_of, prepared_file
 from rollbench.sources.inputs import DOWNLOAD_FOLDER
 from rollbench.sources.jobs import plan_download
 from rollbench.sources.registry import still_to_download
@@ -35,14 +37,14 @@ def _can_be_fetched(urls: list[str]) -> bool:
 
 def how_to_get(catalogue: Catalogue, protocol: str, dataset: str) -> str:
     """Empty where a data set is here, or can be downloaded."""
-    if Path(catalogue.prepared_file(protocol, dataset)).exists():
+    if Path(prepared_file(catalogue, protocol, dataset)).exists():
         return ""
-    preparation = catalogue.preparation_of(protocol, dataset)
+    preparation = preparation_of(catalogue, protocol, dataset)
     if by_hand := catalogue.loader(dataset).lacking_for_real(preparation.inputs):
         return by_hand
     is_embedded = all(Path(file).exists() for file in preparation.embeddings)
     if (preparation.data.backbone or "").startswith("hf:") and not (is_embedded or find_spec("transformers")):
-        return "Its features need one more package. In roll-bench's folder: pip install '.[hf]'"
+        return f"Its features need one more package. {how_to_install('hf')}"
     names = [
         path.as_posix().removeprefix(DOWNLOAD_FOLDER) for path in still_to_download(preparation.downloads)
     ]

@@ -1,6 +1,5 @@
 """What the names in a config mean: data sets, learners and protocols, and their joint settings."""
 
-import math
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -10,6 +9,7 @@ from pathlib import Path
 from rollbench.base.digest import find_module
 from rollbench.base.errors import UserError, require
 from rollbench.base.settings import LARGEST, Settings, plain
+from rollbench.base.wording import how_to_install
 from rollbench.conditions.drawing import Drawing
 from rollbench.experiment.config import Config, Selection, Study
 from rollbench.experiment.layers import (
@@ -24,10 +24,8 @@ from rollbench.experiment.layers import (
 )
 from rollbench.experiment.recipes import WITH, Trials, best_elsewhere, published_trials, without_recipe
 from rollbench.learners.loading import method_modules
-from rollbench.learners.switches import ExactGrid, Training
-from rollbench.sources.backbones import as_folder, find_backbone, from_folder, hub_model
-from rollbench.sources.collection import Collection, DataSettings, Places, TaskCollection
-from rollbench.sources.jobs import OWN_SIZE, Preparation, plan_preparation
+from rollbench.learners.switches import Training
+from rollbench.sources.collection import Collection, Places, TaskCollection
 from rollbench.sources.registry import check_places, collections, loaders, members
 
 IMPORTED, ESTIMATOR = "imported", "estimator"
@@ -40,10 +38,6 @@ _NO_COLLECTION, _NO_DATASET, _NO_METHOD = CollectionLayer(), DatasetLayer(), Met
 def methods() -> dict[str, bool]:
     """Each name that `method` may take, and whether it is a network's loss."""
     return {name: ".neural." in module for name, module in method_modules().items()}
-
-
-def grid_size(grid: ExactGrid) -> int:
-    return math.prod(map(len, grid.values()))
 
 
 class Catalogue:
@@ -218,6 +212,7 @@ class Catalogue:
     def _published_trials(self, protocol: str, loss: str) -> Mapping[str, Trials]:
         return published_trials(loss, self.losses[loss], self.protocols[protocol].recipes)
 
+    @cache  # noqa: B019
     def advised_recipe(self, protocol: str, dataset: str, loss: str) -> str | None:
         """None where the published runs cannot choose one."""
         return best_elsewhere(self._published_trials(protocol, loss), self.family(dataset))
@@ -280,73 +275,12 @@ class Catalogue:
         changes = {"grid": grid, "params": params, "import_path": own.outside_code}
         return training.model_copy(update=changes)
 
-    def form(self, protocol: str, dataset: str) -> str:
-        """A name for the features that a protocol asks of a data set. `preparation` reads it back."""
-        switches, has_images = self.switches(protocol, dataset), self.loader(dataset).images
-        if (switches.model.kind == "mlp") != (not has_images or bool(switches.backbone)):
-            kind = switches.model.kind
-            takes = (
-                "features: give it a `backbone`" if kind == "mlp" else "CIFAR images, without a `backbone`"
-            )
-            raise UserError(f"The model of the data set {dataset!r} is {kind!r}, which takes {takes}.")
-        if self.loader(dataset).kind == "table":
-            return switches.features
-        if not switches.backbone:
-            return "raw"
-        find_backbone(switches.backbone)
-        if not (switches.image_size or hub_model(switches.backbone)):
-            raise UserError(f"The data set {dataset!r} has a backbone, so it needs an `image_size`.")
-        return f"{as_folder(switches.backbone)}@{switches.image_size or OWN_SIZE}"
-
-    @cache  # noqa: B019
-    def preparation(self, source: str, form: str) -> Preparation:
-        backbone, embedded, size = form.partition("@")
-        features: dict[str, object] = {"features": form}
-        if embedded:
-            features = {"backbone": from_folder(backbone), "image_size": None if size == OWN_SIZE else size}
-        with_tasks = (one for one in collections().values() if isinstance(one, TaskCollection))
-        if owner := next((one for one in with_tasks if source in (one.sources or [one.name])), None):
-            entry = DatasetEntry(benchmark=owner.name)
-        else:
-            require("data set", source, self.datasets)
-            entry = self.datasets[source]
-        name = entry.keel_set or source
-        described = {"collection": entry.benchmark, "name": name, "table": self.config.tables.get(name)}
-        return plan_preparation(DataSettings.model_validate(described | features), self.places)
-
-    def preparation_of(self, protocol: str, dataset: str) -> Preparation:
-        return self.preparation(self.source(dataset), self.form(protocol, dataset))
-
-    def prepared_file(self, protocol: str, dataset: str) -> str:
-        version = self.preparation_of(protocol, dataset).version
-        return f"results/prepared/{self.source(dataset)}/{self.form(protocol, dataset)}/{version}.npz"
-
-    def check_equal_budgets(self, protocol: str, dataset: str, losses: list[str]) -> None:
-        """Only a user's own learner may try more settings than the others, and the report then says so."""
-        # A user's estimator may also try fewer: it has no learning rates to be crossed with.
-        held = [loss for loss in losses if not (self.losses[loss].is_users and self.losses[loss].estimator)]
-        grids = {loss: self.training(protocol, dataset, loss).grid for loss in held}
-        sizes = {loss: grid_size(grid) for loss, grid in grids.items() if grid}
-        ours = [loss for loss in sizes if not self.losses[loss].is_users]
-        fewest, most = (
-            min(sizes, key=sizes.__getitem__, default=""),
-            max(ours, key=sizes.__getitem__, default=""),
-        )
-        if most and sizes[fewest] != sizes[most]:
-            raise UserError(
-                f"Under {protocol!r}, {most} would be tuned over {sizes[most]} settings and {fewest} over "
-                f"{sizes[fewest]}. Every loss must get the same number: a loss's `grid` is crossed with the "
-                "protocol's learning rates, unless it names `learning_rate` itself."
-            )
-
     def own_module(self, loss: str) -> str | None:
         """The module of a loss or an estimator that is not ours, which must be there."""
         entry = self.entry(loss)
         module = (entry.outside_code or "").partition(":")[0]
         if not self.is_installed(without_recipe(loss)):
-            raise UserError(
-                f"{loss} needs more packages. In roll-bench's folder: pip install '.[{entry.extra}]'"
-            )
+            raise UserError(f"{loss} needs more packages. {how_to_install(str(entry.extra))}")
         if module and not find_module(module, self.loss_folders) and not find_spec(module.partition(".")[0]):
             raise UserError(
                 f"The loss {loss!r} needs the module {module!r}, which is not installed, in the working "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import as_size, listed
-from rollbench.experiment.catalogue import grid_size
+from rollbench.experiment.budgets import grid_size
 from rollbench.experiment.grid import Grid
 from rollbench.experiment.notices import pending_preparations
 from rollbench.learners.switches import Training

@@ -15,6 +15,7 @@ from rollbench.conditions.drawing import SplitJob
 from rollbench.experiment import published
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import CollectionOverrides, injected
+from rollbench.experiment.preparations import prepared_file
 from rollbench.experiment.reproduction import reproduction
 from rollbench.learners.loading import modules_of
 from rollbench.learners.switches import Resources, Training
@@ -114,7 +115,7 @@ class Grid:
     def split_job(self, protocol: str, dataset: str, sampling: str, block: str) -> SplitJob:
         seeds, only = self._block(protocol, dataset, sampling, block)
         return SplitJob(
-            prepared=self.catalogue.prepared_file(protocol, dataset),
+            prepared=prepared_file(self.catalogue, protocol, dataset),
             task=self.catalogue.task(dataset),
             drawing=self.catalogue.drawing(protocol, dataset),
             seeds=seeds,
@@ -159,7 +160,7 @@ class Grid:
             collection=self.catalogue.loader(dataset).name,
             sampling=sampling,
             block=block,
-            prepared=self.catalogue.prepared_file(protocol, dataset),
+            prepared=prepared_file(self.catalogue, protocol, dataset),
             task=self.catalogue.task(dataset),
             splits=splits,
             orders=[self._order(protocol, dataset, loss) for loss in learners.split("+")],

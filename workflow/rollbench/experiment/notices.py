@@ -9,9 +9,10 @@ from pathlib import Path
 from rollbench.base.digest import defines_callable, find_module
 from rollbench.base.errors import DamagedError, UserError
 from rollbench.base.stamped import read_table
-from rollbench.base.wording import listed
+from rollbench.base.wording import how_to_install, listed
 from rollbench.experiment.catalogue import IMPORTED, Catalogue
 from rollbench.experiment.config import load_config
+from rollbench.experiment.preparations import preparation_of
 from rollbench.experiment.recipes import without_recipe
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Training
@@ -103,15 +104,13 @@ def notices(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> Iterator[str]:
 
 
 def of_skipped(catalogue: Catalogue, skipped: Sequence[str]) -> str:
-    extras = ",".join(sorted({str(catalogue.losses[loss].extra) for loss in skipped}))
-    return (
-        f"This leaves out {listed(skipped)}. To have them, in roll-bench's folder: pip install '.[{extras}]'"
-    )
+    remedy = how_to_install(*(str(catalogue.losses[loss].extra) for loss in skipped))
+    return f"This leaves out {listed(skipped)}, for want of their packages. {remedy}"
 
 
 def pending_preparations(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> list[Preparation]:
     by_file = {job.prepared: job for job in jobs if not Path(job.prepared).exists()}
-    return [catalogue.preparation_of(job.protocol, job.dataset) for job in by_file.values()]
+    return [preparation_of(catalogue, job.protocol, job.dataset) for job in by_file.values()]
 
 
 def check_backbones(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> None:

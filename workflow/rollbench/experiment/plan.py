@@ -124,6 +124,12 @@ class Plan(Settings):
     version: str = ""
     date: str = ""
 
+    def plain_protocol(self, name: str) -> str:
+        """That of its first recipe, if a study ran under it. Otherwise the protocol itself."""
+        protocols = {protocol.name: protocol for protocol in self.protocols}
+        plain = next(iter(protocols[name].recipes), name)
+        return plain if plain in protocols and not protocols[plain].main else name
+
 
 def plans_in(stamp: Mapping[str, Any]) -> dict[str, Plan]:
     """The plan of each part of a metrics file. Only the published one has parts with names."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from rollbench.base.errors import UserError, require, suggest
 from rollbench.base.locations import PUBLISHED
-from rollbench.base.stamped import read_stamp, read_table
+from rollbench.base.stamped import read_table
 from rollbench.conditions.condition import Condition
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.describing import switches_of
 from rollbench.experiment.layers import LossEntry
-from rollbench.experiment.plan import REAL, WIDE, Plan, PlannedDataset, plans_in
-from rollbench.experiment.recipes import entry_in
+from rollbench.experiment.plan import REAL, WIDE, Plan, PlannedDataset
+from rollbench.experiment.recipes import entry_in, published_plans
 from rollbench.runs.orders import Yardstick
 
 
@@ -36,12 +36,13 @@ class Part(NamedTuple):
     def protocols(self, wanted: list[str]) -> list[str]:
         """Those of the wanted ones that it has, or else its first."""
         own = [protocol.name for protocol in self.plan.protocols if protocol.main]
-        return [name for name in wanted if name in own] or own[:1]
+        whole = [*own, *map(self.plan.plain_protocol, own)]
+        return [name for name in wanted if name in whole] or own[:1]
 
 
 @cache
 def parts() -> dict[str, Part]:
-    return {name: Part(name, plan) for name, plan in plans_in(read_stamp(PUBLISHED)).items()}
+    return {name: Part(name, plan) for name, plan in published_plans().items()}
 
 
 def named_part(name: str) -> Part:

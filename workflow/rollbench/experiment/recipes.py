@@ -72,6 +72,11 @@ def entry_in(plan: Plan, loss: str) -> LossEntry | None:
 
 
 @cache
+def published_plans() -> dict[str, Plan]:
+    return plans_in(read_stamp(PUBLISHED))
+
+
+@cache
 def _published_runs() -> dict[tuple[str, str, str], list[dict[str, Any]]]:
     runs = read_table(PUBLISHED, ["part", "protocol", "loss", *COLUMNS])[0].to_pydict()
     found = defaultdict(list)
@@ -83,7 +88,7 @@ def _published_runs() -> dict[tuple[str, str, str], list[dict[str, Any]]]:
 def published_trials(loss: str, entry: LossEntry, recipes: Iterable[str]) -> Mapping[str, Trials]:
     """Under each recipe. They are empty where the published runs lack it, or are of another loss."""
     found: dict[str, dict[Trial, float]] = {recipe: {} for recipe in recipes}
-    for part, plan in plans_in(read_stamp(PUBLISHED)).items():
+    for part, plan in published_plans().items():
         if (theirs := entry_in(plan, loss)) and theirs.trains_like(entry):
             families = {dataset.name: dataset.family for dataset in plan.datasets if dataset.main}
             for recipe, trials in found.items():

@@ -10,6 +10,7 @@ from rollbench.conditions.drawing import Drawing
 from rollbench.experiment import published
 from rollbench.experiment.catalogue import Catalogue
 from rollbench.experiment.config import load_config
+from rollbench.experiment.preparations import form_of, preparation_of
 from rollbench.learners.switches import Training
 from rollbench.sources.jobs import Preparation
 
@@ -43,13 +44,13 @@ def reproduction(protocol: str) -> Reproduction:
         for name in part.datasets[_TABLE].switches
     }
     # The features of `thesis` would be one more download.
-    is_at_hand = protocol in with_table and catalogue.form(protocol, _TABLE) == "raw"
+    is_at_hand = protocol in with_table and form_of(catalogue, protocol, _TABLE) == "raw"
     protocol = protocol if is_at_hand else "controlled"
     learners = [loss for loss in _LEARNERS if loss in with_table[protocol].losses]
     return Reproduction(
         protocol=protocol,
         dataset=_TABLE,
-        preparation=catalogue.preparation_of(protocol, _TABLE),
+        preparation=preparation_of(catalogue, protocol, _TABLE),
         drawing=catalogue.drawing(protocol, _TABLE),
         seeds=list(range(_SEEDS)),
         conditions=published.seeds_and_conditions(protocol, _TABLE)[1],

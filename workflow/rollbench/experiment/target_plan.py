@@ -1,6 +1,6 @@
 """The plan of a target: all that the analysis and the report will know of it."""
 
-from rollbench.experiment.catalogue import grid_size
+from rollbench.experiment.budgets import grid_size
 from rollbench.experiment.describing import (
     describe_collections,
     describe_dataset,
@@ -9,6 +9,7 @@ from rollbench.experiment.describing import (
     switches_of,
 )
 from rollbench.experiment.plan import Plan, PlannedStudy
+from rollbench.experiment.preparations import prepared_file
 from rollbench.experiment.recipes import without_recipe
 from rollbench.experiment.targets import Target, unique
 
@@ -35,7 +36,7 @@ def plan_of(target: Target) -> Plan:
             describe_dataset(catalogue, name, collections[name], name in target.datasets).model_copy(
                 update={
                     "switches": {p: switches_of(catalogue, p, name) for p in own},
-                    "prepared": {p: catalogue.prepared_file(p, name) for p in own},
+                    "prepared": {p: prepared_file(catalogue, p, name) for p in own},
                 }
             )
             for name, own in protocols.items()

@@ -8,6 +8,7 @@ from typing import TypeVar
 from rollbench.base.errors import UserError, require
 from rollbench.base.wording import listed
 from rollbench.experiment.at_hand import how_to_get
+from rollbench.experiment.budgets import check_equal_budgets
 from rollbench.experiment.config import Study
 from rollbench.experiment.grid import Grid, Packet
 from rollbench.experiment.plan import REAL, WIDE
@@ -72,7 +73,8 @@ class Target:
                 self.part = part_with(members, config.versus.against, wide_first=False)
                 self.losses, self.protocols = self.part.losses, self.part.protocols(config.protocols)
         #: A target's own list is a wish, but a learner that the user names in `losses` must be there.
-        self.skipped = [loss for loss in self.losses if not self.catalogue.is_installed(loss)]
+        wished = unique(self.losses, *(config.study_settings[name].losses for name in studies))
+        self.skipped = [loss for loss in wished if not self.catalogue.is_installed(loss)]
         self.skipped = [loss for loss in self.skipped if loss not in config.losses]
         self.losses = [loss for loss in self.losses if loss not in self.skipped]
         if not (datasets and self.losses and self.protocols):
@@ -142,7 +144,10 @@ class Target:
         pooled = [name for name, its in self.datasets.items() if its.pooled and not its.own]
         usual = config.wide.datasets if study.target else pooled
         datasets = self.catalogue.members(study.datasets or usual)
-        return study.model_copy(update={"datasets": list(datasets), "protocols": config.protocols_of(study)})
+        losses = [loss for loss in study.losses if loss not in self.skipped]
+        return study.model_copy(
+            update={"datasets": list(datasets), "protocols": config.protocols_of(study), "losses": losses}
+        )
 
     @cached_property
     def packets(self) -> list[Packet]:
@@ -154,7 +159,7 @@ class Target:
         for protocols, datasets, losses, sampling in grids:
             can_choose = len(set(map(self.catalogue.family, datasets))) > 1
             for protocol, dataset in itertools.product(protocols, datasets):
-                self.catalogue.check_equal_budgets(protocol, dataset, losses)
+                check_equal_budgets(self.catalogue, protocol, dataset, losses)
                 for loss in losses:
                     others = self.catalogue.other_recipes(protocol, dataset, loss) if can_choose else []
                     for learner in (loss, *others):

@@ -6,6 +6,7 @@ rank-scaled features, decoupled weight decay, and averaging. With those, the cho
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -51,11 +52,18 @@ class Method(Learner):
         self.params = read_params(Params, training.params, training.method)
         if training.grid:
             raise UserError("blend has no `grid` of its own. Give its members theirs, in `params.members`.")
-        self.classical = {
+        self.classical: dict[str, Learner] = {
             name: _CLASSICAL[name](Training(method=name, grid=grid, threads=training.threads), resources)
             for name, grid in sorted(self.params.members.items())
             if name in _CLASSICAL
         }
+        self._members_fits: dict[str, dict[Run, Fitted]] = {name: {} for name in self.classical}
+
+    def fits_of_member(self, training: Training) -> dict[Run, Fitted]:
+        """What a learner would get alone, without its scorers, if it is a member. Otherwise none."""
+        own = self.classical.get(training.method)
+        is_member = own and (own.training.grid, own.training.params) == (training.grid, training.params)
+        return self._members_fits[training.method] if is_member else {}
 
     def _networks(self, data: Prepared) -> NeuralLearner:
         size, steps = (1024, 20) if len(data.labels) > _LARGE else (256, 10)
@@ -85,6 +93,8 @@ class Method(Learner):
         members = {name: learner.fit(data, runs) for name, learner in self.classical.items()}
         for run in runs:
             fits = {name: next(fitting)[1] for name, fitting in members.items()}
+            for name, fit in fits.items():
+                self._members_fits[name][run] = replace(fit, scorer=None)
             yield run, self._blend(data, run, fits | ({"networks": networks.pop(run)} if networks else {}))
 
     def _blend(self, data: Prepared, run: Run, fits: dict[str, Fitted]) -> Fitted:

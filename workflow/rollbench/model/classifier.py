@@ -50,7 +50,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     - `threshold_`: the probability of `positive_` from which `predict` gives that class, tuned for F1.
     - `out_of_fold_`: as `predict_proba` for the training rows, each from a fit that never saw it.
-    - `suspects_`: those rows under their own index, the most doubtful label first.
+    - `suspects_`: those rows under their own index, the most doubtful of each class in turn.
     - `notes_`: how the columns were read.
     """
 

@@ -12,6 +12,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
 from rollbench.base.prepared import Prepared
 from rollbench.base.terminal import tell
+from rollbench.experiment.preparations import preparation, prepared_file
 from rollbench.model import own_losses, results_folder, study, workflow_run
 from rollbench.model.cache_folder import check_cache
 from rollbench.model.origin import Origin
@@ -125,13 +126,13 @@ def compare(
 def _run(
     table: TableOptions, name: str, settings: study.Layer, folder: Path, overwrite: bool, cores: int | None
 ) -> Model:
-    data = prepare(study.catalogue_of(settings).preparation(name, "raw"))
+    data = prepare(preparation(study.catalogue_of(settings), name, "raw"))
     settings, catalogue, announcement = study.sized(name, settings, data)
-    prepared_name = catalogue.prepared_file(catalogue.config.protocols[0], name)
-    prepared_file = folder / prepared_name
+    prepared_name = prepared_file(catalogue, catalogue.config.protocols[0], name)
+    prepared_path = folder / prepared_name
     with results_folder.claimed(folder, data, overwrite):
         # Saved where the workflow would put it, so that the table is read once.
-        data.save(prepared_file)
+        data.save(prepared_path)
         Origin.of(table, prepared_name).write(folder)
         # JSON, which Snakemake takes as it stands. YAML may pass through a template engine.
         write_text(folder / results_folder.CONFIG, json.dumps(settings, indent=2) + "\n")
@@ -146,7 +147,7 @@ def _run(
 
         try:
             with own_losses.imported_afresh(catalogue):
-                model = save_best(folder, catalogue, name, Prepared.load(prepared_file))
+                model = save_best(folder, catalogue, name, Prepared.load(prepared_path))
             return carry_over(folder) or model
         finally:
             results_folder.copy_to_top(folder)

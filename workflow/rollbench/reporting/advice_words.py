@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rollbench.analysis.advice import Advice, advice_from
-from rollbench.analysis.best_recipes import with_best_recipes
+from rollbench.analysis.labels_seen import meaning_of
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import EXPERT_AUC, REFERENCE, Results
 from rollbench.analysis.statistics import Finding
@@ -37,9 +37,12 @@ def units_of(ranking: Ranking, amount: int = 0) -> str:
 
 
 def _setting(ranking: Ranking) -> str:
-    if ranking.conditions[0].is_baseline:
-        return f"On {ranking.labels}"
-    return "When some training labels are wrong" if len(ranking.conditions) > 1 else f"With {ranking.labels}"
+    condition, *others = ranking.conditions
+    if others:
+        return "When some training labels are wrong"
+    is_plain = condition.is_injected or condition.noise == "clean" or ranking.panel.is_own
+    labels = ranking.labels if is_plain else f"{ranking.labels} ({meaning_of(condition)})"
+    return f"{'On' if condition.is_baseline else 'With'} {labels}"
 
 
 def _gain(ranking: Ranking, loss: str) -> str:
@@ -58,6 +61,10 @@ def _gain(ranking: Ranking, loss: str) -> str:
         f"{opening} That is {number(abs(gain.estimate.mean))} {way} than the usual choice, {rival}."
         + won * ranking.panel.is_pooled
     )
+
+
+def _label(ranking: Ranking) -> str:
+    return "What it gains" if ranking.gains else "What it reaches"
 
 
 def chance(ranking: Ranking, finding: Finding) -> str:
@@ -111,10 +118,10 @@ def _for_a_network(ranking: Ranking) -> str:
         return opening
     size = number(gain.sample.estimate.mean)
     words = f"{opening} Its gain of {size} over {REFERENCE} {chance(ranking, gain)}."
-    if (fair := with_best_recipes(ranking)) and (left := fair.gains.get(best)):
-        size = number(left.sample.estimate.mean)
-        words += f" When both may have weight decay or a decaying step, it is {size}, "
-        words += f"which {chance(fair, left)}."
+    if shown := [loss for loss in ranking.networks if _beats_reference(ranking, loss) and gain.side <= 0]:
+        words += f" The gain of {listed(shown)} is no larger, but is more than chance explains."
+    if ranking.panel.results.protocols[ranking.panel.protocol].recipes:
+        words += f" Every loss, {REFERENCE} too, could have weight decay or a decaying step."
     return words
 
 
@@ -130,7 +137,9 @@ def _for_a_single_model(ranking: Ranking, blend: str) -> str:
         words += f", which gains {number(ranking.gains[best].sample.estimate.mean)} over {REFERENCE}"
     standing = "It is ahead of every other single model by more than chance explains."
     if singles.level:
-        standing = f"Among single models, it cannot be told apart from {listed(singles.level, 'or')}."
+        is_with_all = len(singles.level) == len(singles.leads) > 3
+        rivals = "any other" if is_with_all else listed(singles.level, "or")
+        standing = f"Among single models, it cannot be told apart from {rivals}."
     cost = f"It takes {time_of(ranking, best)}, and {blend} {time_of(ranking, blend)}."
     return f"{words}. {standing} {cost}"
 
@@ -149,7 +158,8 @@ def _to_decide(advice: Advice) -> str:
         return "Run it again on more splits, with `--seeds 10`."
     if panel.is_own:
         return (
-            "Label more rows, above all positive ones. More seeds help little, as they reuse the same rows."
+            "Label more rows, above all positive ones, or check some with `roll-bench review`. More seeds "
+            "help little, as they reuse the same rows."
         )
     if panel.is_sample:
         return "Run it on the whole data set. This sample is not a random one."
@@ -165,7 +175,7 @@ def recommendation(ranking: Ranking) -> Statement:
     advice = advice_from(ranking)
     if (loss := advice.learner) is None:
         return Statement("Every run failed, so there is nothing to rank", {})
-    name, parts = described(ranking.panel.results, loss), {"What it gains": _gain(ranking, loss)}
+    name, parts = described(ranking.panel.results, loss), {_label(ranking): _gain(ranking, loss)}
     if len(ranking.scored) == 1:
         return Statement(f"Only {name} has results, so there is nothing to compare", parts)
     parts["How sure"] = _how_sure(advice, loss)
@@ -206,7 +216,11 @@ def _of_own_loss(ranking: Ranking, loss: str) -> Statement:
     named = {words: [name for name in rivals if rivals[name].side == side] for words, side in groups.items()}
     parts = {"What it gains": _gain(ranking, loss)}
     if rivals:
-        parts["How sure"] = " ".join(words.format(listed(names)) for words, names in named.items() if names)
+        parts["How sure"] = " ".join(
+            words.format(listed(names) if len(names) < max(len(rivals), 3) else "the other learners")
+            for words, names in named.items()
+            if names
+        )
     place = ranking.scored.index(loss) + 1
     return Statement(f"Your {kind}, {loss}, ranks {text.ordinal(place)} of {len(ranking.rows)}", parts)
 

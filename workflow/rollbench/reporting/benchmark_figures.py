@@ -141,6 +141,7 @@ def ranks(ranking: Ranking) -> Canvas:
 def heat_map(ranking: Ranking) -> Canvas:
     panel = ranking.panel
     scores = pd.DataFrame({loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored})
+    scores = scores.set_axis(list(panel.datasets)).sort_index()
     canvas = Canvas(panel.results, _title(ranking), height=2.2 + 0.14 * len(panel.datasets))
     label = f"Test {METRICS[ranking.metric]} minus the row's median"
     sns.heatmap(
@@ -150,7 +151,7 @@ def heat_map(ranking: Ranking) -> Canvas:
         vmin=-0.08,
         vmax=0.08,
         xticklabels=list(map(short, ranking.scored)),
-        yticklabels=list(map(short, panel.datasets)),
+        yticklabels=list(map(short, scores.index)),
         cbar_kws={
             "label": label,
             "location": "top",

@@ -45,15 +45,19 @@ class Benchmark:
         return section if self.number == 1 else f"{section}-{self.number}"
 
     @property
+    def data(self) -> str:
+        panel, title = self.lead.panel, self.lead.panel.abouts[0].title
+        is_one_task = panel.collections[0].task_noun and not panel.has_several
+        return panel.marked(title) if is_one_task and title else panel.subject
+
+    @property
     def heading(self) -> str:
-        panel = self.lead.panel
+        panel, backbone = self.lead.panel, self.lead.panel.abouts[0].backbone
         if not panel.collections[0].task_noun:
-            return panel.subject
-        about = panel.abouts[0]
-        data = panel.subject if panel.has_several or not about.title else panel.marked(about.title)
-        if about.backbone:
-            return f"{data}, on {about.backbone} embeddings"
-        return f"{data}, with {network_words(panel.switches, about.backbone)}"
+            return self.data
+        if backbone:
+            return f"{self.data}, on {backbone} embeddings"
+        return f"{self.data}, with {network_words(panel.switches, backbone)}"
 
     @cached_property
     def by_experts(self) -> list[Ranking]:
@@ -62,7 +66,9 @@ class Benchmark:
     @cached_property
     def verdicts(self) -> dict[str, dict[str, Verdict]]:
         # Beside a reader's own loss, the thesis's claims would be judged on runs that are not the reader's.
-        return {} if len(set(self.results.column("published"))) > 1 else all_verdicts(self.panels)
+        if len(set(self.results.column("published"))) > 1:
+            return {}
+        return all_verdicts(list(dict.fromkeys([*self.panels, *(panel.plain for panel in self.panels)])))
 
     @property
     def claims(self) -> list[Claim]:
@@ -74,7 +80,7 @@ class Benchmark:
 
     @cached_property
     def ingredients(self) -> list[tuple[Ingredient, Finding]]:
-        return ingredients(self.lead.panel)
+        return ingredients(self.lead.panel.plain)
 
     @cached_property
     def sweep(self) -> dict[float, Panel]:

@@ -65,9 +65,20 @@ def larger_budgets(results: Results, losses: Sequence[str]) -> Iterator[str]:
             yield f"{learner.name} tried {counted(size, 'setting')} and others {usual}. Give it a `grid`."
 
 
+def _of_recipes(panel: Panel) -> Iterator[str]:
+    learners = panel.results.learners
+    own = [loss for loss in panel.losses if learners[loss].own and learners[loss].is_network]
+    if own and panel.results.protocols[panel.protocol].recipes and len(panel.families) == 1:
+        yield (
+            f"One data set cannot choose a recipe, so {listed(own)} had the plain one, while each published "
+            "loss had its best. Add more data sets for a fair comparison."
+        )
+
+
 def _of_runs(panel: Panel) -> Iterator[str]:
     results = panel.results
     yield from larger_budgets(results, panel.main_losses)
+    yield from _of_recipes(panel)
     if results.plan.drift:
         yield drift_sentence(results.plan.drift)
     if results.plan.skipped:

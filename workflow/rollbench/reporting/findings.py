@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from rollbench.analysis.best_recipes import with_best_recipes
 from rollbench.analysis.ingredients import ingredients
 from rollbench.analysis.ranking import Ranking
 from rollbench.analysis.results import REFERENCE
@@ -44,9 +43,9 @@ def _ties(ranking: Ranking) -> str:
 def _of_the_best(ranking: Ranking) -> Iterator[str]:
     best, singles = ranking.scored[0], ranking.of_single_models
     yield (
-        f"On {units_of(ranking)} with wrong training labels, the best of {len(ranking.rows)} learners is "
-        f"{_named(ranking, best)}. It gains {_gain(ranking, best)} AUC over class-weighted cross-entropy, "
-        f"and {_ties(ranking)}. Brackets hold {text.confidence(ranking.panel.results)} intervals."
+        f"**On {units_of(ranking)} with labels made wrong on purpose**, the best of {len(ranking.rows)} "
+        f"learners is {_named(ranking, best)}. It gains {_gain(ranking, best)} AUC over class-weighted "
+        f"cross-entropy, and {_ties(ranking)}."
     )
     if (single := singles.scored[0]) != best:
         yield (
@@ -58,28 +57,58 @@ def _of_the_best(ranking: Ranking) -> Iterator[str]:
         yield f"A forest as scikit-learn ships it, with no shrinkage, gains {_gain(ranking, _PLAIN_FOREST)}."
 
 
+def _unscheduled(ranking: Ranking) -> Ranking | None:
+    """The study of ROLL's schedule, in which every loss has the plain recipe."""
+    panel = ranking.panel.plain
+    return Ranking.among(panel, [_ROLL, _UNSCHEDULED, REFERENCE]) if _UNSCHEDULED in panel.losses else None
+
+
+def _which_beat_cross_entropy(ranking: Ranking) -> str:
+    gains = {loss: ranking.gains[loss] for loss in ranking.networks if loss != REFERENCE}
+    better = [f"`{loss}` ({_gain(ranking, loss)})" for loss, gain in gains.items() if gain.side > 0]
+    others = f"Of the {counted(len(gains), 'other loss')} for a neural network"
+    return f"{others}, {listed(better) or 'none'} {'are' if len(better) > 1 else 'is'} shown to beat it."
+
+
+def _least_lead(ranking: Ranking, rival: str) -> Iterator[str]:
+    """The change to training that leaves ROLL-AOC the least of its lead, if any was studied."""
+    studied = (item for item, _ in ingredients(ranking.panel.plain))
+    if tried := [item for item in studied if item.loss == _ROLL and REFERENCE in item.panel.losses]:
+        least = min(tried, key=lambda item: item.lead.mean)
+        lead = text.with_interval(least.lead, signed=True)
+        yield f"When {rival} and it both get {text.in_passing(least.description)}, its gain is {lead}."
+
+
 def _of_the_losses(ranking: Ranking) -> Iterator[str]:
-    panel = ranking.panel
+    panel, plain = ranking.panel, ranking.plain
+    if panel.results.protocols[panel.protocol].recipes:
+        yield (
+            "Cross-entropy is well regularised here: like every loss, it may have weight decay or a "
+            "decaying learning rate, whichever did best on the other tables."
+        )
+        yield _which_beat_cross_entropy(ranking)
+    of_losses, of_all = (text.ordinal(among.index(_ROLL) + 1) for among in (ranking.networks, ranking.scored))
+    yield f"ROLL-AOC ranks {of_losses} of the {len(ranking.networks)} losses, and {of_all} of all learners."
+    chance = "" if ranking.gains[_ROLL].side else ", which could be chance among so many comparisons"
     yield (
-        f"ROLL-AOC ranks {text.ordinal(ranking.networks.index(_ROLL) + 1)} of the {len(ranking.networks)} "
-        f"losses for a neural network: it gains {_gain(ranking, _ROLL)}, and "
+        f"It gains {_gain(ranking, _ROLL)}{chance}, and "
         f"{_gain(Ranking(panel, (panel.baseline,)), _ROLL)} on clean labels."
     )
-    if fair := with_best_recipes(ranking):
-        gains = fair.gains
-        better = [f"`{loss}`, at {_gain(fair, loss)}," for loss, gain in gains.items() if gain.side > 0]
-        ahead = f"{listed(better) or 'none of them'} {'are' if len(better) > 1 else 'is'}"
-        regularised = fair.panel.sample(fair.values[REFERENCE] - ranking.values[REFERENCE]).estimate
-        yield (
-            f"But cross-entropy itself gains {text.with_interval(regularised, signed=True)} when it may have "
-            f"weight decay or a decaying step. With that choice open to {counted(len(gains), 'other loss')}"
-            f" too, ROLL-AOC's gain is {_gain(fair, _ROLL)}, and {ahead} shown to beat cross-entropy."
-        )
-    if _UNSCHEDULED in panel.losses:
-        study = Ranking.among(panel, [_ROLL, _UNSCHEDULED, REFERENCE])
-        yield f"Without its bandwidth schedule, ROLL-AOC gains {_gain(study, _UNSCHEDULED)}."
     if "roll-tpr" in ranking.scored:
-        yield f"ROLL at a single threshold gains {_gain(ranking, 'roll-tpr')}."
+        yield f"ROLL on a single point of the ROC curve gains {_gain(ranking, 'roll-tpr')}."
+    if plain is not ranking:
+        owed = text.with_interval(ranking.owed_to_recipe(REFERENCE), signed=True)
+        yield (
+            f"Against an unregularised cross-entropy, ROLL-AOC gains {_gain(plain, _ROLL)}, but "
+            f"regularising alone gives cross-entropy {owed}."
+        )
+    if study := _unscheduled(ranking):
+        rival = "that unregularised one" if plain is not ranking else "cross-entropy"
+        yield (
+            "Without its schedule, which smooths the scores widely at first, ROLL-AOC gains "
+            f"{_gain(study, _UNSCHEDULED)} over {rival}."
+        )
+    yield from _least_lead(ranking, "cross-entropy")
 
 
 def headline(ranking: Ranking) -> str:
@@ -103,18 +132,13 @@ def against_roll(ranking: Ranking) -> Iterator[str]:
         ]
         if unshown:
             yield f"In {name}, it is not shown to beat {REFERENCE} with {listed(unshown, 'or')}."
-    if _UNSCHEDULED in panel.losses:
-        study = Ranking.among(panel, [_ROLL, _UNSCHEDULED, REFERENCE])
+    if study := _unscheduled(ranking):
+        over = f" over {REFERENCE} with the plain recipe" * (ranking.plain is not ranking)
         yield (
-            f"Its gain{study.panel.as_part_of(panel)} is {_gain(study, _ROLL)} with its bandwidth schedule, "
-            f"and {_gain(study, _UNSCHEDULED)} without."
+            f"Its gain{over}{study.panel.as_part_of(panel)} is {_gain(study, _ROLL)} with its bandwidth "
+            f"schedule, and {_gain(study, _UNSCHEDULED)} without."
         )
-    if tried := [
-        item for item, _ in ingredients(panel) if item.loss == _ROLL and REFERENCE in item.panel.losses
-    ]:
-        least = min(tried, key=lambda item: item.lead.mean)
-        lead = text.with_interval(least.lead, signed=True)
-        yield f"When {REFERENCE} and it both get {text.in_passing(least.description)}, its gain is {lead}."
+    yield from _least_lead(ranking, REFERENCE)
     if "roll-tpr" in ranking.scored:
         yield f"ROLL at a single threshold, roll-tpr, gains {_gain(ranking, 'roll-tpr')}."
 

@@ -18,9 +18,9 @@ def answer(card: ModelCard, section: ModelSection) -> str:
         "against labels like yours",
         "Alarms": f"{found + false_alarms:,} on your rows when held out, of which {false_alarms:,} false, "
         f"from a probability of {card.threshold:.2g}",
-        "Misses": f"{missed:,} of the {missed + found:,} rows labelled {card.positive!r}",
+        "Misses": f"{missed:,} of the {missed + found:,} rows labelled {card.positive!r}, rightly or not",
         "Columns": f"{quoted(leading)} weigh most" if len(leading) > 1 else "",
-        "Labels": f"{card.doubtful:,} very unlikely (under 10%); suspects.csv has the most doubtful first",
+        "Labels": f"{card.doubtful:,} very unlikely (under 10%); suspects.csv has each class's in turn",
         "Next": section.commands["Score new rows"],
         "Or": section.commands["Draw rows to check"],
     }

@@ -71,7 +71,8 @@ def _of_wide(benchmark: Benchmark) -> dict[str, str]:
     ranking = benchmark.lead
     tables = {
         "ranking": ranking_tables.ranking_table(ranking),
-        "changes": study_tables.lever_table(ranking, benchmark.ingredients),
+        "changes": study_tables.lever_table(ranking.plain, benchmark.ingredients),
+        "recipes": study_tables.recipe_effect_table(ranking),
     }
     figure = "![Each learner's gain in AUC over cross-entropy, with its interval](docs/answer.svg)"
     return {
@@ -103,9 +104,9 @@ def _of_thesis_benchmark(benchmark: Benchmark) -> Iterator[str]:
 
 def _of_real_noise(real: RealNoise) -> dict[str, str]:
     opening = (
-        f"With labels that people and rules really got wrong, {len(real.whole.ranking.rows)} learners were "
-        "compared. Gains are in AUC over class-weighted cross-entropy, and every loss takes the recipe, "
-        "such as weight decay, that suited it on other data."
+        f"**With labels that people and rules really got wrong**, {len(real.whole.ranking.rows)} learners "
+        "were compared. Texts and images enter as the embeddings of a frozen pretrained model, and texts as "
+        "TF-IDF too."
     )
     advice = "\n".join(_paragraph(real_words.brief_advice(group), "- ") for group in real.kinds)
     in_full = [

@@ -34,7 +34,7 @@ def _star_note(rankings: Iterable[Ranking]) -> str:
     for ranking in rankings:
         needed = fewest_datasets(len(ranking.leads), ranking.panel.results.settings.alpha)
         if ranking.panel.is_pooled and ranking.units < needed:
-            return f"{STAR} With so many comparisons, that takes {needed} tables or more."
+            return f"{STAR} With so many learners, showing one to be behind takes {needed} tables or more."
     return STAR
 
 
@@ -170,7 +170,7 @@ def dataset_table(ranking: Ranking) -> Table:
             Cell(single.subject, link=anchor(single)),
             {loss: means[loss][place] for loss in means},
         )
-        for place, single in enumerate(panel.singles)
+        for place, single in sorted(enumerate(panel.singles), key=lambda pair: pair[1].datasets)
     ]
     rows.append(
         row(Cell("(mean)"), {found.loss: found.score.mean for found in ranking.rows if found.covered})

@@ -82,8 +82,7 @@ def brief_advice(group: Group) -> str:
         return text.with_interval(group.panel.estimate(group.gain(loss)), signed=True)
 
     leader, single = ranking.scored[0], ranking.of_single_models.scored[0]
-    words = f"**{text.capital(KINDS[group.kind])}**, {group.panel.subject}: `{leader}` leads, with a gain of "
-    words += f"{gain(leader)}. {_ties(group)}"
+    words = f"On {group.panel.subject}, `{leader}` leads, with a gain of {gain(leader)}. {_ties(group)}"
     if single != leader:
         words += f" The best single model is `{single}`, at {gain(single)}."
     return words + (f" ROLL-AOC gains {gain(_ROLL)}." if _ROLL not in (leader, single) else "")

@@ -20,6 +20,8 @@ from rollbench.reporting.text import Cell, Row, Table, capital
 _FLIPS = {"All rows": "all", "Positives": "positives", "Negatives": "negatives"}
 _FLIP_COLUMNS = ("flip_rate", "flipped_positives", "flipped_negatives")
 
+PLAIN = "plain"
+
 
 def flip_table(panel: Panel) -> Table:
     """The measured share of wrong labels: one source's own figures, then those of the runs."""
@@ -96,6 +98,12 @@ def learner_table(results: Results) -> Table:
     )
 
 
+def recipe_name(results: Results, protocol: str, recipe: str) -> str:
+    """Such as `decay` for `budgeted-decay`. The first recipe is the plain one."""
+    plain = next(iter(results.protocols[protocol].recipes), "")
+    return PLAIN if recipe == plain else recipe.removeprefix(f"{plain}-")
+
+
 def recipe_table(results: Results) -> Table:
     """Empty unless a protocol offers recipes."""
     chosen = defaultdict(list)
@@ -122,8 +130,12 @@ def recipe_table(results: Results) -> Table:
 def network_words(switches: Switches, backbone: str) -> str:
     model = switches.model
     layers = f"a network with hidden layers of {listed(list(map(str, model.hidden)))} units"
+    if set(model.hidden) == {"input"}:
+        layers = f"a network with {counted(len(model.hidden), 'hidden layer')} as wide as its input"
     words = {"mlp": layers if model.hidden else "a linear model", "small": "a small convolutional network"}
-    return words.get(model.kind, model.kind) + (f", on {backbone} embeddings" if backbone else "")
+    return words.get(model.kind, model.kind) + (
+        f", on {backbone.partition('@')[0]} embeddings" if backbone else ""
+    )
 
 
 def _budget(switches: Switches) -> str:

@@ -15,6 +15,7 @@ from rollbench.reporting import text
 from rollbench.reporting.advice_words import described
 from rollbench.reporting.cautions import larger_budgets
 from rollbench.reporting.palette import file_name
+from rollbench.reporting.run_tables import PLAIN, recipe_name
 from rollbench.reporting.text import METRICS, Cell, Row, Table, capital
 from rollbench.thesis import measures
 
@@ -69,6 +70,40 @@ def lever_sentence(levers: Table) -> str:
     return f"{names[place]}, adds {text.number(gain)} to {REFERENCE}, and {ahead}."
 
 
+def plain_start(ranking: Ranking) -> str:
+    if ranking.plain is ranking:
+        return ""
+    return (
+        f"Here every loss starts from the plain recipe, so {REFERENCE} is weaker than in the ranking above."
+    )
+
+
+def recipe_effect_table(ranking: Ranking) -> Table:
+    """Empty unless the losses also ran with one recipe for all."""
+    plain, results, rows = ranking.plain, ranking.panel.results, []
+    losses = [loss for loss in ranking.networks if loss in plain.scored and plain is not ranking]
+    for loss in losses if REFERENCE in losses else []:
+        taken = ranking.panel.recipes_of(loss)
+        names = [recipe_name(results, ranking.panel.protocol, recipe) for recipe in taken]
+        counts = [f"{name} ({count})" for name, count in zip(names, taken.values(), strict=True)]
+        owed = text.estimate_cell(ranking.owed_to_recipe(loss), signed=True)
+        rows.append(
+            {
+                "Loss": Cell(loss),
+                "Recipe (data sets)": Cell(", ".join(counts)),
+                "It adds": Cell("") if names == [PLAIN] else owed,
+                "Gain, all plain": text.effect_cell(plain.gains.get(loss)),
+                "Gain, each with its recipe": text.effect_cell(ranking.gains.get(loss)),
+            }
+        )
+    caption = (
+        f"{ranking.panel.subject}: test {METRICS[ranking.metric]} with {ranking.labels}. Gains are over "
+        f"{REFERENCE}: first with the plain recipe for every loss ({plain.panel.protocol} protocol), then "
+        f"with each loss's own ({ranking.panel.protocol} protocol). {text.DAGGER}"
+    )
+    return Table(file_name("recipe-effects", ranking.panel), caption, rows)
+
+
 def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
     whole, rows = ranking.panel, []
     ran = {condition for item, _ in ingredients for condition in item.panel.conditions}
@@ -116,7 +151,7 @@ def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
             row["Microseconds a step"] = text.number_cell(step_cost(panel, loss), places=0)
         rows.append(row | {"Failed runs": failed_cell(panel, [loss])})
     caption = (
-        f"{study.description} On {first.panel.subject}, with {listed(list(map(str, first.noise)))}. "
+        f"The study {study.name}, on {first.panel.title}, with {listed(list(map(str, first.noise)))}. "
         "The partial AUC covers false-positive rates (FPR) up to 20%, on McClish's scale, "
         f"where 0.5 is guessing. {' '.join(larger_budgets(first.panel.results, study.losses))}"
     )

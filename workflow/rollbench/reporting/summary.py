@@ -19,10 +19,14 @@ from rollbench.reporting.ranking_tables import labels_table, ranking_table
 from rollbench.reporting.text import METRICS, STAR
 
 
+def _sentences(card: ModelCard | None, section: ModelSection | None) -> list[str]:
+    is_reviewed = bool(section and section.findings and section.findings.refitted)
+    return (card.sentences(is_reviewed) if card else []) + (section.on_the_truth() if section else [])
+
+
 def saved_model(folder: str | Path) -> list[str]:
     """What `compare` says of the model that it saved, if it has."""
-    card, section = ModelCard.read(Path(folder)), ModelSection.read(Path(folder))
-    return (card.sentences() if card else []) + (section.on_the_truth() if section else [])
+    return _sentences(ModelCard.read(Path(folder)), ModelSection.read(Path(folder)))
 
 
 def _filled(paragraph: str) -> str:
@@ -45,7 +49,7 @@ def summary_of(parts: Sequence[Results], folder: str | Path) -> str:
     """Where `compare` has saved a model, that comes first, and the method stays in the report."""
     card, section = ModelCard.read(Path(folder)), ModelSection.read(Path(folder))
     if not (card and section):
-        return plain_summary(parts, saved_model(folder))
+        return plain_summary(parts, _sentences(card, section))
     remarks = [_filled(remark) for remark in (card.substitution, *section.on_the_truth()) if remark]
     return "\n\n".join([answer(card, section), *remarks, plain_summary(parts, with_method=False)])
 
@@ -71,6 +75,7 @@ def plain_summary(
     if real := RealNoise.among(parts):
         blocks += _of_real_noise(real)
     if found := agreement(parts[0]):
-        blocks += ["Against the published runs", as_plain(agreement_words.table(found))]
+        table = agreement_words.table(found)
+        blocks += [f"Against the published runs. {table.caption}", as_plain(table)]
         blocks.append(_filled(agreement_words.sentence(found)))
     return "\n\n".join([*blocks, *map(_filled, closing or [])]) + "\n"

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -35,6 +36,7 @@ _PACKAGES = {
     "sklearn": "scikit-learn",
     "imblearn": "imbalanced-learn",
 }
+_BLEND = "blend"
 log = logging.getLogger(__name__)
 
 
@@ -46,10 +48,12 @@ def run(settings: TrainingJob, job: Job) -> None:
         check_as_published(settings, data.about, checksums)
 
     records, trainings = {}, {}
-    for order in settings.orders if runs else ():
+    # A blend goes first, so that its members need not train again by themselves.
+    blends: list[Any] = []
+    for order in sorted(settings.orders, key=lambda one: one.training.method != _BLEND) if runs else ():
         folder = settings.folder(order)
         with _lock(folder):
-            contents = _complete(settings, order, data, runs, checksums, job.afresh)
+            contents = _complete(settings, order, data, runs, checksums, job.afresh, blends)
             records[order.loss] = run_records.stored(folder, set(runs))
         trainings[folder.as_posix()] = contents.trainings_of(runs)
 
@@ -87,6 +91,7 @@ def _complete(
     runs: dict[str, Run],
     checksums: dict[str, str],
     afresh: bool,
+    blends: list[Any],
 ) -> shelf.Contents:
     """Leave the order's folder with all of these runs, beside any others of its identity that it holds."""
     folder, identity = settings.folder(order), order.identity(data.about.checksum, settings.resources.device)
@@ -108,7 +113,7 @@ def _complete(
 
     pieces = list(found.values())
     if missing:
-        pieces.append(_train(settings, order, identity, data, list(missing.values())))
+        pieces.append(_train(settings, order, identity, data, list(missing.values()), blends))
     described = settings.model_dump(include={"protocol", "dataset", "collection", "prepared", "task"})
     stamp = pieces[-1].stamp | {
         "settings": described | order.model_dump(mode="json", include={"loss", "training", "recipe"}),
@@ -122,14 +127,18 @@ def _complete(
 
 
 def _train(
-    settings: TrainingJob, order: Order, identity: str, data: Prepared, runs: Sequence[Run]
+    settings: TrainingJob, order: Order, identity: str, data: Prepared, runs: Sequence[Run], blends: list[Any]
 ) -> run_records.Records:
     name = fingerprint([identity, [[run.seed, run.checksum()] for run in runs], str(settings.folder(order))])
     resources = settings.resources.model_copy(update={"checkpoint": f"results/checkpoints/{name}.pt"})
     with collecting_paused():
         learner = build_learner(order.training, resources)
-    trainable = [run for run in runs if run.has_both_classes()]
     fitted: dict[Run, Fitted] = {}
+    for blend in blends:
+        fitted |= blend.fits_of_member(order.training)
+    if order.training.method == _BLEND:
+        blends.append(learner)
+    trainable = [run for run in runs if run.has_both_classes() and run not in fitted]
     for cut in sorted({data.cut_of(run.seed) for run in trainable}):
         own = [run for run in trainable if data.cut_of(run.seed) == cut]
         # Scorers are let go at once, since a forest is large.
