@@ -21,9 +21,11 @@ _LOOKS = {
     "forest": ("#000000", "D"),
     "boosting": ("#EE7733", "h"),
     "logistic": ("#777777", "d"),
+    "blend": ("#0077BB", "o"),
+    "balanced-forest": ("#33BBEE", "s"),
 }
 # For variants and users' losses. Five colours and four markers give twenty different pairs.
-_SPARE_COLOURS = ("#0077BB", "#CC3311", "#009988", "#EE3377", "#997700")
+_SPARE_COLOURS = ("#CC3311", "#009988", "#997700", "#EE3377", "#663300")
 _SPARE_MARKERS = ("*", "H", "o", "s")
 
 
