@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.noise import noisy_labels
-from rollbench.conditions.splits import TEST, TRAIN
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import load_config
-from rollbench.experiment.preparations import preparation
-from rollbench.sources.collections import keel
-from rollbench.sources.prepare import prepare
-from rollbench.sources.text_columns import keel_table
+from rollbench.bench.conditions.noise import noisy_labels
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment.preparations import preparation
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.collections import keel
+from rollbench.bench.sources.prepare import prepare
+from rollbench.bench.sources.text_columns import keel_table
+from rollbench.learners.data import TEST, TRAIN
 
 MOST_ROWS, MOST_TEXTS, SWAPPED = 4000, 2500, 0.3
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -88,7 +88,7 @@ def tables(count: int, jira: Path, seed: int) -> Iterator[Case]:
 
 def texts(folder: Path, seed: int) -> Iterator[Case]:
     """Of each set, the task whose positives are nearest to a tenth, with its real wrong labels."""
-    from rollbench.sources.text_sets.sets import SETS
+    from rollbench.bench.sources.text_sets.sets import SETS
 
     for name, own in SETS.items():
         labelled = own.read({Path(file).name: folder / file.removeprefix("texts/") for file in own.downloads})

@@ -18,12 +18,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from rollbench.features.embedder import WholeImages, build_network
-from rollbench.sources.collection import Collection, Places
-from rollbench.sources.collections.chestxray14 import ChestXray14
-from rollbench.sources.collections.cifar10n import Cifar10N, read_cifar
-from rollbench.sources.embed import batch_size, embed_part
-from rollbench.sources.inputs import Input, local
+from rollbench.bench.sources.collection import Collection, Places
+from rollbench.bench.sources.collections.chestxray14 import ChestXray14
+from rollbench.bench.sources.collections.cifar10n import Cifar10N, read_cifar
+from rollbench.bench.sources.embed import batch_size, embed_part
+from rollbench.bench.sources.inputs import Input, local
+from rollbench.embedding.embedder import WholeImages, build_network
 
 
 def cifar_part(source: Path, count: int, folder: Path) -> Input:

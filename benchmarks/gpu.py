@@ -15,11 +15,11 @@ import numpy as np
 import torch
 from trainer_speed import plain_fit, plain_loss
 
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TRAIN, VALIDATION
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import injected, load_config
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import injected, load_config
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TRAIN, VALIDATION
 from rollbench.learners.loading import build_learner
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.fit import Fit
@@ -53,7 +53,7 @@ def made_up_table(rows, features):
 
 
 def fit_all(training, prepared, runs):
-    return list(build_learner(training, Resources(device=str(DEVICE))).fit(prepared, runs))
+    return list(build_learner(training, Resources(device=str(DEVICE))).fit(prepared.arrays, runs))
 
 
 def print_tables():
@@ -108,7 +108,7 @@ def plain_epochs(prepared, run, loss_name, training):
 
 
 def replayed_epochs(prepared, run, loss_name, training):
-    learner, data = build_learner(training, Resources()), Data(prepared, training, DEVICE)
+    learner, data = build_learner(training, Resources()), Data(prepared.arrays, training, DEVICE)
     with steady(training.threads), recordable(DEVICE):
         fit = Fit(data, plan_stacks(data, [run], learner.candidates, resident=True)[0], learner.method)
         return [seconds(fit.advance) for _ in range(EPOCHS)]

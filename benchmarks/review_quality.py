@@ -22,10 +22,11 @@ from review_tasks import Task, scores_of, tasks_of_real
 from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
 
-from rollbench.analysis.checked_labels import Interval
-from rollbench.conditions.splits import TooFewError
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import load_config, read_layer
+from rollbench.base.layers import read_layer
+from rollbench.bench.analysis.checked_labels import Interval
+from rollbench.bench.conditions.splits import TooFewError
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import load_config
 from rollbench.model.calibration import calibrate, f1_threshold
 from rollbench.model.held_out import HeldOut
 from rollbench.model.review import design

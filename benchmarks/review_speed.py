@@ -20,8 +20,8 @@ from scipy.special import expit
 from rollbench.model import held_out
 from rollbench.model.calibration import f1_threshold
 from rollbench.model.origin import Origin
-from rollbench.reading.options import TableOptions
-from rollbench.sources.own_table import load
+from rollbench.tables.own_table import load
+from rollbench.tables.reading.options import TableOptions
 
 STEPS = {
     "pandas.read_csv": "import pandas; pandas.read_csv('table.csv')",
@@ -29,7 +29,7 @@ STEPS = {
     "Estimating": """
 from pathlib import Path
 from rollbench.model.review.folder import ReviewedFolder
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 folder = ReviewedFolder(Path())
 folder.take_in(Path('review.csv'), FileOptions())
 folder.estimate()

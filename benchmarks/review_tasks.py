@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from rollbench.base.about import About
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.choice import runs_if_chosen
-from rollbench.conditions.condition import Condition
-from rollbench.conditions.drawing import SplitJob
-from rollbench.conditions.splits import TooFewError
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.preparations import form_of
+from rollbench.bench.about import About
+from rollbench.bench.conditions.choice import runs_if_chosen
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.conditions.drawing import SplitJob
+from rollbench.bench.conditions.splits import TooFewError
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.preparations import form_of
+from rollbench.bench.prepared import Prepared
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources, Training
 from rollbench.model.alignment import on_one_scale
@@ -84,6 +84,6 @@ def scores_of(training: Training, table: Prepared, new_features: np.ndarray) -> 
     """Out of fold, and on the new rows. To halve the time, the folds' fits are the model's members too."""
     if not (folds := scoring_folds(table)):
         raise TooFewError("too few positives are left to refit")
-    fits = build_learner(training, Resources()).fit(table, [fold.run for fold in folds])
+    fits = build_learner(training, Resources()).fit(table.arrays, [fold.run for fold in folds])
     scores, model = on_one_scale(table.features, folds, folds, {run: fit.scorer for run, fit in fits})
     return scores, model.score(new_features)

@@ -17,16 +17,16 @@ import torch
 from torch import nn
 
 import roll
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import injected, load_config
-from rollbench.experiment.preparations import preparation
-from rollbench.learners.auc import auc
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import injected, load_config
+from rollbench.bench.experiment.preparations import preparation
+from rollbench.bench.sources.prepare import prepare
+from rollbench.learners.data import TEST, TRAIN, VALIDATION
 from rollbench.learners.loading import build_learner
 from rollbench.learners.neural.models import layer_widths
 from rollbench.learners.switches import Resources
-from rollbench.sources.prepare import prepare
+from rollbench.stats.auc import auc
 
 
 def plain_loss(name, labels, epochs):
@@ -81,7 +81,7 @@ def plain(prepared, runs, loss_name, training):
 
 
 def stacked(prepared, runs, loss_name, training):
-    results = build_learner(training, Resources()).fit(prepared, runs)
+    results = build_learner(training, Resources()).fit(prepared.arrays, runs)
     return [fitted.measured["test_auc_by_auc"] for _, fitted in results]
 
 

@@ -8,20 +8,20 @@ from pathlib import Path
 import pandas as pd
 from image_fixtures import embed_parts
 
-from rollbench.analysis import aggregate, trainer_check
-from rollbench.base import digest
 from rollbench.base.files import write_text
-from rollbench.base.job import Job
-from rollbench.conditions import split_job
-from rollbench.experiment import published
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import load_config
-from rollbench.experiment.grid import Grid
-from rollbench.experiment.preparations import preparation_of
-from rollbench.experiment.reports import Reports
-from rollbench.experiment.reproduction import reproduction
-from rollbench.runs import train
-from rollbench.sources import inputs, jobs, prepare
+from rollbench.bench.analysis import aggregate, trainer_check
+from rollbench.bench.conditions import split_job
+from rollbench.bench.experiment import published
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment.grid import Grid
+from rollbench.bench.experiment.preparations import preparation_of
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.experiment.reproduction import reproduction
+from rollbench.bench.jobs import digest
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.runs import train
+from rollbench.bench.sources import inputs, jobs, prepare
 
 
 def new_grid(*layers, **config):

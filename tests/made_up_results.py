@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rollbench.analysis.curves import CurveCollector
-from rollbench.analysis.metrics import RocCurves
-from rollbench.analysis.results import Results
-from rollbench.base.job import Job
-from rollbench.base.keys import KEYS
 from rollbench.base.stamped import write_table
-from rollbench.experiment.plan import Plan, ReportJob
+from rollbench.bench.analysis.curves import CurveCollector
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.experiment.plan import Plan, ReportJob
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.runs.keys import KEYS
+from rollbench.stats.roc import RocCurves
 
 CLEAN, NOISY = ("clean", 0.0), ("symmetric", 0.2)
 LOSSES = ("roll-aoc", "roll-tpr", "bce", "focal", "asl", "gce", "mae", "libauc", "pairwise-sigmoid")
@@ -184,7 +184,7 @@ def write_results(results, folder="results", curves=True):
 
 
 def run_jobs(*modules, folder="results"):
-    """Run the named jobs of `rollbench.reporting`, or else all three."""
+    """Run the named jobs of `rollbench.bench.report`, or else all three."""
     for module in modules or OUTPUTS:
         job = Job(Path(folder, OUTPUTS[module]))
-        importlib.import_module(f"rollbench.reporting.{module}").run(ReportJob(folder=str(folder)), job)
+        importlib.import_module(f"rollbench.bench.report.{module}").run(ReportJob(folder=str(folder)), job)

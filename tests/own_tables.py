@@ -9,8 +9,8 @@ from small_runs import training_of
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 from rollbench.model.refit import refit
-from rollbench.reading.options import TableOptions
-from rollbench.sources.own_table import load
+from rollbench.tables.own_table import load
+from rollbench.tables.reading.options import TableOptions
 
 _CHEAP = {"forest": {"trees": 10}, "boosting": {"rounds": 20}}
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 from in_process import runs_trained
 
+from rollbench.base.layers import merged
 from rollbench.base.locations import ROOT
-from rollbench.experiment.layers import merged
 
 METRICS = "results/metrics.parquet"
 TIMINGS = ["seconds", "step_microseconds"]

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 import torch
 
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.drawing import Drawing
-from rollbench.conditions.runs import draw_runs
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import DEFAULT_CONFIG, load_config, read_layer
-from rollbench.experiment.layers import merged
+from rollbench.base.layers import merged, read_layer
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import DEFAULT_CONFIG, load_config
+from rollbench.bench.prepared import Prepared
 from rollbench.learners.loading import build_learner
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.fit import Fit
@@ -55,14 +55,14 @@ def runs_of(prepared, seeds=(0, 1), conditions=CONDITIONS):
 def trained(prepared, runs, training, dtype=torch.float32, **resources):
     learner = build_learner(training, Resources(**resources))
     learner.dtype = dtype
-    results = dict(learner.fit(prepared, runs))
+    results = dict(learner.fit(prepared.arrays, runs))
     return [results[run] for run in runs]
 
 
 def first_fit(prepared, runs, training, dtype=torch.float32, resident=None, device="cpu"):
     """The first stack that the learner would train, before its first step."""
     learner = build_learner(training, Resources())
-    data = Data(prepared, training, torch.device(device), dtype)
+    data = Data(prepared.arrays, training, torch.device(device), dtype)
     resident = not training.batch.stratified if resident is None else resident
     return Fit(data, plan_stacks(data, runs, learner.candidates, resident)[0], learner.method)
 

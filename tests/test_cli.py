@@ -28,19 +28,19 @@ from sklearn.metrics import roc_auc_score
 
 import rollbench
 from rollbench import cli
-from rollbench.analysis.model_card import ModelCard
-from rollbench.base.about import About
 from rollbench.base.errors import UserError
 from rollbench.base.locations import ROOT
-from rollbench.base.prepared import Prepared
 from rollbench.base.release import VERSION
-from rollbench.experiment import packaged, progress
-from rollbench.experiment.budgets import check_equal_budgets
+from rollbench.bench.about import About
+from rollbench.bench.analysis.model_card import ModelCard
+from rollbench.bench.experiment import packaged, progress
+from rollbench.bench.experiment.budgets import check_equal_budgets
+from rollbench.bench.prepared import Prepared
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 from rollbench.model import own_losses, results_folder, study, winner, workflow_run
 from rollbench.model.packing import UnsavableError
-from rollbench.reading.options import TableOptions
+from rollbench.tables.reading.options import TableOptions
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 BARE = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "PYTHONPATH")}
@@ -390,8 +390,8 @@ def test_every_option_of_a_table_has_a_flag(call, capsys):
 
 
 def test_version_report_and_progress(call, capsys, monkeypatch):
-    monkeypatch.setattr("rollbench.cli.folder_report.rebuild", lambda folder, out: out / folder)
-    monkeypatch.setattr("rollbench.experiment.progress.run_and_show", print)
+    monkeypatch.setattr("rollbench.bench.report.from_folder.rebuild", lambda folder, out: out / folder)
+    monkeypatch.setattr("rollbench.bench.experiment.progress.run_and_show", print)
     for arguments in ("--version", "report a --out b", "run --progress quick -c2 -- -h"):
         assert call(*arguments.split()) == 0
     assert capsys.readouterr().out == f"roll-bench {VERSION}\nb/a\n['quick', '-c2', '--', '-h']\n"

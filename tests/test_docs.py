@@ -10,12 +10,12 @@ import yaml
 from in_process import new_grid, run_target
 from small_runs import problem, runs_of, trained, training_of
 
-from rollbench.base.keys import KEYS
 from rollbench.base.locations import PUBLISHED, ROOT
-from rollbench.conditions.splits import TEST, TRAIN
-from rollbench.experiment.config import load_config
-from rollbench.experiment.published import parts
-from rollbench.experiment.reports import Reports
+from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment.published import parts
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.runs.keys import KEYS
+from rollbench.learners.data import TEST, TRAIN
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -2,45 +2,53 @@
 
 import yaml
 
-from rollbench.base import digest
 from rollbench.base.locations import ROOT
 from rollbench.base.release import VERSION
+from rollbench.bench.jobs import digest
 
 PACKAGE = ROOT / "workflow/rollbench"
-#: From the bottom up.
-LAYERS = [
-    "base",
-    "reading",
-    "features",
-    "sources",
-    "conditions",
-    "learners",
-    "runs",
-    "experiment",
-    "analysis",
-    "thesis",
-    "reporting",
-    "model",
-    "cli",
-]
+#: The shared floor, from the bottom up.
+FLOOR = ["base", "stats", "embedding", "tables", "learners"]
+WINGS = ["model", "bench"]
+BENCH = ["jobs", "sources", "conditions", "runs", "experiment", "analysis", "thesis", "report"]
 
 
-def height(module):
-    package = [*module.split("."), ""][1]
-    return LAYERS.index(package) if package in LAYERS else -1
+def imports():
+    """Each module of the package with each name of ours that it imports, as parts below `rollbench`."""
+    for path in PACKAGE.rglob("*.py"):
+        if path != PACKAGE / "__init__.py":  # which exports the public names
+            parts = path.relative_to(PACKAGE).with_suffix("").parts
+            for _, imported in digest.imports_of(".".join(["rollbench", *parts]), path):
+                if imported.startswith("rollbench."):
+                    yield parts, imported.split(".")[1:]
+
+
+def upward(layers, pairs):
+    return [
+        (name, imported)
+        for name, imported in pairs
+        if name[0] in layers and imported[0] in layers and layers.index(imported[0]) > layers.index(name[0])
+    ]
+
+
+def packages_in(folder):
+    return {path.name for path in folder.iterdir() if (path / "__init__.py").exists()}
 
 
 def test_no_import_runs_upward():
-    assert {path.name for path in PACKAGE.iterdir() if (path / "__init__.py").exists()} == set(LAYERS)
-    upward = [
-        (name, imported)
-        for path in PACKAGE.rglob("*.py")
-        if path != PACKAGE / "__init__.py"  # which exports the public names
-        for name in [".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)]
-        for _, imported in digest.imports_of(name, path)
-        if imported.startswith("rollbench.") and height(imported) > height(name)
-    ]
-    assert upward == []
+    layers = [*FLOOR, *WINGS, "cli"]
+    assert packages_in(PACKAGE) == set(layers)
+    assert upward(layers, imports()) == []
+
+
+def test_neither_wing_imports_the_other():
+    assert [pair for pair in imports() if {pair[0][0], pair[1][0]} == set(WINGS)] == []
+
+
+def test_no_import_runs_upward_within_the_benchmark():
+    assert packages_in(PACKAGE / "bench") == set(BENCH)
+    within = [(name[1:], imported[1:]) for name, imported in imports() if name[0] == imported[0] == "bench"]
+    assert upward(BENCH, within) == []
 
 
 def test_no_module_lies_loose():

@@ -5,8 +5,8 @@ import hashlib
 
 import numpy as np
 
-from rollbench.sources.collections.texts import Texts
-from rollbench.sources.text_sets.readers import CONVABUSE_COLUMNS
+from rollbench.bench.sources.collections.texts import Texts
+from rollbench.bench.sources.text_sets.readers import CONVABUSE_COLUMNS
 
 WORDS = ["red", "green", "blue", "cat", "dog", "bird", "runs", "sleeps", "sings", "today", "never", "prize"]
 

@@ -3,9 +3,9 @@
 import pytest
 from made_up_results import CLEAN, LOSSES, grid, results_in_memory, tables, write_results
 
-from rollbench.analysis import advice
-from rollbench.analysis.ranking import Ranking
-from rollbench.reporting.summary import plain_summary
+from rollbench.bench.analysis import advice
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.report.summary import plain_summary
 
 LEARNERS = ["bce", "roll-aoc", "gce", "forest", "boosting"]
 

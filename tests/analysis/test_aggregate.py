@@ -10,15 +10,15 @@ from in_process import run_target
 from projects import TINY
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from rollbench.analysis import records
-from rollbench.analysis.aggregate import folder_rows
-from rollbench.analysis.curves import FPR_GRID, CurveCollector, read_curves
-from rollbench.analysis.found_runs import aggregate_found
 from rollbench.base.errors import UserError
-from rollbench.base.keys import KEYS
-from rollbench.base.prepared import Prepared
 from rollbench.base.stamped import FORMAT_VERSION, read_stamp, read_table, write_table
-from rollbench.conditions.condition import Condition
+from rollbench.bench.analysis import records
+from rollbench.bench.analysis.aggregate import folder_rows
+from rollbench.bench.analysis.curves import FPR_GRID, CurveCollector, read_curves
+from rollbench.bench.analysis.found_runs import aggregate_found
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.runs.keys import KEYS
 
 BCE = Path("results/runs/controlled/haberman/bce/block-0")
 CONFIG = {

@@ -3,8 +3,8 @@
 import pytest
 from made_up_results import CLEAN, NOISY, grid, results_in_memory, tables
 
-from rollbench.thesis.claims import CLAIMS, all_verdicts, stated_rule
-from rollbench.thesis.verdicts import judge
+from rollbench.bench.thesis.claims import CLAIMS, all_verdicts, stated_rule
+from rollbench.bench.thesis.verdicts import judge
 
 BY_KEY = {claim.key: claim for claim in CLAIMS}
 DATA = {

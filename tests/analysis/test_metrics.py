@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from rollbench.analysis.metrics import RocCurves
+from rollbench.stats.roc import RocCurves
 
 
 def reference(scores, labels):

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from made_up_results import CLEAN, grid, results_in_memory, tables, write_results
 
-from rollbench.analysis.publish import publish
-from rollbench.analysis.results import Results
 from rollbench.base.errors import UserError
+from rollbench.bench.analysis.publish import publish
+from rollbench.bench.analysis.results import Results
 
 OUTPUT = Path("published/metrics.parquet")
 WIDE = grid(tables(3), protocols=["budgeted"])

@@ -1,4 +1,4 @@
-"""The docs say what the published results say. `python -m rollbench.reporting.published_docs` mends them."""
+"""The docs follow the published results. `python -m rollbench.bench.report.published_docs` mends them."""
 
 import re
 from xml.etree import ElementTree
@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 import pytest
 from made_up_results import grid, results_in_memory, tables
 
-from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import Results
 from rollbench.base.locations import PUBLISHED, ROOT
-from rollbench.reporting import published_docs
-from rollbench.reporting.findings import headline
-from rollbench.reporting.page import digest_of_results
-from rollbench.reporting.study_tables import recipe_effect_table
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.report import published_docs
+from rollbench.bench.report.findings import headline
+from rollbench.bench.report.page import digest_of_results
+from rollbench.bench.report.study_tables import recipe_effect_table
 
 
 @pytest.fixture(scope="module")

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 from made_up_results import CLEAN, grid, results_in_memory, run_jobs, tables, write_results
 
-from rollbench.analysis import advice, real_noise
-from rollbench.analysis.publish import publish
-from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.real_noise import MATCHED, RealNoise
-from rollbench.analysis.results import Results
-from rollbench.reporting import published_docs
-from rollbench.reporting.page import render
-from rollbench.thesis.real_claims import real_verdicts
+from rollbench.bench.analysis import advice, real_noise
+from rollbench.bench.analysis.publish import publish
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.real_noise import MATCHED, RealNoise
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.report import published_docs
+from rollbench.bench.report.page import render
+from rollbench.bench.thesis.real_claims import real_verdicts
 
 LEARNERS = ("roll-aoc", "bce", "forest", "logistic")
 #: The set `a` has three tasks, and the others one.

@@ -25,11 +25,11 @@ from made_up_results import (
 )
 from PIL import Image
 
-from rollbench.analysis.model_card import ModelCard
-from rollbench.base.job import Job
-from rollbench.experiment.plan import ReportJob
-from rollbench.reporting import page
-from rollbench.thesis import gradients
+from rollbench.bench.analysis.model_card import ModelCard
+from rollbench.bench.experiment.plan import ReportJob
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.report import page
+from rollbench.bench.thesis import gradients
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

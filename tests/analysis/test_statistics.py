@@ -3,13 +3,13 @@ import pytest
 from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory, tables
 from scipy import stats
 
-from rollbench.analysis.degradation import degradation_rows
-from rollbench.analysis.ingredients import ingredients
-from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.situations import rarity_sweep, situations
-from rollbench.analysis.statistics import Sample, fewest_datasets, judge_family
-from rollbench.analysis.variants import variant_studies
-from rollbench.thesis.ladder import climb
+from rollbench.bench.analysis.degradation import degradation_rows
+from rollbench.bench.analysis.ingredients import ingredients
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.situations import rarity_sweep, situations
+from rollbench.bench.analysis.variants import variant_studies
+from rollbench.bench.thesis.ladder import climb
+from rollbench.stats.paired import Sample, fewest_datasets, judge_family
 
 SETS = [f"set{number}" for number in range(12)]
 POOLED = "(KEEL mean)"

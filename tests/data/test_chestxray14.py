@@ -10,21 +10,22 @@ from image_fixtures import build, make_chestxray14, png, radiographs, write_arch
 from PIL import Image
 
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.drawing import Split
-from rollbench.conditions.splits import TEST, split_rows
-from rollbench.features.pixels import grey
-from rollbench.sources.archives import members
-from rollbench.sources.backbones import about_backbone
-from rollbench.sources.collection import DataSettings, Places
-from rollbench.sources.collections import chestxray14
-from rollbench.sources.jobs import plan_embedding, plan_preparation
-from rollbench.sources.xray_labels import (
+from rollbench.bench.conditions.drawing import Split
+from rollbench.bench.conditions.splits import split_rows
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.archives import members
+from rollbench.bench.sources.backbones import about_backbone
+from rollbench.bench.sources.collection import DataSettings, Places
+from rollbench.bench.sources.collections import chestxray14
+from rollbench.bench.sources.jobs import plan_embedding, plan_preparation
+from rollbench.bench.sources.xray_labels import (
     FINDINGS,
     read_entries,
     read_expert_labels,
     read_test_list,
 )
+from rollbench.embedding.pixels import grey
+from rollbench.learners.data import TEST
 
 ENTRY = {
     "collection": "chestxray14",

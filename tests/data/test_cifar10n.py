@@ -11,10 +11,10 @@ from image_fixtures import build, cifar_arrays, cifar_batches, make_cifar10n, wr
 from PIL import Image
 
 from rollbench.base.errors import UserError
-from rollbench.sources.collection import DataSettings, Places
-from rollbench.sources.collections.cifar10n import read_label_sets
-from rollbench.sources.examples import flip_rates
-from rollbench.sources.jobs import plan_embedding, plan_preparation
+from rollbench.bench.sources.collection import DataSettings, Places
+from rollbench.bench.sources.collections.cifar10n import read_label_sets
+from rollbench.bench.sources.examples import flip_rates
+from rollbench.bench.sources.jobs import plan_embedding, plan_preparation
 
 ENTRY = {"collection": "cifar10n", "backbone": None, "image_size": 32}
 IMAGES, CLASSES = cifar_arrays()

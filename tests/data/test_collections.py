@@ -4,17 +4,18 @@ import sys
 import numpy as np
 import pytest
 
-from rollbench.base.about import About
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.drawing import Split
-from rollbench.conditions.splits import TRAIN, split_rows
-from rollbench.sources.collection import DataSettings, Files, Places
-from rollbench.sources.collections.keel import packaged_folder
-from rollbench.sources.inputs import local
-from rollbench.sources.jobs import plan_preparation
-from rollbench.sources.prepare import prepare
-from rollbench.sources.registry import check_places, collections, loaders
+from rollbench.bench.about import About
+from rollbench.bench.conditions.drawing import Split
+from rollbench.bench.conditions.splits import split_rows
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.collection import DataSettings, Files, Places
+from rollbench.bench.sources.collections.keel import packaged_folder
+from rollbench.bench.sources.inputs import local
+from rollbench.bench.sources.jobs import plan_preparation
+from rollbench.bench.sources.prepare import prepare
+from rollbench.bench.sources.registry import check_places, collections, loaders
+from rollbench.learners.data import TRAIN
 
 # Rows, positives, features and the start of the checksum. The published results are tied to that checksum.
 PACKAGED = {
@@ -207,7 +208,7 @@ def test_a_checksum_is_of_the_arrays_alone(tmp_path):
 
 def test_planning_imports_nothing_heavy():
     code = (
-        "import sys; from rollbench.sources import jobs; jobs.collections(); "
+        "import sys; from rollbench.bench.sources import jobs; jobs.collections(); "
         "print(*{'pandas', 'pyarrow', 'torch', 'requests', 'PIL', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

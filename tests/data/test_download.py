@@ -12,13 +12,13 @@ from image_fixtures import build, write_archive
 from text_fixtures import accept, make_sms
 
 from rollbench.base.errors import UserError
-from rollbench.base.job import Job
-from rollbench.sources import download
-from rollbench.sources.collection import DataSettings, Places
-from rollbench.sources.collections.chestxray14 import ARCHIVES
-from rollbench.sources.inputs import partial_of
-from rollbench.sources.jobs import plan_download
-from rollbench.sources.registry import announce_downloads, collections
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.sources import download
+from rollbench.bench.sources.collection import DataSettings, Places
+from rollbench.bench.sources.collections.chestxray14 import ARCHIVES
+from rollbench.bench.sources.inputs import partial_of
+from rollbench.bench.sources.jobs import plan_download
+from rollbench.bench.sources.registry import announce_downloads, collections
 
 NAME = "cifar10/cifar-10-binary.tar.gz"
 OUTPUT = Path("results/downloads", NAME)

@@ -11,18 +11,18 @@ import torchvision
 from image_fixtures import radiographs, write_archive
 from torchvision.transforms.v2 import functional
 
-from rollbench.base.digest import modules_used
 from rollbench.base.errors import UserError
-from rollbench.base.job import Job
 from rollbench.base.stamped import read_arrays, write_arrays
-from rollbench.features.pixels import grey
-from rollbench.sources import download, embed
-from rollbench.sources.backbones import BACKBONES
-from rollbench.sources.collection import DataSettings, Places
-from rollbench.sources.collections.chestxray14 import ChestXray14
-from rollbench.sources.embed import load_embedder
-from rollbench.sources.inputs import local
-from rollbench.sources.jobs import plan_download, plan_embedding, plan_preparation
+from rollbench.bench.jobs.digest import modules_used
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.sources import download, embed
+from rollbench.bench.sources.backbones import BACKBONES
+from rollbench.bench.sources.collection import DataSettings, Places
+from rollbench.bench.sources.collections.chestxray14 import ChestXray14
+from rollbench.bench.sources.embed import load_embedder
+from rollbench.bench.sources.inputs import local
+from rollbench.bench.sources.jobs import plan_download, plan_embedding, plan_preparation
+from rollbench.embedding.pixels import grey
 
 PNGS = {name: content for name, (_, _, content) in radiographs(patients=15).items()}
 
@@ -200,8 +200,8 @@ def test_an_archive_without_images_is_named(embedder, tmp_path):
 
 
 def test_an_embeddings_name_depends_on_little_code_and_has_not_changed():
-    deciding = {"rollbench.features.embedder", "rollbench.features.pixels"}
-    assert modules_used(deciding).keys() == {"rollbench.features", *deciding}
+    deciding = {"rollbench.embedding.embedder", "rollbench.embedding.pixels"}
+    assert modules_used(deciding).keys() == {"rollbench.tables.columns", *deciding}
     places = Places(device="cuda", mirrors={"backbones/densenet121": ["http://127.0.0.1/weights"]})
     # Another name makes every user embed 45 GB again. If the features change too, stop taking over old ones.
     assert plan_embedding("chestxray14", "densenet121", 224, 1, places).version == "f364cc590386"

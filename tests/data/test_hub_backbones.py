@@ -18,10 +18,10 @@ from PIL import Image
 from projects import METRICS, Project
 
 from rollbench.base.errors import UserError
-from rollbench.base.job import Job
-from rollbench.sources import hub
-from rollbench.sources.collection import DataSettings, Places
-from rollbench.sources.jobs import Fetching
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.sources import hub
+from rollbench.bench.sources.collection import DataSettings, Places
+from rollbench.bench.sources.jobs import Fetching
 
 FIRST = [Image.fromarray(image.transpose(1, 2, 0)) for image in cifar_arrays(10)[0][:3]]
 COMMIT = "c0ffee" * 6 + "c0ff"

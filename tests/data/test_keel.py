@@ -7,12 +7,12 @@ import pytest
 from image_fixtures import build, write_archive, write_files
 
 from rollbench.base.errors import UserError
-from rollbench.sources.collection import DataSettings, Files, Places
-from rollbench.sources.collections.keel import Keel, _packaged
-from rollbench.sources.collections.keel import read_keel as load
-from rollbench.sources.inputs import local
-from rollbench.sources.jobs import plan_preparation
-from rollbench.sources.registry import loaders, members
+from rollbench.bench.sources.collection import DataSettings, Files, Places
+from rollbench.bench.sources.collections.keel import Keel, _packaged
+from rollbench.bench.sources.collections.keel import read_keel as load
+from rollbench.bench.sources.inputs import local
+from rollbench.bench.sources.jobs import plan_preparation
+from rollbench.bench.sources.registry import loaders, members
 
 DIALECTS = """@relation made up
 @attribute Size real[0,1]

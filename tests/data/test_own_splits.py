@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rollbench.base.about import About
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.drawing import Drawing
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION
+from rollbench.bench.about import About
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION
 
 ROWS = 600
 PARTS = (TRAIN, VALIDATION, TEST)

@@ -7,14 +7,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from rollbench.base.errors import UserError
-from rollbench.base.job import Job
-from rollbench.base.prepared import Prepared
-from rollbench.conditions import split_job
-from rollbench.conditions.drawing import Drawing, Split, SplitJob
-from rollbench.conditions.noise import inject, noisy_labels
-from rollbench.conditions.runs import draw_runs, read_runs
-from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION, split_rows
-from rollbench.sources.collections.keel import _packaged, read_keel
+from rollbench.bench.conditions import split_job
+from rollbench.bench.conditions.drawing import Drawing, Split, SplitJob
+from rollbench.bench.conditions.noise import inject, noisy_labels
+from rollbench.bench.conditions.runs import draw_runs, read_runs
+from rollbench.bench.conditions.splits import split_rows
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.collections.keel import _packaged, read_keel
+from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION
 
 CONTROLLED, CAPPED = Split(), Split(max_rows=12_000)
 THESIS = Split(shares=[0.33, 0.33, 0.34], shuffle=False, official_test="drop")

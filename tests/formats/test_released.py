@@ -11,14 +11,14 @@ from in_process import new_grid, run_target
 from projects import Project
 
 from rollbench.base.errors import UserError
-from rollbench.base.keys import KEYS
+from rollbench.base.layers import merged, read_layer
 from rollbench.base.locations import ROOT
-from rollbench.cli.folder_report import rebuild
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import checked, read_layer
-from rollbench.experiment.grid import Grid
-from rollbench.experiment.layers import merged
-from rollbench.experiment.reports import Reports
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import checked
+from rollbench.bench.experiment.grid import Grid
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.report.from_folder import rebuild
+from rollbench.bench.runs.keys import KEYS
 
 RELEASED = Path(__file__).with_name("released")
 CONFIG = read_layer(RELEASED / "config.yaml")

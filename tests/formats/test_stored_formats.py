@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from rollbench.analysis.found_runs import aggregate_found
 from rollbench.base import stamped
 from rollbench.base.errors import DamagedError, UserError
-from rollbench.conditions.runs import read_runs
+from rollbench.bench.analysis.found_runs import aggregate_found
+from rollbench.bench.conditions.runs import read_runs
 
 
 @pytest.mark.parametrize("version", range(1, stamped.FORMAT_VERSION + 1))

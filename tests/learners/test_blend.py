@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 from small_runs import problem, runs_of, trained, training_of
 
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.splits import TEST, VALIDATION
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TEST, VALIDATION
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 

@@ -13,14 +13,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION
+from rollbench.bench.prepared import Prepared
 from rollbench.learners import boosting, forest
-from rollbench.learners.auc import auc
 from rollbench.learners.classical import Rows
+from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION, Run
 from rollbench.learners.switches import Resources, Training
 from rollbench.learners.trees import Trees
+from rollbench.stats.auc import auc
 
 GRIDS = {
     "logistic": {"strength": [1, 30, 1000]},
@@ -46,11 +45,11 @@ def table(rows=400, missing=0.1, seed=0):
         features[generator.random(features.shape) < missing] = np.nan
         features[:, 1] = np.nan
     parts = np.array([TRAIN] * 5 + [VALIDATION] * 2 + [TEST] * 2 + [UNUSED], np.int8)[np.arange(rows) % 10]
-    return Prepared(features.astype(np.float32), labels), Run(seed, "clean", 0, parts, labels)
+    return Prepared(features.astype(np.float32), labels), Run(seed, parts, labels)
 
 
 def fit(name, data, run, **changes):
-    ((same, fitted),) = learner(name, **changes).fit(data, [run])
+    ((same, fitted),) = learner(name, **changes).fit(data.arrays, [run])
     assert same is run
     return fitted
 

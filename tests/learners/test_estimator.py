@@ -12,12 +12,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from small_runs import catalogue, problem, runs_of, trained, training_of
 
-from rollbench.analysis.results import Results
 from rollbench.base.errors import UserError
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
-from rollbench.experiment.notices import check_changed_learners
-from rollbench.experiment.reports import Reports
-from rollbench.reporting.summary import plain_summary
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.experiment.notices import check_changed_learners
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.report.summary import plain_summary
+from rollbench.learners.data import TEST, TRAIN, VALIDATION
 
 HERE = str(Path(__file__).parent)
 DATA = problem(240)

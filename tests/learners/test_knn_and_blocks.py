@@ -5,16 +5,16 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
-from rollbench.base.about import About
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.condition import Condition
-from rollbench.conditions.drawing import Drawing
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TEST, TRAIN
-from rollbench.learners.auc import auc
+from rollbench.bench.about import About
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TEST, TRAIN
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources, Training
 from rollbench.model.packing import pack, unpack
+from rollbench.stats.auc import auc
 
 LABELS = (np.arange(300) % 4 == 0).astype(np.int8)
 #: As after an SVD: the signal is in the widest column, and the many narrow ones are noise.
@@ -25,7 +25,7 @@ FEATURES[:, 0] = 50 * FEATURES[:, 0] + 2.5 * LABELS
 def fit(blocks, **training):
     data = Prepared(FEATURES, LABELS, about=About(blocks=blocks))
     runs = draw_runs(data, Drawing(), [0], [Condition("clean")])
-    return next(build_learner(Training(**training), Resources()).fit(data, runs))
+    return next(build_learner(Training(**training), Resources()).fit(data.arrays, runs))
 
 
 def test_knn_is_scikit_learns_with_weights_that_fall_to_the_first_row_left_out():

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from rollbench import Classifier, UserError, load_model
 from rollbench.cli.prediction import predict_file
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

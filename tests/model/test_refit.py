@@ -8,9 +8,9 @@ import pytest
 from own_tables import cheap_learner, loans, prepared, refitted
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
-from rollbench.base.about import About
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.splits import TRAIN, VALIDATION
+from rollbench.bench.about import About
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TRAIN, VALIDATION
 from rollbench.model import folds
 from rollbench.model.calibration import calibrate, f1_threshold
 from rollbench.model.packing import UnsavableError

@@ -18,7 +18,7 @@ from rollbench.base.errors import UserError
 from rollbench.cli.prediction import predict_file
 from rollbench.model import packing
 from rollbench.model.reasons import shares_by_column
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 
 STORED = Path(__file__).parent / "version-1"
 NEW = loans(50, seed=1).drop(columns=["truth", "status"])

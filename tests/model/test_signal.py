@@ -12,15 +12,15 @@ from sklearn.metrics import roc_auc_score
 from text_fixtures import WORDS, make_sentence_model
 
 from rollbench import Classifier, UserError, load_model
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.splits import TEST, TRAIN
-from rollbench.features import image_column, text_column
-from rollbench.features.codes import look_like_codes
-from rollbench.learners.digests import fit_digests
-from rollbench.learners.stacking import fit_runs
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TEST, TRAIN
+from rollbench.learners.summaries import fit_digests
+from rollbench.learners.summarising import fit_runs
 from rollbench.model.folds import scoring_folds
-from rollbench.reading.options import TableOptions
-from rollbench.sources import own_table
+from rollbench.tables import own_table
+from rollbench.tables.columns import image_column, text_column
+from rollbench.tables.columns.codes import look_like_codes
+from rollbench.tables.reading.options import TableOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

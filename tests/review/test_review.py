@@ -18,17 +18,17 @@ from sklearn.datasets import load_digits
 
 import rollbench
 from rollbench import UserError
-from rollbench.analysis.model_section import ModelSection
 from rollbench.base.files import write_text
 from rollbench.base.locations import ROOT
+from rollbench.bench.analysis.model_section import ModelSection
 from rollbench.model import held_out, winner
 from rollbench.model.origin import Origin
 from rollbench.model.review import checking_page
 from rollbench.model.review.answers import read_rows
 from rollbench.model.review.folder import ReviewedFolder
 from rollbench.model.review.sheet import Drawn
-from rollbench.reading.columnar import read_frame
-from rollbench.reading.options import FileOptions, TableOptions
+from rollbench.tables.reading.columnar import read_frame
+from rollbench.tables.reading.options import FileOptions, TableOptions
 
 
 def answered(folder, table, rows=60):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from rollbench.base.mixed import dense_of
-from rollbench.reading.options import FileOptions, TableOptions
-from rollbench.sources import own_table
+from rollbench.tables import own_table
+from rollbench.tables.reading.options import FileOptions, TableOptions
 
 
 def _write(path, content):

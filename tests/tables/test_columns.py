@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.reading import limits
+from rollbench.bench.prepared import Prepared
+from rollbench.tables.reading import limits
 
 X = [(row * 7) % 10 + 0.5 for row in range(40)]
 

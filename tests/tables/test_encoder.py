@@ -12,8 +12,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from rollbench.base.errors import UserError
-from rollbench.features.encoder import Encoder
-from rollbench.reading import sheet
+from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.reading import sheet
 
 COLUMNS = {
     "pay": ["1.200,5", "2.500", "", "700"] * 10,

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.reading.keel_format import read_dat
-from rollbench.reading.options import TableOptions
-from rollbench.sources.own_table import load
+from rollbench.tables.own_table import load
+from rollbench.tables.reading.keel_format import read_dat
+from rollbench.tables.reading.options import TableOptions
 
 NAMES = ["ref", "age", "income", "city", "joined", "member", "Défaut"]
 CITIES = ["Köln", "São Paulo", 'Paris; "rive gauche", nord']

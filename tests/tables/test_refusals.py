@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.reading import limits
-from rollbench.reading.options import TableOptions
-from rollbench.sources.own_table import load
+from rollbench.tables.own_table import load
+from rollbench.tables.reading import limits
+from rollbench.tables.reading.options import TableOptions
 
 GOOD = "age,label\n" + "".join(f"{row % 7},{int(row % 4 == 0)}\n" for row in range(12))
 

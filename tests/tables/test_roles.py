@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.features.roles import typed_labels
-from rollbench.reading import limits
+from rollbench.tables.columns.roles import typed_labels
+from rollbench.tables.reading import limits
 
 X = [(row * 7) % 10 + 0.5 for row in range(40)]
 

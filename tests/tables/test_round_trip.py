@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rollbench.features import column_features, scale
+from rollbench.tables.columns import column_features, scale
 
 WORDS = [
     "plain",

@@ -6,9 +6,9 @@ import pytest
 from own_tables import cheap_learner
 from sklearn.metrics import roc_auc_score
 
-from rollbench.conditions.drawing import Drawing
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TEST
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.learners.data import TEST
 from rollbench.model.folds import scoring_folds
 
 LABELS = (np.arange(200) % 4 == 0).astype(int)
@@ -21,7 +21,7 @@ def with_cells(values, *cells):
 
 def auc_of(name, data):
     (run,) = draw_runs(data, Drawing(), [0], [("clean", 0)])
-    ((_, fitted),) = cheap_learner(name).fit(data, [run])
+    ((_, fitted),) = cheap_learner(name).fit(data.arrays, [run])
     return roc_auc_score(run.labels[run.rows(TEST)], fitted.test_scores)
 
 

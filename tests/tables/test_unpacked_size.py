@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.reading import limits
+from rollbench.tables.reading import limits
 
 READ_ALL = """
 import sys
 from rollbench.base.errors import UserError
-from rollbench.sources.own_table import load
-from rollbench.reading.options import TableOptions
+from rollbench.tables.own_table import load
+from rollbench.tables.reading.options import TableOptions
 
 for path in sys.argv[1:]:
     try:

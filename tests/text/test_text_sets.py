@@ -12,18 +12,18 @@ from text_fixtures import accept, make_convabuse, make_sentence_model, make_sms,
 
 from rollbench.base.errors import UserError
 from rollbench.base.stamped import read_arrays
-from rollbench.conditions.condition import Condition
-from rollbench.conditions.drawing import Drawing
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TEST, TRAIN, UNUSED, VALIDATION
-from rollbench.features.sentences import SentenceModel
-from rollbench.features.tfidf import Tfidf
-from rollbench.sources import embed_texts
-from rollbench.sources.collection import DataSettings, Files, Places
-from rollbench.sources.collections.texts import Texts
-from rollbench.sources.text_sets import cutting, readers
-from rollbench.sources.text_sets.labelled import NONE, by_rater, draw_raters
-from rollbench.sources.text_sets.sets import SETS
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.sources import embed_texts
+from rollbench.bench.sources.collection import DataSettings, Files, Places
+from rollbench.bench.sources.collections.texts import Texts
+from rollbench.bench.sources.text_sets import cutting, readers
+from rollbench.bench.sources.text_sets.labelled import NONE, by_rater, draw_raters
+from rollbench.bench.sources.text_sets.sets import SETS
+from rollbench.embedding.sentences import SentenceModel
+from rollbench.embedding.tfidf import Tfidf
+from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION
 
 
 @pytest.fixture

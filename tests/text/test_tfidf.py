@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from rollbench.features.tfidf import Tfidf
+from rollbench.embedding.tfidf import Tfidf
 
 WORDS = ["red", "green", "blue", "cat", "dog", "bird", "runs", "sleeps", "sings", "today", "never"]
 TEXTS = [" ".join(row) for row in np.random.default_rng(0).choice(WORDS, (40, 6))]

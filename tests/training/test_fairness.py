@@ -5,7 +5,6 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 from small_runs import (
-    DEFAULTS,
     LOSSES,
     NEWER_LOSSES,
     default_catalogue,
@@ -16,9 +15,9 @@ from small_runs import (
     training_of,
 )
 
-from rollbench.conditions.splits import TEST
-from rollbench.learners.auc import auc
+from rollbench.learners.data import TEST
 from rollbench.learners.neural.selection import BestEpoch, device_auc
+from rollbench.stats.auc import auc
 
 SHORT = {"controlled": {"epochs": 30, "patience": 10}, "budgeted": {"epochs": 6, "batch": {"per_epoch": 5}}}
 
@@ -114,7 +113,7 @@ def test_the_validation_auc_is_scikit_learns_even_with_ties():
     np.testing.assert_allclose(device_auc(torch.from_numpy(scores), torch.from_numpy(labels)), expected)
 
 
-@pytest.mark.parametrize("loss", list(filter(default_catalogue().is_network, DEFAULTS["loss_settings"])))
+@pytest.mark.parametrize("loss", list(filter(default_catalogue().is_network, default_catalogue().losses)))
 def test_every_named_loss_learns(loss):
     rate = training_of(loss).grid["learning_rate"][-1]
     prepared = problem(rows=300)

@@ -5,8 +5,8 @@ import pytest
 import torch
 from small_runs import problem, runs_of, trained, training_of
 
-from rollbench.base.digest import modules_used
 from rollbench.base.errors import UserError
+from rollbench.bench.jobs.digest import modules_used
 from rollbench.learners.loading import build_learner, modules_of
 from rollbench.learners.switches import Resources
 

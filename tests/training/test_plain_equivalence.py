@@ -15,7 +15,7 @@ from torch.optim.lr_scheduler import MultiplicativeLR, StepLR
 
 import roll
 from rollbench.base.randomness import stream
-from rollbench.conditions.splits import TRAIN
+from rollbench.learners.data import TRAIN
 from rollbench.learners.neural.batches import Part
 from rollbench.learners.neural.draws import Draws, ResidentDraws
 from rollbench.learners.neural.features import Data
@@ -146,7 +146,7 @@ def train_alone(name, prepared, member, training, resident):
         MultiplicativeLR(optimiser, lambda epoch: settings.decay_to ** ((epoch <= third) / third)),
     ]
     masks = ResidentDraws([run.seed], "dropout", CPU) if resident else Draws([run.seed], "dropout")
-    part, order = Part(Data(prepared, training, CPU), [run], TRAIN), Draws([run.seed], "batches")
+    part, order = Part(Data(prepared.arrays, training, CPU), [run], TRAIN), Draws([run.seed], "batches")
     for epoch in range(1, training.epochs + 1):
         for (batch,) in part.epoch(training.batch, order):
             optimiser.zero_grad()

@@ -8,15 +8,15 @@ import torch
 from sklearn.metrics import roc_auc_score
 from small_runs import first_fit, image_training, pictures, problem, runs_of, trained, training_of
 
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.runs.run_records import Provenance, recorded
+from rollbench.learners.data import TEST, TRAIN, VALIDATION
 from rollbench.learners.neural import batches
 from rollbench.learners.neural.batches import Part
 from rollbench.learners.neural.draws import Draws, ResidentDraws
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.fit import Fit
 from rollbench.learners.neural.losses import bce
-from rollbench.runs.run_records import Provenance, recorded
 
 CPU = torch.device("cpu")
 CLEAN = [("clean", 0.0)]
@@ -25,7 +25,7 @@ BRIEF = {"epochs": 6, "batch": {"per_epoch": 5}}
 
 def epoch_of(batch_settings, rows=400):
     training, prepared = training_of("bce", batch=batch_settings), problem(rows)
-    part = Part(Data(prepared, training, CPU), runs_of(prepared), TRAIN)
+    part = Part(Data(prepared.arrays, training, CPU), runs_of(prepared), TRAIN)
     return part, list(map(part.batch, part.epoch(training.batch, Draws([0, 0, 1, 1], "batches"))))
 
 
@@ -88,7 +88,7 @@ def test_missing_values_become_the_training_mean():
     prepared = problem()
     prepared.features[::3, 0], prepared.features[:, 1], prepared.features[:, 2] = np.nan, np.nan, 7
     (run,) = runs_of(prepared, [0], CLEAN)
-    inputs = Part(Data(prepared, training_of("bce"), CPU), [run], TRAIN).cached[0].numpy()
+    inputs = Part(Data(prepared.arrays, training_of("bce"), CPU), [run], TRAIN).cached[0].numpy()
     known = prepared.features[run.rows(TRAIN), 0]
     np.testing.assert_allclose(
         inputs[:, 0], np.nan_to_num((known - np.nanmean(known)) / np.nanstd(known)), atol=1e-5

@@ -7,11 +7,11 @@ from in_process import new_grid
 from projects import Project
 
 from rollbench.base.errors import UserError
+from rollbench.base.layers import read_layer
 from rollbench.base.locations import ROOT
-from rollbench.experiment.config import read_layer
-from rollbench.experiment.packaged import snakemake_command
-from rollbench.experiment.reports import Reports, plan_of
-from rollbench.experiment.schema import schema
+from rollbench.bench.experiment.packaged import snakemake_command
+from rollbench.bench.experiment.reports import Reports, plan_of
+from rollbench.bench.experiment.schema import schema
 
 
 @pytest.fixture(autouse=True)
@@ -243,11 +243,11 @@ def test_the_schema_is_the_configs():
 def test_planning_imports_nothing_heavy():
     script = """
 import sys
-from rollbench.experiment import catalogue, config, for_rules, grid, reports
+from rollbench.bench.experiment import catalogue, config, for_rules, grid, reports
 names = catalogue.Catalogue(config.load_config())
 reports.Reports(grid.Grid(names), speak=False).plan_file("results/everything")
 print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "rollbench.sources.registry" in loaded
+    assert "rollbench.bench.sources.registry" in loaded
     assert not {"pandas", "pyarrow", "sklearn", "torch"} & set(loaded)

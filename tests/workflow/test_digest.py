@@ -9,20 +9,21 @@ from image_fixtures import make_sources
 from in_process import forget_code, new_grid, run_target
 from projects import TINY
 
-from rollbench.base import digest
-from rollbench.experiment.reports import Reports
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.jobs import digest
 from rollbench.learners.loading import modules_of
 
 TRAIN_AND_LIST = """
 import sys
-from rollbench.conditions.runs import read_runs
+from rollbench.bench.conditions.runs import read_runs
 from rollbench.learners.loading import build_learner
-from rollbench.base.prepared import Prepared
-from rollbench.runs.orders import TrainingJob
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.runs.orders import TrainingJob
 
 job = TrainingJob.model_validate_json(sys.argv[1])
 runs = read_runs(job.splits)
-list(build_learner(job.orders[0].training, job.resources).fit(Prepared.load(job.prepared, job.task), runs))
+data = Prepared.load(job.prepared, job.task).arrays
+list(build_learner(job.orders[0].training, job.resources).fit(data, runs))
 print(*(name for name in sys.modules if name.partition(".")[0] in ("roll", "rollbench")))
 """
 
@@ -59,9 +60,14 @@ def test_the_digest_covers_what_a_learner_imports(dataset, loss, tmp_path, monke
     imported = set(subprocess.check_output(command, text=True).split())
     covered = {
         *digest.modules_used(modules_of(job.orders[0].training)),
-        *(f"rollbench.base.{name}" for name in digest._PLUMBING),
+        *(f"rollbench.{name}" for name in digest._PLUMBING),
     }
-    of_the_script = {"rollbench", "rollbench.learners.loading", "rollbench.runs", "rollbench.runs.orders"}
+    of_the_script = {
+        "rollbench",
+        "rollbench.learners.loading",
+        "rollbench.bench.runs",
+        "rollbench.bench.runs.orders",
+    }
     assert imported - covered == of_the_script
 
 
@@ -124,9 +130,9 @@ def test_the_digest_is_the_same_on_every_python(tmp_path):
 def test_another_python_gives_our_code_the_same_digest(name):
     if not shutil.which(name) or subprocess.run([name, "-V"], capture_output=True, check=False).returncode:
         pytest.skip(f"needs {name}")
-    roots = ("rollbench.runs.train", "rollbench.sources.embed", "roll")
+    roots = ("rollbench.bench.runs.train", "rollbench.bench.sources.embed", "roll")
     folders = [str(digest.find_module(package).parents[1]) for package in ("roll", "rollbench")]
-    script = f"import sys; sys.path[:0] = {folders}; import rollbench.base.digest as d"
+    script = f"import sys; sys.path[:0] = {folders}; import rollbench.bench.jobs.digest as d"
     script += f"; print(d.code_digest(*{roots}))"
     forget_code()
     assert subprocess.check_output([name, "-c", script], text=True).strip() == digest.code_digest(*roots)

@@ -20,11 +20,12 @@ from sklearn.metrics import roc_auc_score
 from snakemake.cli import get_argument_parser, parse_config
 
 from rollbench import cli
+from rollbench.base.layers import read_layer
 from rollbench.base.locations import ROOT
-from rollbench.experiment.config import load_config, read_layer
-from rollbench.experiment.packaged import find_config
-from rollbench.experiment.reports import Reports
-from rollbench.experiment.targets import FOLDERS, RERUNS
+from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment.packaged import find_config
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.experiment.targets import FOLDERS, RERUNS
 from rollbench.model import workflow_run
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")

@@ -8,9 +8,9 @@ import pytest
 from in_process import new_grid
 
 from rollbench.base.errors import UserError
-from rollbench.experiment import forecast
-from rollbench.experiment.reports import Reports
-from rollbench.thesis import literature
+from rollbench.bench.experiment import forecast
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.thesis import literature
 
 
 @pytest.fixture

@@ -8,16 +8,16 @@ import pytest
 from in_process import new_grid, run_target
 from text_fixtures import accept, make_convabuse, make_sms
 
-from rollbench.analysis.real_noise import RealNoise
-from rollbench.analysis.results import Results
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.condition import Condition
-from rollbench.conditions.drawing import Drawing
-from rollbench.conditions.runs import draw_runs
-from rollbench.conditions.splits import TEST, TRAIN
-from rollbench.experiment.targets import Target
-from rollbench.sources.collections.jira import Jira
+from rollbench.bench.analysis.real_noise import RealNoise
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.experiment.targets import Target
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.collections.jira import Jira
+from rollbench.learners.data import TEST, TRAIN
 
 FOLDER = "results/real"
 ABUSE = ["convabuse-abuse", "convabuse-severe", "convabuse-sexist", "convabuse-racist"]

@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 from in_process import new_grid, run_target, runs_trained
 
-from rollbench.analysis.found_runs import aggregate_found
-from rollbench.analysis.results import Results
 from rollbench.base.locations import PUBLISHED
-from rollbench.conditions import split_job
-from rollbench.conditions.condition import Condition
-from rollbench.conditions.splits import TEST
-from rollbench.experiment.recipes import Trial, best_elsewhere
-from rollbench.experiment.reports import Reports
+from rollbench.bench.analysis.found_runs import aggregate_found
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.conditions import split_job
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.experiment.recipes import Trial, best_elsewhere
+from rollbench.bench.experiment.reports import Reports
+from rollbench.learners.data import TEST
 
 RECIPES = ["budgeted", "budgeted-decay", "budgeted-decaying-step"]
 MINE = {

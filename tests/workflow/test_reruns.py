@@ -20,7 +20,7 @@ MINE = "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean(
 RECIPES = """
 import sys
 sys.path[:0] = [".", "workflow"]
-from rollbench.experiment import catalogue, config, grid, preparations
+from rollbench.bench.experiment import catalogue, config, grid, preparations
 names = grid.Grid(catalogue.Catalogue(config.load_config()))
 for order in names.training_job("controlled", "haberman", "main", "block-0", "gce+roll-aoc+forest").orders:
     print(order.loss, order.identity("", ""))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from rollbench.base.forcing import is_forced
+from rollbench.bench.jobs.forcing import is_forced
 
 FORCING = """
-from rollbench.base import forcing
+from rollbench.bench.jobs import forcing
 
 onstart:
     forcing.pass_on(workflow.dag_settings)
@@ -26,7 +26,7 @@ rule train_stack:
     shell: "printenv ROLL_BENCH_FORCED > forced"
 """
 WAITING = """
-from rollbench.experiment.scheduler import stop_idle_rounds
+from rollbench.bench.experiment.scheduler import stop_idle_rounds
 
 onstart:
     if config["lifted"]:

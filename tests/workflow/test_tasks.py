@@ -8,13 +8,13 @@ from image_fixtures import make_sources
 from in_process import new_grid, run_target
 from made_up_results import CLEAN, grid, results_in_memory
 
-from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import Results
 from rollbench.base.errors import UserError
-from rollbench.experiment.preparations import form_of, prepared_file
-from rollbench.experiment.reports import Reports
-from rollbench.reporting.summary import plain_summary
-from rollbench.sources.xray_labels import FINDINGS
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.experiment.preparations import form_of, prepared_file
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.report.summary import plain_summary
+from rollbench.bench.sources.xray_labels import FINDINGS
 
 SMALL = {"backbone": "resnet18-untrained", "image_size": 32, "protocols": {"controlled": {"epochs": 3}}}
 

@@ -13,26 +13,27 @@ from image_fixtures import make_cifar10n
 from in_process import new_grid, run_target, runs_trained
 from projects import keel_file
 
-from rollbench.analysis.advice import advise
-from rollbench.analysis.agreement import agreement
-from rollbench.analysis.ranking import Ranking
-from rollbench.analysis.results import Results
 from rollbench.base.errors import UserError
-from rollbench.base.keys import KEYS
+from rollbench.base.layers import read_layer
 from rollbench.base.locations import PUBLISHED, ROOT
-from rollbench.conditions.condition import Condition
-from rollbench.conditions.runs import draw_runs
-from rollbench.experiment.config import load_config, read_layer
-from rollbench.experiment.describing import switches_of
-from rollbench.experiment.preparations import preparation
-from rollbench.experiment.published import parts
-from rollbench.experiment.reports import Reports
-from rollbench.experiment.reproduction import drift_sentence
+from rollbench.bench.analysis.advice import advise
+from rollbench.bench.analysis.agreement import agreement
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment.describing import switches_of
+from rollbench.bench.experiment.preparations import preparation
+from rollbench.bench.experiment.published import parts
+from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.experiment.reproduction import drift_sentence
+from rollbench.bench.report.cautions import cautions
+from rollbench.bench.runs.as_published import check_as_published
+from rollbench.bench.runs.keys import KEYS
+from rollbench.bench.runs.orders import run_name
+from rollbench.bench.sources.prepare import prepare
 from rollbench.learners.neural.optimisers import Optimiser
-from rollbench.reporting.cautions import cautions
-from rollbench.runs.as_published import check_as_published
-from rollbench.runs.orders import run_name
-from rollbench.sources.prepare import prepare
 
 MINE = {
     "device": "cpu",

@@ -37,7 +37,7 @@ rule aggregate_metrics:
     message:
         "Aggregating {output.metrics}"
     shell:
-        run_module("rollbench.analysis.aggregate", "{output.metrics:q}")
+        run_module("rollbench.bench.analysis.aggregate", "{output.metrics:q}")
 
 
 rule profile_gradients:
@@ -49,8 +49,8 @@ rule profile_gradients:
     conda:
         ENVIRONMENT
     params:
-        settings=watched(reports.report_job, folder="results", module="rollbench.thesis.gradients"),
+        settings=watched(reports.report_job, folder="results", module="rollbench.bench.thesis.gradients"),
     message:
         "Profiling gradients"
     shell:
-        run_module("rollbench.thesis.gradients")
+        run_module("rollbench.bench.thesis.gradients")

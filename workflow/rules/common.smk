@@ -1,21 +1,27 @@
 from functools import partial
 
-from rollbench.base import forcing
+from rollbench.bench.jobs import forcing
 from rollbench.base.locations import PUBLISHED
-from rollbench.experiment import interpreter
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import checked
-from rollbench.experiment.for_rules import by_wildcards, plainly, run_module, unwatched, watched
-from rollbench.experiment.grid import SAMPLINGS, Grid
-from rollbench.experiment.notices import check_backbones
-from rollbench.experiment.preparations import preparation, prepared_file
-from rollbench.experiment.reports import PLANS, Reports
-from rollbench.experiment.reproduction import reproduction
-from rollbench.experiment.scheduler import stop_idle_rounds
-from rollbench.experiment.targets import GRADIENTS, REPORT_FOLDER
-from rollbench.runs.bundle import ENDINGS
-from rollbench.sources.backbones import MODELS, from_folder
-from rollbench.sources.jobs import OWN_SIZE, Fetching, plan_download, plan_embedding, plan_text_embedding
+from rollbench.bench.experiment import interpreter
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import checked
+from rollbench.bench.experiment.for_rules import by_wildcards, plainly, run_module, unwatched, watched
+from rollbench.bench.experiment.grid import SAMPLINGS, Grid
+from rollbench.bench.experiment.notices import check_backbones
+from rollbench.bench.experiment.preparations import preparation, prepared_file
+from rollbench.bench.experiment.reports import PLANS, Reports
+from rollbench.bench.experiment.reproduction import reproduction
+from rollbench.bench.experiment.scheduler import stop_idle_rounds
+from rollbench.bench.experiment.targets import GRADIENTS, REPORT_FOLDER
+from rollbench.bench.runs.bundle import ENDINGS
+from rollbench.bench.sources.backbones import MODELS, from_folder
+from rollbench.bench.sources.jobs import (
+    OWN_SIZE,
+    Fetching,
+    plan_download,
+    plan_embedding,
+    plan_text_embedding,
+)
 
 ENVIRONMENT = str(ROOT / "envs/roll-bench.yaml")
 # Of the jobs that are ready, Snakemake starts those with the largest inputs, which leaves short ones for the end.

@@ -14,7 +14,7 @@ rule embed_images:
     message:
         "Embedding part {wildcards.part} of {wildcards.collection} with {wildcards.backbone}"
     shell:
-        run_module("rollbench.sources.embed")
+        run_module("rollbench.bench.sources.embed")
 
 
 rule embed_texts:
@@ -32,7 +32,7 @@ rule embed_texts:
     message:
         "Embedding the texts of {wildcards.source}"
     shell:
-        run_module("rollbench.sources.embed_texts")
+        run_module("rollbench.bench.sources.embed_texts")
 
 
 rule prepare_dataset:
@@ -51,4 +51,4 @@ rule prepare_dataset:
     message:
         "Preparing {wildcards.source}"
     shell:
-        run_module("rollbench.sources.prepare")
+        run_module("rollbench.bench.sources.prepare")

@@ -13,11 +13,11 @@ rule write_tables:
     conda:
         ENVIRONMENT
     params:
-        settings=watched(reports.report_job, module="rollbench.reporting.table_files"),
+        settings=watched(reports.report_job, module="rollbench.bench.report.table_files"),
     message:
         "Writing {wildcards.folder}/tables"
     shell:
-        run_module("rollbench.reporting.table_files", "{output.parquet:q}")
+        run_module("rollbench.bench.report.table_files", "{output.parquet:q}")
 
 
 rule draw_figures:
@@ -33,11 +33,11 @@ rule draw_figures:
     conda:
         ENVIRONMENT
     params:
-        settings=watched(reports.report_job, module="rollbench.reporting.figures"),
+        settings=watched(reports.report_job, module="rollbench.bench.report.figures"),
     message:
         "Drawing {output}"
     shell:
-        run_module("rollbench.reporting.figures")
+        run_module("rollbench.bench.report.figures")
 
 
 rule render_report:
@@ -54,8 +54,8 @@ rule render_report:
     conda:
         ENVIRONMENT
     params:
-        settings=watched(reports.report_job, module="rollbench.reporting.page"),
+        settings=watched(reports.report_job, module="rollbench.bench.report.page"),
     message:
         "Rendering {output}"
     shell:
-        run_module("rollbench.reporting.page")
+        run_module("rollbench.bench.report.page")

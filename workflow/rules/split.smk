@@ -14,4 +14,4 @@ rule split_and_inject_noise:
     message:
         "Splitting {wildcards.dataset} and injecting noise"
     shell:
-        run_module("rollbench.conditions.split_job")
+        run_module("rollbench.bench.conditions.split_job")

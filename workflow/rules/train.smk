@@ -27,7 +27,7 @@ rule train_stack:
     message:
         "Training {wildcards.learners} on {wildcards.dataset} ({wildcards.protocol}, {wildcards.block})"
     shell:
-        run_module("rollbench.runs.train", "{output.json:q}", "--rule {params.name}")
+        run_module("rollbench.bench.runs.train", "{output.json:q}", "--rule {params.name}")
 
 
 # One network, end to end on images. It has a rule of its own so that a cluster can give it other resources.
@@ -54,7 +54,7 @@ rule check_trainer:
     message:
         "Checking that the published runs are reproduced ({wildcards.protocol})"
     shell:
-        run_module("rollbench.analysis.trainer_check")
+        run_module("rollbench.bench.analysis.trainer_check")
 
 
 rule name_finished_runs:

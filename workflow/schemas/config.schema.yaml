@@ -1,4 +1,4 @@
-# Written by `python -m rollbench.experiment.schema`.
+# Written by `python -m rollbench.bench.experiment.schema`.
 $defs:
   Additions:
     additionalProperties: false
@@ -212,6 +212,12 @@ $defs:
   DatasetEntry:
     additionalProperties: false
     properties:
+      extends:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+        description: The name of another entry, of which this one changes some settings.
       split:
         $ref: '#/$defs/Split'
         default:
@@ -312,11 +318,6 @@ $defs:
       image_size:
         anyOf:
         - {maximum: 1024, minimum: 32, type: integer}
-        - {type: 'null'}
-        default: null
-      extends:
-        anyOf:
-        - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
       benchmark:
@@ -458,13 +459,14 @@ $defs:
   LossEntry:
     additionalProperties: false
     properties:
-      description: {default: '', type: string, description: A line that the report shows.}
-      citation: {default: '', type: string}
       extends:
         anyOf:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
+        description: The name of another entry, of which this one changes some settings.
+      description: {default: '', type: string, description: A line that the report shows.}
+      citation: {default: '', type: string}
       method:
         anyOf:
         - {minLength: 1, type: string}
@@ -587,6 +589,12 @@ $defs:
   ProtocolEntry:
     additionalProperties: false
     properties:
+      extends:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+        description: The name of another entry, of which this one changes some settings.
       split:
         $ref: '#/$defs/Split'
         default:
@@ -683,11 +691,6 @@ $defs:
         default: {}
         type: object
       description: {default: '', type: string}
-      extends:
-        anyOf:
-        - {minLength: 1, type: string}
-        - {type: 'null'}
-        default: null
       benchmarks:
         additionalProperties: {$ref: '#/$defs/CollectionLayer'}
         default: {}
@@ -1258,6 +1261,7 @@ properties:
     type: object
     description: This and the next three give names their meaning.
   loss_settings:
+    default: {}
     patternProperties:
       ^[A-Za-z0-9][A-Za-z0-9_.-]*$: {$ref: '#/$defs/LossEntry'}
     propertyNames: {maxLength: 100}
@@ -1276,5 +1280,5 @@ properties:
   analysis:
     $ref: '#/$defs/Analysis'
     default: {alpha: 0.05, resamples: 2000, noise_rate: 0.2, margin: 0.01, tracking_gap: 0.05, metric: auc}
-required: [losses, protocols, loss_settings, protocol_settings]
+required: [losses, protocols, protocol_settings]
 type: object

@@ -11,10 +11,10 @@ from typer.core import TyperCommand
 import rollbench
 from rollbench.base.errors import UserError
 from rollbench.base.release import VERSION
+from rollbench.bench.experiment import packaged
+from rollbench.bench.experiment.cache_folder import check_cache
 from rollbench.cli import flags, review
-from rollbench.experiment import packaged
-from rollbench.model.cache_folder import check_cache
-from rollbench.reading.options import DateOrder, Decimal, FileOptions
+from rollbench.tables.reading.options import DateOrder, Decimal, FileOptions
 
 _app = typer.Typer(
     help="What should I train with when positives are rare and labels are wrong?",
@@ -77,7 +77,7 @@ def run(
         return
     check_cache()
     if progress:
-        from rollbench.experiment.progress import run_and_show
+        from rollbench.bench.experiment.progress import run_and_show
 
         run_and_show(arguments or [])
     else:
@@ -94,8 +94,8 @@ def rerun(
     ] = None,
 ) -> None:
     """Train one published data set or task, and say how far it is from the published runs."""
-    from rollbench.experiment.progress import run_and_show
-    from rollbench.experiment.targets import RERUNS
+    from rollbench.bench.experiment.progress import run_and_show
+    from rollbench.bench.experiment.targets import RERUNS
 
     if task.startswith(("-", ".")) or "/" in task:
         raise UserError(
@@ -113,7 +113,7 @@ def report(
     ] = None,
 ) -> None:
     """Rebuild the report from a folder's runs, with no training."""
-    from rollbench.cli.folder_report import rebuild
+    from rollbench.bench.report.from_folder import rebuild
 
     print(rebuild(folder, out))
 

@@ -7,7 +7,7 @@ import typer
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import listed, quoted
-from rollbench.reading.options import Kind, TableOptions
+from rollbench.tables.reading.options import Kind, TableOptions
 
 _KINDS = listed(get_args(Kind), "or")
 

@@ -15,7 +15,7 @@ from rollbench.base.wording import counted
 from rollbench.model.alarms import alarms_for, check_wishes, highest
 from rollbench.model.reasons import reasons
 from rollbench.model.saved import COLUMNS, Model, load_model
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 
 #: Other programs would fail to open a CSV file under one of these names.
 _NOT_CSV = (".parquet", ".xlsx", ".xls", ".ods", ".json", ".npz", ".html", ".tsv", ".gz", ".zip")

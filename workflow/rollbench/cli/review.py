@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from rollbench.cli import flags
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 
 
 def review(

@@ -13,17 +13,15 @@ import numpy as np
 from pydantic import Field
 
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
 from rollbench.base.settings import Count, NonNegative, Settings
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import VALIDATION
 from rollbench.learners import boosting, forest, logistic
-from rollbench.learners.auc import auc
+from rollbench.learners.data import VALIDATION, Arrays, Run
 from rollbench.learners.interface import Fitted, Learner, Point, read_params
 from rollbench.learners.neural.learner import NeuralLearner
 from rollbench.learners.neural.losses import bce
 from rollbench.learners.scorers import Average
 from rollbench.learners.switches import Batching, Grid, Network, Optimising, Resources, Training
+from rollbench.stats.auc import auc
 
 _CLASSICAL: dict[str, Callable[[Training, Resources], Learner]] = {
     "forest": forest.Method,
@@ -52,22 +50,15 @@ class Method(Learner):
         self.params = read_params(Params, training.params, training.method)
         if training.grid:
             raise UserError("blend has no `grid` of its own. Give its members theirs, in `params.members`.")
-        self.classical: dict[str, Learner] = {
+        self.members = {
             name: _CLASSICAL[name](Training(method=name, grid=grid, threads=training.threads), resources)
             for name, grid in sorted(self.params.members.items())
             if name in _CLASSICAL
         }
-        self._members_fits: dict[str, dict[Run, Fitted]] = {name: {} for name in self.classical}
 
-    def fits_of_member(self, training: Training) -> dict[Run, Fitted]:
-        """What a learner would get alone, without its scorers, if it is a member. Otherwise none."""
-        own = self.classical.get(training.method)
-        is_member = own and (own.training.grid, own.training.params) == (training.grid, training.params)
-        return self._members_fits[training.method] if is_member else {}
-
-    def _networks(self, data: Prepared) -> NeuralLearner:
+    def _networks(self, data: Arrays) -> NeuralLearner:
         size, steps = (1024, 20) if len(data.labels) > _LARGE else (256, 10)
-        in_blocks = sum(stop - start for start, stop in data.about.blocks)  # These are never ranked.
+        in_blocks = sum(stop - start for start, stop in data.blocks)  # These are never ranked.
         training = Training(
             method="bce",
             grid=self.params.members["networks"],
@@ -83,21 +74,20 @@ class Method(Learner):
         )
         return NeuralLearner(training, self.resources, bce.Method)
 
-    def fit(self, data: Prepared, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
+    def fit(self, data: Arrays, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
         networks = {}
         if "networks" in self.params.members:
             learner = self._networks(data)
             networks = dict(learner.fit(data, runs))
             self.device_name = learner.device_name
         # The trees follow one run at a time, since a forest is large.
-        members = {name: learner.fit(data, runs) for name, learner in self.classical.items()}
+        members = {name: learner.fit(data, runs) for name, learner in self.members.items()}
         for run in runs:
             fits = {name: next(fitting)[1] for name, fitting in members.items()}
-            for name, fit in fits.items():
-                self._members_fits[name][run] = replace(fit, scorer=None)
-            yield run, self._blend(data, run, fits | ({"networks": networks.pop(run)} if networks else {}))
+            blended = self._blend(data, run, fits | ({"networks": networks.pop(run)} if networks else {}))
+            yield run, replace(blended, members=fits)
 
-    def _blend(self, data: Prepared, run: Run, fits: dict[str, Fitted]) -> Fitted:
+    def _blend(self, data: Arrays, run: Run, fits: dict[str, Fitted]) -> Fitted:
         started, rows = time.process_time(), run.rows(VALIDATION)
         if not (usable := [fit for fit in fits.values() if fit.scorer]):
             return fits["networks"]

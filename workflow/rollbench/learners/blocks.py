@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rollbench.base.about import Block
+from rollbench.base.settings import Block
 
 
 def scales_of(spreads: np.ndarray, blocks: Sequence[Block]) -> np.ndarray:

@@ -7,9 +7,9 @@ from pydantic import Field
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from rollbench.base.settings import Count, NonNegative, Settings
-from rollbench.learners.auc import auc
 from rollbench.learners.classical import Classical, Rows
 from rollbench.learners.trees import Trees, tree_nodes
+from rollbench.stats.auc import auc
 
 
 def boost(
@@ -33,7 +33,8 @@ def boost(
         early_stopping=False,
         random_state=seed,
     )
-    return model.fit(features, train.labels), columns if len(columns) else np.zeros(1, dtype=np.intp)
+    model.fit(features, train.labels, sample_weight=train.weights)
+    return model, columns if len(columns) else np.zeros(1, dtype=np.intp)
 
 
 def rounds_of(model: HistGradientBoostingClassifier, columns: np.ndarray) -> list[np.ndarray]:

@@ -10,14 +10,12 @@ import numpy as np
 from sklearn import config_context
 from threadpoolctl import ThreadpoolController
 
-from rollbench.base.about import Block
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
-from rollbench.learners.auc import auc
+from rollbench.base.settings import Block
+from rollbench.learners.data import TEST, TRAIN, VALIDATION, Arrays, Run
 from rollbench.learners.interface import Fitted, Learner, Scorer, grid_points, read_params
 from rollbench.learners.switches import Resources, Training
+from rollbench.stats.auc import auc
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,8 @@ class Rows:
     labels: np.ndarray
     #: Columns that a learner which scales its features must scale as a whole.
     blocks: Sequence[Block] = ()
+    #: How much each row counts, if they differ.
+    weights: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Classical(Learner):
         """A scorer for each of `self.settings`. Override it where they can share work."""
         return [self.train(params, train, validation, seed) for params in self.settings]
 
-    def fit(self, data: Prepared, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
+    def fit(self, data: Arrays, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
         if data.features.ndim != 2:
             raise UserError(f"{self.training.method} needs a table or embeddings, and these data are images.")
         pools = ThreadpoolController()
@@ -68,10 +68,11 @@ class Classical(Learner):
                 fitted = self._tune(data, run)
             yield run, fitted
 
-    def _tune(self, data: Prepared, run: Run) -> Fitted:
-        started, features, blocks = time.process_time(), data.features, data.about.blocks
+    def _tune(self, data: Arrays, run: Run) -> Fitted:
+        started, features, blocks = time.process_time(), data.features, data.blocks
         train, validation = (
-            Rows(features[r], run.labels[r], blocks) for r in map(run.rows, (TRAIN, VALIDATION))
+            Rows(features[r], run.labels[r], blocks, data.weights_of(r))
+            for r in map(run.rows, (TRAIN, VALIDATION))
         )
         scorers = self.candidates(train, validation, run.seed)
         aucs = auc(np.array([scorer.score(validation.features) for scorer in scorers]), validation.labels)

@@ -18,11 +18,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import InputTags, get_tags
 
 from rollbench.base.errors import UserError, suggest
-from rollbench.base.prepared import Prepared
 from rollbench.base.settings import Settings
-from rollbench.conditions.runs import Run
 from rollbench.learners.blocks import scales_of
 from rollbench.learners.classical import Classical, Rows
+from rollbench.learners.data import Arrays, Run
 from rollbench.learners.importing import imported, search_also
 from rollbench.learners.interface import Fitted
 from rollbench.learners.switches import Resources, Training
@@ -117,7 +116,7 @@ class Method(Classical):
             raise _NoScoresError("has neither predict_proba nor decision_function, so it ranks no rows")
         return _Scores(scaling, classifier)
 
-    def _tune(self, data: Prepared, run: Run) -> Fitted:
+    def _tune(self, data: Arrays, run: Run) -> Fitted:
         started = time.process_time()
         try:
             with (

@@ -61,7 +61,7 @@ class Method(Classical):
             max_samples=rows,
             n_jobs=self.training.threads,
             random_state=seed,
-        ).fit(train.features, train.labels)
+        ).fit(train.features, train.labels, train.weights)
 
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> Trees:
         return shrunk(self.grow(params, train, seed), params.shrinkage)

@@ -1,18 +1,17 @@
-"""What the workflow asks of a learner, be it a network with some loss or a forest."""
+"""What is asked of a learner, be it a network with some loss or a forest."""
 
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 from pydantic import JsonValue, ValidationError
 
 from rollbench.base.errors import UserError, suggest
-from rollbench.base.prepared import Prepared
 from rollbench.base.settings import Settings
-from rollbench.conditions.runs import Run
+from rollbench.learners.data import Arrays, Run
 from rollbench.learners.switches import Grid, Resources, Training
 
 #: One value for each name of the tuning grid.
@@ -44,6 +43,11 @@ class Fitted:
     history: Mapping[str, np.ndarray] = field(default_factory=dict)
     #: Why it failed, where the learner raised an error or gave no usable scores.
     reason: str = ""
+    #: What each of the learner's `members` gave by itself.
+    members: Mapping[str, "Fitted"] = field(default_factory=dict)
+
+    def without_scorers(self) -> "Fitted":
+        return replace(self, scorer=None, members={})
 
 
 class Learner(ABC):
@@ -55,9 +59,11 @@ class Learner(ABC):
 
     def __init__(self, training: Training, resources: Resources) -> None:
         self.training, self.resources = training, resources
+        #: The learners that it trains on its way, by their methods.
+        self.members: dict[str, Learner] = {}
 
     @abstractmethod
-    def fit(self, data: Prepared, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
+    def fit(self, data: Arrays, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
         """Train every run, in any order. Test rows, of which there may be none, choose nothing."""
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rollbench.base.errors import UserError
 from rollbench.base.settings import Count, Settings
 from rollbench.learners.blocks import scales_of
 from rollbench.learners.classical import Classical, Rows
@@ -13,6 +14,8 @@ class Method(Classical):
         neighbours: Count = 50
 
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> Neighbours:
+        if train.weights is not None:
+            raise UserError("knn cannot weigh its rows. Leave out sample_weight, or name another learner.")
         known = ~np.isnan(train.features)
         counts = np.maximum(known.sum(0), 1)
         means = train.features.sum(0, dtype=np.float64, where=known) / counts

@@ -23,6 +23,12 @@ def method_modules() -> dict[str, str]:
     }
 
 
+@cache
+def methods() -> dict[str, bool]:
+    """Each name that `method` may take, and whether it is a network's loss."""
+    return {name: module.startswith(f"{_NEURAL}.") for name, module in method_modules().items()}
+
+
 def modules_of(training: Training) -> list[str]:
     """All that is imported by name to train so, with the method's own module first. Nothing is imported."""
     known = method_modules()

@@ -33,5 +33,7 @@ class Method(Classical):
         )
         # A fit that is still moving by then has a weak penalty, and its ranking has long settled.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(np.multiply(centred, scales, out=centred).astype(np.float32), train.labels)
+            model.fit(
+                np.multiply(centred, scales, out=centred).astype(np.float32), train.labels, train.weights
+            )
         return Linear(means, model.coef_[0] * scales, float(model.intercept_[0]))

@@ -14,4 +14,4 @@ class Method(Classical):
 
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> Trees:
         forest = RandomForestClassifier(params.trees, n_jobs=self.training.threads, random_state=seed)
-        return shrunk(forest.fit(train.features, train.labels), shrinkage=0)
+        return shrunk(forest.fit(train.features, train.labels, train.weights), shrinkage=0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rollbench.base.mixed import Inputs, dense_of, sparse_of
 from rollbench.learners.interface import Scorer
 
 _COSINES_AT_ONCE = 1 << 22
@@ -80,3 +81,38 @@ class Average:
         weights = np.ones(len(members)) if shares is None else shares
         weights = weights / weights.sum() / np.where(spreads > 1e-9, spreads, 1)
         return cls(tuple(members), weights, float(-weights @ means))
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """A linear score of some sparse features and some dense ones. A missing value adds nothing."""
+
+    sparse_columns: np.ndarray
+    sparse_weights: np.ndarray
+    dense_columns: np.ndarray
+    means: np.ndarray
+    dense_weights: np.ndarray
+    bias: float
+
+    def score(self, inputs: Inputs) -> np.ndarray:
+        sparse = sparse_of(inputs)
+        weights = np.zeros(sparse.shape[1], dtype=np.float32)
+        weights[self.sparse_columns] = self.sparse_weights
+        centred = np.nan_to_num(dense_of(inputs)[:, self.dense_columns] - self.means)
+        return sparse @ weights + centred @ self.dense_weights + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class Summarised:
+    """A scorer that first sums up wide blocks of features in a few numbers."""
+
+    #: The dense features that `scorer` takes. The summaries' scores follow them.
+    kept: np.ndarray
+    summaries: tuple[Summary, ...]
+    scorer: Scorer
+
+    def score(self, features: Inputs) -> np.ndarray:
+        scores = [summary.score(features) for summary in self.summaries]
+        return self.scorer.score(
+            np.column_stack([dense_of(features)[:, self.kept], *scores]).astype(np.float32)
+        )

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from rollbench.base.files import canonical_json
 from rollbench.base.settings import LARGEST, Count, ExactParam, Many, NonNegative, Param, Settings
 
 _Dropout = Annotated[float, Field(ge=0, lt=1)]
@@ -86,6 +87,11 @@ class Training(Switches):
     grid: ExactGrid = {}
     #: `module:name` of the loss or the class, where `method` is `imported` or `estimator`.
     import_path: str | None = None
+
+    @property
+    def as_member(self) -> str:
+        """Equal for a learner and for another's member, if they fit alike."""
+        return canonical_json([self.method, self.params, self.grid])
 
 
 class Resources(Settings):

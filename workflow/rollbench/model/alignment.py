@@ -6,7 +6,7 @@ import numpy as np
 
 from rollbench.base.mixed import Inputs
 from rollbench.base.randomness import stream
-from rollbench.conditions.runs import Run
+from rollbench.learners.data import Run
 from rollbench.learners.interface import Scorer
 from rollbench.learners.scorers import Average
 from rollbench.model.folds import Fold

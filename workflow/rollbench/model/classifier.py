@@ -15,21 +15,20 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from rollbench.base.about import LabelType
 from rollbench.base.errors import UserError, require
-from rollbench.base.prepared import Prepared
 from rollbench.base.wording import quoted
+from rollbench.bench.prepared import Prepared
 from rollbench.learners.interface import Learner
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources, Training
 from rollbench.model import results_folder, saved, study
 from rollbench.model.refit import refit
 from rollbench.model.suspects import suspects
-from rollbench.reading.cells import as_text
-from rollbench.reading.columnar import read_frame
-from rollbench.reading.limits import check_size
-from rollbench.reading.options import Kind, TableOptions
-from rollbench.sources import own_table
+from rollbench.tables import own_table
+from rollbench.tables.reading.cells import as_text
+from rollbench.tables.reading.columnar import read_frame
+from rollbench.tables.reading.limits import check_size
+from rollbench.tables.reading.options import Kind, LabelType, TableOptions
 
 #: The threshold leaves one half only if that promises so much more F1.
 _WORTH_MOVING = 0.005

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rollbench.model.origin import Origin
 from rollbench.model.results_folder import CONFIG
-from rollbench.reading.options import TableOptions
+from rollbench.tables.reading.options import TableOptions
 
 
 def command(*words: object) -> str:

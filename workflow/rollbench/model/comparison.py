@@ -10,17 +10,17 @@ import pyarrow as pa
 
 from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
-from rollbench.base.prepared import Prepared
 from rollbench.base.terminal import tell
-from rollbench.experiment.preparations import preparation, prepared_file
+from rollbench.bench.experiment.cache_folder import check_cache
+from rollbench.bench.experiment.preparations import preparation, prepared_file
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.prepare import prepare
 from rollbench.model import own_losses, results_folder, study, workflow_run
-from rollbench.model.cache_folder import check_cache
 from rollbench.model.origin import Origin
 from rollbench.model.saved import Model
-from rollbench.reading.image_folder import IMAGE, LABEL
-from rollbench.reading.options import DateOrder, Decimal, Kind, TableOptions
-from rollbench.sources import own_table
-from rollbench.sources.prepare import prepare
+from rollbench.tables import own_table
+from rollbench.tables.reading.image_folder import IMAGE, LABEL
+from rollbench.tables.reading.options import DateOrder, Decimal, Kind, TableOptions
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from rollbench.analysis.metrics import RocCurves
-from rollbench.analysis.model_card import Expectation
 from rollbench.base.randomness import stream
+from rollbench.bench.analysis.model_card import Expectation
+from rollbench.stats.roc import RocCurves
 
 #: Halvings, and the scores that they may sort in all. A large table has little luck to take away.
 _MOST, _FEWEST, _SCORES = 200, 12, 20_000_000

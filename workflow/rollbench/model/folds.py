@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollbench.base.prepared import Prepared
 from rollbench.base.randomness import stream
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
+from rollbench.bench.prepared import Prepared
+from rollbench.learners.data import TEST, TRAIN, VALIDATION, Run
 
 _FOLDS = 5
 #: Past this many cells a fit is slow, and differs little from the next, so there are fewer of both kinds.
@@ -45,7 +44,7 @@ def _run(data: Prepared, seed: int, validation: np.ndarray, test: np.ndarray) ->
     parts = np.full(len(data.labels), TRAIN, dtype=np.int8)
     parts[validation] = VALIDATION
     parts[test] = TEST
-    return Run(seed, "clean", 0.0, parts, data.labels)
+    return Run(seed, parts, data.labels)
 
 
 def _can_train(run: Run) -> bool:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rollbench.base.prepared import Prepared
 from rollbench.base.stamped import read_arrays, write_arrays
+from rollbench.bench.prepared import Prepared
 
 FILE = "held-out.npz"
 

@@ -8,13 +8,13 @@ from pydantic import ValidationError
 
 from rollbench.base.errors import DamagedError, UserError
 from rollbench.base.files import write_text
-from rollbench.base.prepared import Prepared
 from rollbench.base.settings import Settings
 from rollbench.base.stamped import read_table, write_table
-from rollbench.features.encoder import Encoder
-from rollbench.reading.options import TableOptions
-from rollbench.reading.sheet import Sheet
-from rollbench.sources.own_table import read_cells
+from rollbench.bench.prepared import Prepared
+from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.own_table import read_cells
+from rollbench.tables.reading.options import TableOptions
+from rollbench.tables.reading.sheet import Sheet
 
 FILE, CELLS = "results/origin.json", "results/cells.parquet"
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from rollbench.base.digest import modules_used
 from rollbench.base.errors import UserError
-from rollbench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.jobs.digest import modules_used
 
 
 def _modules(catalogue: Catalogue) -> list[str]:

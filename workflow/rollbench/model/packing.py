@@ -12,8 +12,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.files import atomic, checksum
 from rollbench.learners.interface import Scorer
 from rollbench.learners.neural.networks import Networks
-from rollbench.learners.scorers import Average, Linear, Neighbours
-from rollbench.learners.stacked import Digest, Stacked
+from rollbench.learners.scorers import Average, Linear, Neighbours, Summarised, Summary
 from rollbench.learners.trees import Trees
 
 #: All that a saved model can be made of. The names, and the fields of these classes, are a stored format.
@@ -23,9 +22,10 @@ _KINDS: dict[str, type] = {
     "neighbours": Neighbours,
     "networks": Networks,
     "trees": Trees,
-    "stacked": Stacked,
-    "digest": Digest,
+    "stacked": Summarised,
+    "digest": Summary,
 }
+_STORED_AS = {"summaries": "digests"}
 
 
 class UnsavableError(UserError):
@@ -44,7 +44,7 @@ def pack(scorer: Scorer) -> tuple[JsonValue, dict[str, np.ndarray]]:
             return [packed(item) for item in value]
         if type(value) in names:
             return {"kind": names[type(value)]} | {
-                f.name: packed(getattr(value, f.name)) for f in fields(value)
+                _STORED_AS.get(f.name, f.name): packed(getattr(value, f.name)) for f in fields(value)
             }
         if value is None or isinstance(value, int | float | str):
             return value
@@ -60,7 +60,10 @@ def unpack(layout: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         return layout
     if "array" in layout:
         return arrays[layout["array"]]
-    part = _KINDS[layout["kind"]](**{k: unpack(v, arrays) for k, v in layout.items() if k != "kind"})
+    names = {stored: name for name, stored in _STORED_AS.items()}
+    stored: dict[str, Any] = layout
+    values = {names.get(key, key): unpack(value, arrays) for key, value in stored.items() if key != "kind"}
+    part = _KINDS[layout["kind"]](**values)
     if isinstance(part, Trees):
         part.check()
     return part

@@ -7,9 +7,9 @@ import numpy as np
 
 from rollbench.base.mixed import Inputs, Mixed, dense_of
 from rollbench.base.randomness import stream
-from rollbench.features.column_features import Quantity
-from rollbench.features.encoder import Span
 from rollbench.model.saved import Influence, Model
+from rollbench.tables.columns.column_features import Quantity
+from rollbench.tables.columns.encoder import Span
 
 #: Every column costs one more scoring of a row. So a row's reasons are sought among the weightiest columns,
 #: and those are found on as many rows as so many scorings allow.

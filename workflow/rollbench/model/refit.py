@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.own_splits import with_trusted_labels
-from rollbench.features.encoder import Encoder
+from rollbench.bench.conditions.own_splits import with_trusted_labels
+from rollbench.bench.prepared import Prepared
 from rollbench.learners.interface import Learner
-from rollbench.learners.stacking import fit_runs
+from rollbench.learners.summarising import fit_runs
 from rollbench.model.alignment import on_one_scale
 from rollbench.model.calibration import calibrate, f1_threshold
 from rollbench.model.folds import member_folds, scoring_folds
 from rollbench.model.packing import UnsavableError, pack
 from rollbench.model.reasons import with_influence
 from rollbench.model.saved import Model
+from rollbench.tables.columns.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def refit(
     runs = list(dict.fromkeys(fold.run for fold in scoring + members))
     scorers = {}
     progress(0, len(runs))
-    for run, fitted in fit_runs(learner, data, runs):
+    for run, fitted in fit_runs(learner, data.arrays, runs):
         if fitted.scorer is None:
             raise UnsavableError("it diverged on the whole table")
         pack(fitted.scorer)  # refuses now, rather than after every fit

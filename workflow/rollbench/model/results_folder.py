@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from rollbench.analysis.model_card import ModelCard
-from rollbench.analysis.model_section import ModelSection
 from rollbench.base.errors import UserError
 from rollbench.base.files import atomic, write_text
-from rollbench.base.prepared import Prepared
 from rollbench.base.stamped import FORMAT_VERSION
-from rollbench.features.encoder import Encoder
+from rollbench.bench.analysis.model_card import ModelCard
+from rollbench.bench.analysis.model_section import ModelSection
+from rollbench.bench.prepared import Prepared
 from rollbench.model import held_out, origin, saved
+from rollbench.tables.columns.encoder import Encoder
 
 CONFIG, LOG, SUSPECTS, WORKFLOW = "compare.json", "compare.log", "suspects.csv", "results"
 REPORT, SUMMARY = "report.html", "summary.txt"

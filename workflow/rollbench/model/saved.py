@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, JsonValue, model_validator
 
-from rollbench.base.about import LabelType
 from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
 from rollbench.base.mixed import Inputs
 from rollbench.base.release import VERSION
 from rollbench.base.safe_csv import with_column
 from rollbench.base.settings import Settings, Share
-from rollbench.features.encoder import Encoder
-from rollbench.features.roles import typed_labels
 from rollbench.learners.interface import Scorer
 from rollbench.model import packing
+from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.columns.roles import typed_labels
+from rollbench.tables.reading.options import LabelType
 
 #: Version 2 added fields, whose defaults give the behaviour of version 1.
 MODEL_VERSION = 2

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rollbench.analysis.checked_labels import Findings
-from rollbench.analysis.model_section import ModelSection, Suspect
-from rollbench.base.prepared import Prepared
 from rollbench.base.safe_csv import frame_as_csv
-from rollbench.conditions.own_splits import with_trusted_labels
+from rollbench.bench.analysis.checked_labels import Findings
+from rollbench.bench.analysis.model_section import ModelSection, Suspect
+from rollbench.bench.conditions.own_splits import with_trusted_labels
+from rollbench.bench.prepared import Prepared
 from rollbench.model.commands import next_commands
 from rollbench.model.reasons import shares_by_column
 from rollbench.model.refit import Refit

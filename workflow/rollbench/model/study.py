@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rollbench.base.errors import require
+from rollbench.base.layers import merged, read_layer
 from rollbench.base.locations import ROOT
-from rollbench.base.prepared import Prepared
 from rollbench.base.settings import as_list
 from rollbench.base.wording import counted
-from rollbench.conditions.runs import draw_runs
-from rollbench.experiment.catalogue import Catalogue
-from rollbench.experiment.config import Config, load_config, read_layer
-from rollbench.experiment.layers import merged
-from rollbench.experiment.packaged import find_config
-from rollbench.reading.options import TableOptions
+from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import Config, load_config
+from rollbench.bench.experiment.packaged import find_config
+from rollbench.bench.prepared import Prepared
+from rollbench.tables.reading.options import TableOptions
 
 #: Part of a config, as a user would write it.
 Layer = dict[str, Any]
@@ -43,7 +43,6 @@ def chosen_settings(
     configfile: Path | None, losses: Sequence[str], seeds: int | None, metric: str | None = None
 ) -> Layer:
     """What the user asks for. Options beat the config file."""
-    read_layer.cache_clear()  # The file may have been edited since an earlier call.
     settings = read_layer(find_config(configfile)) if configfile else {}
     options: Layer = {} if seeds is None else {"seeds": seeds}
     if losses:

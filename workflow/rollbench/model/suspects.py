@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from rollbench.base.prepared import Prepared
 from rollbench.base.safe_csv import with_column
-from rollbench.conditions.own_splits import trusted_rows
+from rollbench.bench.conditions.own_splits import trusted_rows
+from rollbench.bench.prepared import Prepared
 
 #: What a row would be if its label were wrong, for a negative and for a positive label.
 KINDS = ("missed positive", "false positive")

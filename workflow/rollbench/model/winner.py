@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rollbench.analysis.advice import advise
-from rollbench.analysis.checked_labels import Findings
-from rollbench.analysis.model_card import ModelCard
 from rollbench.base.errors import UserError
-from rollbench.base.prepared import Prepared
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.stamped import read_table
 from rollbench.base.terminal import progress_bar
-from rollbench.experiment.catalogue import Catalogue
+from rollbench.bench.analysis.advice import advise
+from rollbench.bench.analysis.checked_labels import Findings
+from rollbench.bench.analysis.model_card import ModelCard
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.report.page import refresh
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
 from rollbench.model import held_out, own_losses, saved, section, study
@@ -25,7 +26,6 @@ from rollbench.model.packing import UnsavableError
 from rollbench.model.refit import Refit, refit
 from rollbench.model.results_folder import CONFIG, SUSPECTS, WORKFLOW
 from rollbench.model.suspects import doubts, suspects
-from rollbench.reporting.page import refresh
 
 _VERY_DOUBTFUL = 0.9
 

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from rollbench.base.errors import UserError
-from rollbench.experiment.progress import run_workflow
+from rollbench.bench.experiment.progress import run_workflow
 from rollbench.model.results_folder import CONFIG, LOG
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rollbench.conditions.runs import Run
+from rollbench.learners.data import Run
 from rollbench.learners.neural.draws import Draws
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.networks import ranked
@@ -36,14 +36,15 @@ class Part:
         rows = np.array([run.rows(part) for run in leaders])
         self.size = rows.shape[1]
         self.host_labels = np.array([run.labels[rows[k // sharing]] for k, run in enumerate(runs)])
-        self.flipped = self.host_labels != data.prepared.labels[rows].repeat(sharing, axis=0)
+        self.flipped = self.host_labels != data.arrays.labels[rows].repeat(sharing, axis=0)
+        self.weights = data.arrays.weights_of(rows)
         self.labels = torch.from_numpy(self.host_labels).to(data.like)
         scalings = [data.scaling(run) for run in leaders]
         self.moments = torch.from_numpy(np.array([(s.mean, s.scale) for s in scalings])).to(data.like)
         self.features = data.features
         if data.training.rank_features:
             splits, first, split = np.unique(list(map(id, scalings)), return_index=True, return_inverse=True)
-            tables = [ranked(data.prepared.features[rows[k]], *scalings[k][:2]) for k in first]
+            tables = [ranked(data.arrays.features[rows[k]], *scalings[k][:2]) for k in first]
             self.features = torch.from_numpy(np.concatenate(tables)).to(data.like.device)
             rows = np.arange(len(splits) * self.size).reshape(len(splits), self.size)[split]
         self.rows = torch.from_numpy(rows).to(data.like.device)
@@ -55,6 +56,7 @@ class Part:
     def keep(self, runs: np.ndarray) -> None:
         """Only where each run is a group of its own."""
         self.host_labels, self.flipped, self._slots = self.host_labels[runs], self.flipped[runs], None
+        self.weights = None if self.weights is None else self.weights[runs]
         self.rows, self.labels, self.moments = self.rows[runs], self.labels[runs], self.moments[runs]
         self.cached = None if self.cached is None else self.cached[runs]
 
@@ -73,7 +75,7 @@ class Part:
     def batch(self, positions: Tensor) -> Batch:
         """The rows at one item of `epoch`."""
         groups, size = positions.shape
-        if size == self.size:
+        if size == self.size and self.weights is None:
             whole = self._standardised(self.rows) if self.cached is None else self.cached
             return Batch(whole, self.labels, self.in_order.expand_as(self.labels))
         if self.cached is None:
@@ -87,7 +89,7 @@ class Part:
 
     def epoch(self, settings: Batching, draws: Draws) -> Sequence[Tensor]:
         """Each batch's positions, (groups, rows): one pass over the part, or else `per_epoch` batches."""
-        if self.size <= settings.size:
+        if self.size <= settings.size and self.weights is None:
             return [self.in_order.expand_as(self.rows)] * (settings.per_epoch or 1)
         passes = (self._one_pass(settings, draws) for _ in (count() if settings.per_epoch else range(1)))
         pieces = list(islice(chain.from_iterable(passes), settings.per_epoch))
@@ -95,8 +97,10 @@ class Part:
         return order.split([piece.shape[1] for piece in pieces], dim=1)
 
     def _one_pass(self, settings: Batching, draws: Draws) -> list[np.ndarray]:
-        order, size = draws.permutations(self.size), settings.size
-        if settings.stratified:
+        order, size = draws.permutations(self.size), min(settings.size, self.size)
+        if self.weights is not None:
+            order = _by_weight(order, self.weights, draws)
+        elif settings.stratified:
             order = self._stratified(order)
         if settings.drop_remainder:
             return np.split(order[:, : self.size // size * size], self.size // size, axis=1)
@@ -112,3 +116,12 @@ class Part:
             self._slots = place.argsort(axis=1, kind="stable")
         by_class = np.take_along_axis(labels, shuffled, 1).argsort(axis=1, kind="stable")
         return np.take_along_axis(shuffled, np.take_along_axis(by_class, self._slots, 1), 1)
+
+
+def _by_weight(shuffled: np.ndarray, weights: np.ndarray, draws: Draws) -> np.ndarray:
+    """A pass in which each row comes about as often as it weighs, so that any loss serves unchanged."""
+    size = shuffled.shape[1]
+    reached = np.take_along_axis(weights, shuffled, 1).cumsum(1)
+    marks = (draws.permutations(size) + 0.5) / size
+    places = [np.searchsorted(own / own[-1], at) for own, at in zip(reached, marks, strict=True)]
+    return np.take_along_axis(shuffled, np.array(places), 1)

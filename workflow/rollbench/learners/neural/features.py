@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from rollbench.base.prepared import Prepared
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TRAIN, UNUSED
 from rollbench.learners.blocks import scales_of
+from rollbench.learners.data import TRAIN, UNUSED, Arrays, Run
 from rollbench.learners.neural.networks import ranked
 from rollbench.learners.switches import Training
 
@@ -29,10 +27,10 @@ class Data:
     """The features, resident on the device, and what each run derives from them."""
 
     def __init__(
-        self, prepared: Prepared, training: Training, device: torch.device, dtype: torch.dtype = torch.float32
+        self, arrays: Arrays, training: Training, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> None:
-        self.prepared, self.training = prepared, training
-        self.features = torch.from_numpy(prepared.features).to(device)
+        self.arrays, self.training = arrays, training
+        self.features = torch.from_numpy(arrays.features).to(device)
         self.has_missing = self.features.is_floating_point() and bool(self.features.sum().isnan())
         #: An empty tensor with the dtype and device in which training runs.
         self.like = torch.empty(0, dtype=dtype, device=device)
@@ -42,22 +40,25 @@ class Data:
         if (split := run.parts.tobytes()) not in self._scalings:
             everything = self.training.standardise == "all"
             rows = np.flatnonzero(run.parts != UNUSED if everything else run.parts == TRAIN)
-            features, knots, ranks = self.prepared.features, np.empty((0, 0)), np.empty((0, 0))
+            features, knots, ranks = self.arrays.features, np.empty((0, 0)), np.empty((0, 0))
             if self.training.rank_features:
                 knots, ranks = np.stack([_knots(column) for column in features[rows].T], axis=1)
-                for start, stop in self.prepared.about.blocks:  # Ranks would give each column one spread.
+                for start, stop in self.arrays.blocks:  # Ranks would give each column one spread.
                     ranks[start:stop] = knots[start:stop]
                 features, rows = ranked(features[rows], knots, ranks), np.arange(len(rows))
             width = _COLUMNS_AT_ONCE if features.ndim == 2 else 1
             pieces = [_moments(features[rows, c : c + width]) for c in range(0, features.shape[1], width)]
             mean, spread = np.concatenate(pieces, axis=1)
-            self._scalings[split] = Scaling(knots, ranks, mean, scales_of(spread, self.prepared.about.blocks))
+            self._scalings[split] = Scaling(knots, ranks, mean, scales_of(spread, self.arrays.blocks))
         return self._scalings[split]
 
     def positive_weight(self, run: Run) -> float:
         clean = self.training.class_weight == "clean"
-        labels = self.prepared.labels[run.parts != UNUSED] if clean else run.labels[run.parts == TRAIN]
-        return float((labels == 0).sum() / (labels == 1).sum())
+        labels, rows = (
+            (self.arrays.labels, run.parts != UNUSED) if clean else (run.labels, run.parts == TRAIN)
+        )
+        negatives, positives = np.bincount(labels[rows], self.arrays.weights_of(rows), minlength=2)
+        return float(negatives / positives)
 
 
 def _knots(column: np.ndarray) -> np.ndarray:

@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 
 from rollbench.base.randomness import Purpose
-from rollbench.conditions.splits import TRAIN, VALIDATION
-from rollbench.learners.auc import auc
+from rollbench.learners.data import TRAIN, VALIDATION
 from rollbench.learners.neural.batches import Part
 from rollbench.learners.neural.draws import Draws, ResidentDraws
 from rollbench.learners.neural.features import Data
@@ -19,6 +18,7 @@ from rollbench.learners.neural.objective import Context, Objective
 from rollbench.learners.neural.replay import Replayer
 from rollbench.learners.neural.selection import BestEpoch, device_auc
 from rollbench.learners.neural.stacks import Stack
+from rollbench.stats.auc import auc
 
 HISTORY = ("validation_auc", "validation_loss", "flipped_gradient_share")
 

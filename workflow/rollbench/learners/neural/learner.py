@@ -2,6 +2,7 @@
 
 import logging
 import math
+import threading
 import time
 import warnings
 from collections import defaultdict
@@ -17,10 +18,8 @@ from torch import Tensor
 from rollbench.base.device import claim_device, describe
 from rollbench.base.errors import UserError
 from rollbench.base.files import fingerprint
-from rollbench.base.prepared import Prepared
 from rollbench.base.settings import Settings
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TRAIN
+from rollbench.learners.data import TRAIN, Arrays, Run
 from rollbench.learners.importing import search_also
 from rollbench.learners.interface import Fitted, Learner, Point, grid_points, read_params
 from rollbench.learners.neural.checkpoint import Checkpoint
@@ -31,10 +30,12 @@ from rollbench.learners.neural.objective import Objective
 from rollbench.learners.neural.replay import recordable
 from rollbench.learners.neural.stacks import Candidate, Stack, plan_stacks
 from rollbench.learners.neural.tuning import assess, choose
-from rollbench.learners.switches import Resources, Training
+from rollbench.learners.switches import Grid, Resources, Training
 
 #: Multiplications that one core does in about four seconds, which is what starting on a GPU can take.
 _WORTH_A_GPU = 8e10
+#: Torch's settings and its generator belong to the process, so threads take turns with them.
+_one_at_a_time = threading.Lock()
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +52,8 @@ class NeuralLearner(Learner):
             raise UserError(f"`rank_features` and `model.averaged` need an mlp, not {training.model.kind}.")
         search_also(resources.loss_path)
         self.method = method
-        self.candidates = [self._candidate(point) for point in grid_points(training.grid)]
+        grid: Grid = {"learning_rate": list(method.learning_rates), **training.grid}
+        self.candidates = [self._candidate(point) for point in grid_points(grid)]
 
     def _candidate(self, point: Point) -> Candidate:
         name, values = self.training.method, self.training.params | point
@@ -60,7 +62,7 @@ class NeuralLearner(Learner):
         self.method.check(self.training, params)
         return Candidate(point, read_params(_Rate, rate, name).learning_rate, params)
 
-    def fit(self, data: Prepared, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
+    def fit(self, data: Arrays, runs: Sequence[Run]) -> Iterator[tuple[Run, Fitted]]:
         wanted = self.resources.device
         if wanted == "auto" and self._multiplications(data, runs) < _WORTH_A_GPU:
             wanted = "cpu"
@@ -78,7 +80,7 @@ class NeuralLearner(Learner):
         done: dict[Run, dict[tuple[Candidate, int], dict[str, np.ndarray]]] = defaultdict(dict)
         for number, stack in enumerate(stacks):
             if number == len(checkpoint.outcomes):
-                with steady(self.training.threads), recordable(data.like.device):
+                with _one_at_a_time, steady(self.training.threads), recordable(data.like.device):
                     checkpoint.outcomes.append(self._train(data, stack, checkpoint))
                 log.info("Trained stack %d of %d: %d networks.", number + 1, len(stacks), len(stack.members))
             outcome = {name: value.cpu().numpy() for name, value in checkpoint.outcomes[number].items()}
@@ -103,7 +105,7 @@ class NeuralLearner(Learner):
             fit.advance()
         return assess(fit, data) | {"seconds": torch.full((count,), (clock() - started) / count)}
 
-    def _multiplications(self, data: Prepared, runs: Sequence[Run]) -> float:
+    def _multiplications(self, data: Arrays, runs: Sequence[Run]) -> float:
         """Roughly, over all of training. It follows from the job alone, so `auto` always chooses alike."""
         training, batch = self.training, self.training.batch
         if training.model.kind != "mlp":

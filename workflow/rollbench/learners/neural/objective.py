@@ -34,6 +34,8 @@ class Objective:
     class Params(Settings):
         pass
 
+    #: Those that are tried unless the `grid` names others.
+    learning_rates = (0.001, 0.005, 0.025)
     #: Why a step with this loss must not be replayed, if there is a reason.
     why_eager: str | None = None
     #: Epochs that only teach the loss something. The network then starts again from its initial weights.

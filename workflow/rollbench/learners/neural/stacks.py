@@ -10,8 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rollbench.base.settings import Settings
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
+from rollbench.learners.data import TEST, TRAIN, VALIDATION, Run
 from rollbench.learners.interface import Point
 from rollbench.learners.neural.features import Data
 from rollbench.learners.neural.models import layer_widths

@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rollbench.conditions.runs import Run
-from rollbench.conditions.splits import TEST, TRAIN, VALIDATION
-from rollbench.learners.auc import auc
+from rollbench.learners.data import TEST, TRAIN, VALIDATION, Run
 from rollbench.learners.interface import Fitted, Scorer
 from rollbench.learners.neural.batches import Part
 from rollbench.learners.neural.features import Data
@@ -16,6 +14,7 @@ from rollbench.learners.neural.fit import HISTORY, Fit
 from rollbench.learners.neural.models import image_models, layer_widths
 from rollbench.learners.neural.networks import Networks
 from rollbench.learners.neural.stacks import Candidate
+from rollbench.stats.auc import auc
 
 #: What `assess` found for the networks of one run at one point, with networks first.
 Trial = Mapping[str, np.ndarray]

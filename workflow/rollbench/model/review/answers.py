@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from rollbench.base.errors import UserError
 from rollbench.base.terminal import tell
-from rollbench.features.roles import read_trusted
-from rollbench.reading.cells import fold_value
-from rollbench.reading.columnar import read_frame
-from rollbench.reading.formats import read_whole
-from rollbench.reading.options import FileOptions
-from rollbench.reading.sheet import Request, Sheet
+from rollbench.tables.columns.roles import read_trusted
+from rollbench.tables.reading.cells import fold_value
+from rollbench.tables.reading.columnar import read_frame
+from rollbench.tables.reading.formats import read_whole
+from rollbench.tables.reading.options import FileOptions
+from rollbench.tables.reading.sheet import Request, Sheet
 
 ROW, CHECKED = "row", "checked"
 _THOUSANDS = r"(?<=\d)[,.' ](?=\d{3}\b)"

@@ -12,8 +12,8 @@ from PIL import Image
 from rollbench.base.locations import ROOT
 from rollbench.base.safe_csv import frame_as_csv
 from rollbench.base.terminal import tell
-from rollbench.features.image_column import path_of, read_pixels
 from rollbench.model.review.sheet import Drawn
+from rollbench.tables.columns.image_column import path_of, read_pixels
 
 _LONGEST_SIDE = 640
 #: A cell this long is read as prose, whatever the model made of its column.

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from rollbench.analysis.checked_labels import Findings
 from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
-from rollbench.base.prepared import Prepared
 from rollbench.base.randomness import stream
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.terminal import tell
 from rollbench.base.wording import counted
+from rollbench.bench.analysis.checked_labels import Findings
+from rollbench.bench.prepared import Prepared
 from rollbench.model import held_out, results_folder, saved
 from rollbench.model.commands import command
 from rollbench.model.origin import Origin, kinds_of
@@ -20,7 +20,7 @@ from rollbench.model.review.ledger import PAGE, SHEET, Ledger
 from rollbench.model.review.sheet import Drawn
 from rollbench.model.review.strata import Strata, first_guess
 from rollbench.model.review.truth import Truth, outlook
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 
 
 class ReviewedFolder:

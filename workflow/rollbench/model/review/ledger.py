@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rollbench.analysis.checked_labels import Findings
 from rollbench.base.errors import UserError
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.stamped import read_arrays, write_arrays
 from rollbench.base.terminal import tell
+from rollbench.bench.analysis.checked_labels import Findings
 from rollbench.model.held_out import HeldOut
 from rollbench.model.review import answers
 from rollbench.model.review.strata import Strata
-from rollbench.reading.options import FileOptions
-from rollbench.reading.sheet import Sheet
+from rollbench.tables.reading.options import FileOptions
+from rollbench.tables.reading.sheet import Sheet
 
 FOLDER, SHEET, PAGE = "checks", "review.csv", "review.html"
 LABELS, IMAGES, _DESIGN = f"{FOLDER}/labels.csv", f"{FOLDER}/images", f"{FOLDER}/design.npz"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rollbench.analysis.checked_labels import Promise
+from rollbench.bench.analysis.checked_labels import Promise
 from rollbench.model.calibration import calibrate, f1_threshold
 from rollbench.model.held_out import HeldOut
 from rollbench.model.review.strata import Strata

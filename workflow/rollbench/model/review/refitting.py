@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rollbench.analysis.checked_labels import Findings
-from rollbench.analysis.model_card import ModelCard
 from rollbench.base.errors import UserError
 from rollbench.base.randomness import stream
+from rollbench.bench.analysis.checked_labels import Findings
+from rollbench.bench.analysis.model_card import ModelCard
 from rollbench.model import results_folder, winner
 from rollbench.model.held_out import HeldOut
 from rollbench.model.packing import UnsavableError

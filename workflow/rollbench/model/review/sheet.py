@@ -9,13 +9,13 @@ import pandas as pd
 
 from rollbench.base.errors import UserError
 from rollbench.base.files import atomic
-from rollbench.features.image_column import path_of
 from rollbench.model.held_out import HeldOut
 from rollbench.model.origin import Origin
 from rollbench.model.review.answers import CHECKED, ROW
 from rollbench.model.review.ledger import IMAGES
-from rollbench.reading.cells import Column, as_text, fold
-from rollbench.reading.sheet import Sheet
+from rollbench.tables.columns.image_column import path_of
+from rollbench.tables.reading.cells import Column, as_text, fold
+from rollbench.tables.reading.sheet import Sheet
 
 #: A column of so few values that each has only one label is the label under another name.
 _FEW_VALUES = 20

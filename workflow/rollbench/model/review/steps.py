@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rollbench.analysis.checked_labels import Findings
 from rollbench.base.errors import UserError
 from rollbench.base.terminal import tell
 from rollbench.base.wording import counted
+from rollbench.bench.analysis.checked_labels import Findings
 from rollbench.model import held_out, results_folder, saved
 from rollbench.model.commands import command
 from rollbench.model.review import ledger
 from rollbench.model.review.folder import ReviewedFolder
 from rollbench.model.review.ledger import PAGE, SHEET
 from rollbench.model.review.truth import NEXT_ROUND
-from rollbench.reading.options import FileOptions
+from rollbench.tables.reading.options import FileOptions
 
 #: The page holds every drawn row, with its image.
 MOST_ROWS = 5000

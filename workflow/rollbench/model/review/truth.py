@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rollbench.analysis.checked_labels import Findings, Interval, Outlook
+from rollbench.bench.analysis.checked_labels import Findings, Interval, Outlook
 from rollbench.model.review import design
 from rollbench.model.review.posterior import draw_shares
 from rollbench.model.review.strata import Strata

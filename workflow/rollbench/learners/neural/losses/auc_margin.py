@@ -34,6 +34,7 @@ class Method(Objective):
         cut_factor: Annotated[float, Field(gt=0)] = 10
 
     params: Params
+    learning_rates = (0.003, 0.015, 0.075)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -1,0 +1,67 @@
+"""Changes other than the loss: protocols that extend a main one, each set against that one."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from rollbench.bench.analysis.results import REFERENCE, Panel, Results
+from rollbench.bench.conditions.condition import Condition, Conditions
+from rollbench.stats.paired import Estimate, Finding, judge_family
+
+
+@dataclass(frozen=True)
+class Ingredient:
+    loss: str
+    #: The same data sets, with the ingredient and without it.
+    panel: Panel
+    plain: Panel
+    conditions: Conditions
+    description: str
+
+    def over(self, panel: Panel, loss: str, *conditions: Condition) -> np.ndarray:
+        under, metric = conditions or self.conditions, panel.results.metric
+        return self.panel.values(self.loss, *under, column=metric) - panel.values(loss, *under, column=metric)
+
+    def effect(self, condition: Condition) -> Estimate:
+        return self.panel.estimate(self.over(self.plain, self.loss, condition))
+
+    @property
+    def gain(self) -> Estimate:
+        """Over cross-entropy without the ingredient."""
+        return self.panel.estimate(self.over(self.plain, REFERENCE))
+
+    @property
+    def lead(self) -> Estimate:
+        """Over cross-entropy with the same ingredient: what is left of the loss's own gain."""
+        return self.panel.estimate(self.over(self.panel, REFERENCE))
+
+
+def base_protocol(results: Results, name: str) -> str | None:
+    """The main protocol, or its plain form, that a study's protocol extends, directly or not."""
+    bases = {*results.main_protocols, *map(results.plan.plain_protocol, results.main_protocols)}
+    protocol = results.protocols.get(name)
+    while protocol and protocol.name not in bases:
+        protocol = results.protocols.get(protocol.extends or "")
+    return protocol.name if protocol and protocol.name != name else None
+
+
+def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
+    """Each ingredient that was tried on a panel, with what it adds to each loss."""
+    results, found = whole.results, []
+    studied: dict[str, list[str]] = defaultdict(list)
+    for study in (study for study in results.plan.studies if study.name != "ladder"):
+        for name in study.protocols:
+            studied[name] += study.losses
+    for name, losses in studied.items():
+        if base_protocol(results, name) == whole.protocol and (panel := results.panel(name, whole.datasets)):
+            conditions = tuple(c for c in whole.headline if c in panel.conditions) or panel.headline
+            plain = whole.only(panel.datasets)
+            words = (results.protocols[name].description or name).rstrip(".") + panel.as_part_of(whole)
+            found += [
+                Ingredient(loss, panel, plain, conditions, words)
+                for loss in panel.losses
+                if loss in plain.losses and loss in losses
+            ]
+    effects = judge_family([item.panel.sample(item.over(item.plain, item.loss)) for item in found])
+    return list(zip(found, effects, strict=True))

@@ -1,0 +1,154 @@
+"""What the target `real` asks of its runs. Every interval and test counts a source once."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+import pyarrow as pa
+from scipy import stats
+
+from rollbench.base.wording import counted
+from rollbench.bench.about import About, Kind
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import REFERENCE, Panel, Results
+from rollbench.bench.conditions import condition
+from rollbench.bench.conditions.condition import Condition, Conditions
+from rollbench.bench.experiment.plan import PlannedDataset
+from rollbench.stats.paired import Estimate, Sample
+
+#: The three ways in which a task is trained. `REAL` stands for each source's own wrong labels.
+CLEAN, REAL, MATCHED = Condition("clean"), Condition("real"), Condition(condition.MATCHED)
+#: For a group of every kind.
+ALL = "all"
+UNKNOWN = Estimate(math.nan, math.nan, math.nan)
+
+
+@dataclass(frozen=True)
+class Sources(Panel):
+    """A panel whose units are always its sources, however few they are."""
+
+    kind: str = ALL
+
+    @property
+    def is_pooled(self) -> bool:
+        return True
+
+    @property
+    def headline(self) -> Conditions:
+        return (REAL,)
+
+    @property
+    def subject(self) -> str:
+        nouns = {"table": "table", "text": "text set", "image": "image set", ALL: "source"}
+        name = counted(len(self.families), nouns[self.kind])
+        return f"{name} (with a non-random sample)" if self.is_sample else name
+
+    def only(self, datasets: Iterable[str]) -> "Sources":
+        return Sources(self.results, self.protocol, tuple(datasets), self.kind)
+
+    @cached_property
+    def sources(self) -> dict[str, "Sources"]:
+        """Each source alone, by its name."""
+        family = {name: self.results.datasets[name].family for name in self.datasets}
+        return {own: self.only(name for name in family if family[name] == own) for own in family.values()}
+
+
+class Group:
+    """The sources of one kind of data, or all. Where only some have reference labels to train on, whatever
+    needs those rests on them alone, and without any it is unknown.
+    """
+
+    def __init__(self, panel: Sources, metric: str = "") -> None:
+        self.panel, self.kind = panel, panel.kind
+        self.ranking = Ranking(panel, metric=metric)
+
+    def scores(self, loss: str, labels: Condition) -> np.ndarray:
+        return self.panel.values(loss, labels, column=self.ranking.metric)
+
+    def gain(self, loss: str, labels: Condition = REAL) -> np.ndarray:
+        return self.scores(loss, labels) - self.scores(REFERENCE, labels)
+
+    def cost(self, loss: str = REFERENCE, labels: Condition = REAL) -> np.ndarray:
+        """How much lower it scores than when it trains on the reference labels."""
+        return self.scores(loss, CLEAN) - self.scores(loss, labels)
+
+    def won_back(self, loss: str) -> Estimate:
+        """Its gain over cross-entropy, as a share of what the noise costs that.
+
+        The interval is the delta method's. A cost that may be zero gives no share.
+        """
+        cost = self.cost()
+        gain = np.where(np.isnan(cost), np.nan, self.gain(loss))
+        whole = self.panel.estimate(np.where(np.isnan(gain), np.nan, cost))
+        if not whole.mean > 0 or whole.low <= 0:
+            return UNKNOWN
+        share = self.panel.mean(gain) / whole.mean
+        return self.panel.estimate(share + (gain - share * cost) / whole.mean)
+
+    def _by_source(self, labels: Condition) -> np.ndarray:
+        """Means as (sources, scored learners)."""
+        return np.column_stack([self.panel.units(self.scores(loss, labels)) for loss in self.ranking.scored])
+
+    def _sample(self, values: Sequence[float]) -> Sample:
+        settings, found = self.panel.results.settings, np.array(values, dtype=float)
+        return Sample(found[~np.isnan(found)], settings.alpha, settings.resamples)
+
+    def correlation(self, labels: Condition) -> Estimate:
+        """Spearman's, between the learners' order under these labels and the real ones, within a source."""
+        pairs = zip(self._by_source(labels), self._by_source(REAL), strict=True)
+        found = [stats.spearmanr(*pair).statistic for pair in pairs if (np.ptp(pair, axis=1) > 0).all()]
+        estimate = self._sample(found).estimate
+        return Estimate(estimate.mean, *np.clip([estimate.low, estimate.high], -1, 1).tolist())
+
+    def leader_under(self, labels: Condition) -> str:
+        """Empty where no source has those labels."""
+        return next(iter(Ranking(self.panel, (labels,), self.ranking.metric).scored), "")
+
+    @cached_property
+    def flattery(self) -> Estimate:
+        """How much more the other learners gain over cross-entropy, on average, when the flips are random."""
+        others = [loss for loss in self.ranking.scored if loss != REFERENCE]
+        excess = [self.gain(loss, MATCHED) - self.gain(loss) for loss in others]
+        return self.panel.estimate(np.concatenate(excess)) if others else UNKNOWN
+
+
+class RealNoise:
+    def __init__(self, results: Results) -> None:
+        self.results, self.protocol = results, results.main_protocols[0]
+        names = [
+            name if Condition(name) in (CLEAN, MATCHED) else REAL.noise for name in results.column("noise")
+        ]
+        renamed = results.metrics.drop_columns("noise").append_column("noise", pa.array(names))
+        self._renamed = Results(results.plan, renamed, results.part)
+        self._ran = [name for name in results.datasets if (self.protocol, name) in results.rows]
+
+    @classmethod
+    def among(cls, parts: Sequence[Results]) -> "RealNoise | None":
+        return next((cls(results) for results in parts if results.plan.real_noise), None)
+
+    def about(self, dataset: str) -> About:
+        return self.results.datasets[dataset].about.get(self.protocol, About())
+
+    def panel_of(self, kind: str) -> Sources:
+        names = (name for name in self._ran if kind in (ALL, self.about(name).kind))
+        return Sources(self._renamed, self.protocol, tuple(names), kind)
+
+    @cached_property
+    def kinds(self) -> list[Group]:
+        return [Group(panel) for panel in map(self.panel_of, get_args(Kind)) if panel.datasets]
+
+    @cached_property
+    def whole(self) -> Group:
+        return self.kinds[0] if len(self.kinds) == 1 else Group(self.panel_of(ALL))
+
+    @property
+    def groups(self) -> list[Group]:
+        """Each kind and, if there are several, all together."""
+        return list(dict.fromkeys([*self.kinds, self.whole]))
+
+    @property
+    def left_out(self) -> list[PlannedDataset]:
+        return [dataset for dataset in self.results.plan.datasets if dataset.left_out]

@@ -1,0 +1,250 @@
+"""What the names in a config mean: data sets, learners and protocols, and their joint settings."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from rollbench.base.errors import UserError, require
+from rollbench.base.layers import layered, lineage
+from rollbench.base.settings import Settings
+from rollbench.bench.conditions.drawing import Drawing
+from rollbench.bench.experiment.config import Config, Selection, Study
+from rollbench.bench.experiment.layers import (
+    CollectionLayer,
+    DatasetEntry,
+    DatasetLayer,
+    MethodLayer,
+    ProtocolEntry,
+)
+from rollbench.bench.experiment.recipes import WITH, Trials, best_elsewhere, published_trials, without_recipe
+from rollbench.bench.jobs.digest import find_module
+from rollbench.bench.sources.collection import Collection, Places, TaskCollection
+from rollbench.bench.sources.registry import check_places, collections, loaders, members
+from rollbench.learners.loading import methods
+from rollbench.learners.named import LossEntry, resolved
+from rollbench.learners.switches import Training
+
+#: A protocol that extends no other must state these, lest a default pass for a choice.
+_REQUIRED_OF_PROTOCOL = {"split", "model", "batch", "optimiser", "grid", "epochs", "patience", "choose_by"}
+_NO_COLLECTION, _NO_DATASET, _NO_METHOD = CollectionLayer(), DatasetLayer(), MethodLayer()
+
+
+class Catalogue:
+    """Building one checks every name in the config."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.places = Places(sources=config.sources, mirrors=config.mirrors, device=config.device)
+        check_places(self.places)
+        self.loss_folders = tuple(str(Path(folder).expanduser()) for folder in (*config.loss_path, "."))
+        self.losses = {name: resolved(config.loss_settings, name) for name in config.loss_settings}
+        self.protocols = {name: self._protocol(name) for name in config.protocol_settings}
+        #: For each task that has a name of its own, the entry that stands for it and its siblings.
+        self.tasks_of: dict[str, str] = {}
+        self.datasets = self._datasets()
+        self._check_selections()
+
+    def _protocol(self, name: str) -> ProtocolEntry:
+        layers = lineage("protocol", self.config.protocol_settings, name)
+        entry = layered(ProtocolEntry, *layers, description=layers[-1].description)
+        if missing := _REQUIRED_OF_PROTOCOL - entry.model_fields_set:
+            raise UserError(f"The protocol {name!r} lacks {min(missing)!r}. Give it `extends: controlled`.")
+        for recipe in entry.recipes:
+            require(f"recipe of the protocol {name!r}:", recipe, self.config.protocol_settings)
+        for collection in entry.benchmarks:
+            require(f"collection in the protocol {name!r}:", collection, collections())
+        for layer in (entry, *entry.benchmarks.values()):
+            for method in layer.methods:
+                require(f"method in the protocol {name!r}:", method, methods())
+        return entry
+
+    def _datasets(self) -> dict[str, DatasetEntry]:
+        entries = {
+            name: DatasetEntry(benchmark=collection.name, keel_set=name)
+            for name, collection in loaders(self.places).items()
+        }
+        tasks = self._tasks()
+        entries |= tasks
+        for name, entry in self.config.dataset_settings.items():
+            entries[name] = layered(DatasetEntry, entries[name], entry) if name in entries else entry
+        for name in self.config.tables:
+            # A table may take the name of a set of the wide benchmark, as long as that is not selected too.
+            if name in self.config.dataset_settings or (
+                name in entries and collections()[str(entries[name].benchmark)].in_thesis
+            ):
+                raise UserError(f"The table {name!r} has the name of another data set. Give it its own.")
+            own = next(collection for collection in collections().values() if collection.own)
+            entries[name] = DatasetEntry(benchmark=own.name, keel_set=name)
+        for name in (*self.config.dataset_settings, *tasks):
+            entry = layered(DatasetEntry, *lineage("data set", entries, name))
+            if not entry.benchmark:
+                raise UserError(f"The data set {name!r} needs `benchmark`, or `extends` and another's name.")
+            require(f"collection of the data set {name!r}:", entry.benchmark, collections())
+            for protocol in entry.protocols:
+                require("protocol", protocol, self.protocols)
+            entries[name] = entry
+        return entries
+
+    def _tasks(self) -> dict[str, DatasetEntry]:
+        """An entry for each task of each source, unless the user has given its name another meaning."""
+        stated, entries = self.config.dataset_settings, {}
+        for source in collections().values():
+            if isinstance(source, TaskCollection) and source.all_tasks in stated:
+                for task in source.tasks:
+                    own = stated.get(name := source.dataset_of(task), DatasetEntry())
+                    if not (own.extends or own.benchmark or name in self.config.tables):
+                        entry = {"extends": source.entry_of(task), source.task_key: task}
+                        entries[name], self.tasks_of[name] = (
+                            DatasetEntry.model_validate(entry),
+                            source.all_tasks,
+                        )
+        return entries
+
+    def known_as(self, name: str) -> str:
+        """A task's name may spell its class or finding as the source does."""
+        plain = name.lower().replace("_", "-")
+        return plain if name not in self.datasets and plain in self.tasks_of else name
+
+    def _check_selections(self) -> None:
+        config = self.config
+        targets = (config.quick, config.everything, config.starter, config.wide, config.real, config.versus)
+        selections: list[Config | Selection | Study] = [config, *targets, *config.study_settings.values()]
+        for selection in selections:
+            for name in map(self.known_as, selection.datasets):
+                require(
+                    "data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)]
+                )
+            for key, kind in (("losses", "loss"), ("protocols", "protocol")):
+                for name in getattr(selection, key, ()):
+                    require(kind, name, getattr(self, key))
+        for name in config.studies:
+            require("study", name, config.study_settings)
+        for name, overrides in config.benchmarks.items():
+            require("collection in `benchmarks`:", name, collections())
+            collection = collections()[name]
+            for label_set in overrides.label_sets:
+                require(f"label set of {name}:", label_set, (collection.as_given, *collection.label_sets))
+
+    def members(self, names: list[str]) -> dict[str, Collection]:
+        """The data sets that these names select, each with the collection in which it is reported."""
+        chosen: dict[str, Collection] = {}
+        for name in map(self.known_as, names):
+            if tasks := [task for task, whole in self.tasks_of.items() if whole == name]:
+                chosen |= dict.fromkeys(tasks, self.loader(name))
+            elif name in self.datasets:
+                chosen.setdefault(name, self.loader(name))
+            else:
+                chosen |= dict.fromkeys(own := members(name, self.places), collections()[name])
+                if clash := set(own) & set(self.config.tables):
+                    raise UserError(
+                        f"The table {min(clash)!r} has the name of a set of {name}. Give it its own."
+                    )
+        return chosen
+
+    def loader(self, dataset: str) -> Collection:
+        return collections()[str(self.datasets[dataset].benchmark)]
+
+    def task(self, dataset: str) -> str:
+        """Which of its source's tasks a data set is. Empty where the source has none."""
+        if not isinstance(source := self.loader(dataset), TaskCollection):
+            return ""
+        task = str(getattr(self.datasets[dataset], source.task_key))
+        require(f"{source.task_noun} of {source.title}", task, source.tasks)
+        return task
+
+    def source(self, dataset: str) -> str:
+        """The name of its prepared files, which the tasks of one source share."""
+        source = self.loader(dataset)
+        return source.source_of(self.task(dataset)) if isinstance(source, TaskCollection) else dataset
+
+    def family(self, dataset: str) -> str:
+        if self.task(dataset):
+            return self.source(dataset)
+        return self.loader(dataset).family(self.datasets[dataset].keel_set or dataset)
+
+    def entry(self, learner: str) -> LossEntry:
+        require("loss", loss := without_recipe(learner), self.losses)
+        return self.losses[loss]
+
+    def is_network(self, learner: str) -> bool:
+        return self.entry(learner).is_network
+
+    @cache  # noqa: B019  (a catalogue lives as long as its process)
+    def _published_trials(self, protocol: str, loss: str) -> Mapping[str, Trials]:
+        return published_trials(loss, self.losses[loss], self.protocols[protocol].recipes)
+
+    @cache  # noqa: B019
+    def advised_recipe(self, protocol: str, dataset: str, loss: str) -> str | None:
+        """None where the published runs cannot choose one."""
+        return best_elsewhere(self._published_trials(protocol, loss), self.family(dataset))
+
+    @cache  # noqa: B019
+    def recipe(self, protocol: str, dataset: str, learner: str) -> str:
+        """Empty where the protocol offers none, or the learner is no network."""
+        if not ((offered := self.protocols[protocol].recipes) and self.is_network(learner)):
+            return ""
+        loss, _, named = learner.partition(WITH)
+        if named:
+            require(f"recipe of the protocol {protocol!r}:", named, offered)
+        return named or self.advised_recipe(protocol, dataset, loss) or offered[0]
+
+    def other_recipes(self, protocol: str, dataset: str, loss: str) -> list[str]:
+        """The learners that must train beside a loss, so that a recipe can be chosen for it afterwards."""
+        if not self.recipe(protocol, dataset, loss) or self.advised_recipe(protocol, dataset, loss):
+            return []
+        return [f"{loss}{WITH}{recipe}" for recipe in self.protocols[protocol].recipes[1:]]
+
+    def _layers(self, protocol: str, dataset: str) -> tuple[list[CollectionLayer], list[DatasetLayer]]:
+        general, data = self.protocols[protocol], self.datasets[dataset]
+        scopes = [general, general.benchmarks.get(str(data.benchmark), _NO_COLLECTION)]
+        return scopes, [data, data.protocols.get(protocol, _NO_DATASET)]
+
+    @cache  # noqa: B019
+    def switches(self, protocol: str, dataset: str) -> DatasetLayer:
+        """What holds for every learner: the protocol's switches, then the data set's."""
+        scopes, data = self._layers(protocol, dataset)
+        return layered(DatasetLayer, *scopes, *data)
+
+    def drawing(self, protocol: str, dataset: str) -> Drawing:
+        drawing = layered(Drawing, self.switches(protocol, dataset))
+        shares = drawing.split.shares
+        has_test_set = self.loader(dataset).has_official_test and drawing.split.official_test == "use"
+        if 0 in shares[: 2 if has_test_set else 3]:
+            raise UserError(
+                f"For {dataset} under {protocol}, `split.shares` is {shares}, which leaves a part empty."
+            )
+        return drawing
+
+    @cache  # noqa: B019
+    def training(self, protocol: str, dataset: str, loss: str) -> Training:
+        """Every switch of one learner, laid in the order that docs/configuration.md gives."""
+        (general, collection), data = self._layers(protocol, dataset)
+        own, shared = self.entry(loss), self.switches(protocol, dataset)
+        for_method = [scope.methods.get(str(own.method), _NO_METHOD) for scope in (general, collection)]
+        # Rates that suit Adam must never displace those of a method with an optimiser of its own.
+        grid = (shared.grid if self.is_network(loss) else {}) | for_method[0].grid | for_method[1].grid
+        if shared.tune:
+            grid |= own.grid
+        elif not self.is_network(loss):
+            grid |= {name: [values[len(values) // 2]] for name, values in own.grid.items()}
+        layers: list[Settings] = [general, for_method[0], collection, for_method[1], *data]
+        if recipe := self.recipe(protocol, dataset, loss):
+            layers.append(MethodLayer(optimiser=self.protocols[recipe].optimiser))
+        training = layered(Training, *layers, method=own.method)
+        params = training.params | own.params
+        params |= {} if self.loader(dataset).kind == "table" else own.params_on_embeddings
+        changes = {"grid": grid, "params": params, "import_path": own.outside_code}
+        return training.model_copy(update=changes)
+
+    def own_module(self, loss: str) -> str | None:
+        """The module of a loss or an estimator that is not ours, which must be there."""
+        entry = self.entry(loss)
+        module = (entry.outside_code or "").partition(":")[0]
+        entry.require_installed(loss)
+        if module and not find_module(module, self.loss_folders) and not find_spec(module.partition(".")[0]):
+            raise UserError(
+                f"The loss {loss!r} needs the module {module!r}, which is not installed, in the working "
+                "folder or in a folder of `loss_path`."
+            )
+        return module or None

@@ -1,0 +1,117 @@
+"""The published results as a yardstick: for one's own losses, and for a rerun. They come in parts."""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+from rollbench.base.errors import UserError, require, suggest
+from rollbench.base.locations import PUBLISHED
+from rollbench.base.stamped import read_table
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.describing import switches_of
+from rollbench.bench.experiment.plan import REAL, WIDE, Plan, PlannedDataset
+from rollbench.bench.experiment.recipes import entry_in, published_plans
+from rollbench.bench.runs.orders import Yardstick
+from rollbench.learners.named import LossEntry
+
+
+class Part(NamedTuple):
+    name: str
+    plan: Plan
+
+    @property
+    def datasets(self) -> dict[str, PlannedDataset]:
+        """Those on which its learners are ranked."""
+        return {data.name: data for data in self.plan.datasets if data.main and not data.left_out}
+
+    @property
+    def losses(self) -> list[str]:
+        return [loss.name for loss in self.plan.losses if loss.main]
+
+    def has_runs_of(self, loss: str, entry: LossEntry) -> bool:
+        theirs = entry_in(self.plan, loss) if loss in self.losses else None
+        return bool(theirs and theirs.trains_like(entry))
+
+    def protocols(self, wanted: list[str]) -> list[str]:
+        """Those of the wanted ones that it has, or else its first."""
+        own = [protocol.name for protocol in self.plan.protocols if protocol.main]
+        whole = [*own, *map(self.plan.plain_protocol, own)]
+        return [name for name in wanted if name in whole] or own[:1]
+
+
+@cache
+def parts() -> dict[str, Part]:
+    return {name: Part(name, plan) for name, plan in published_plans().items()}
+
+
+def named_part(name: str) -> Part:
+    require("part of the published results", name, parts())
+    return parts()[name]
+
+
+def part_with(datasets: list[str], name: str | None, wide_first: bool) -> Part:
+    """The part of that name, or else the first that has all these data sets."""
+    candidates = [named_part(name)] if name else list(parts().values())
+    candidates.sort(key=lambda part: (part.name == REAL, (part.name == WIDE) != wide_first))
+    for part in candidates:
+        if part.datasets.keys() >= set(datasets):
+            return part
+    published = [dataset for part in candidates for dataset in part.datasets]
+    left_out = {
+        data.name: data.left_out for part in candidates for data in part.plan.datasets if data.left_out
+    }
+    for dataset in datasets:
+        if dataset in left_out:
+            raise UserError(f"The published results leave {dataset} out. {left_out[dataset]}")
+        if dataset not in published:
+            among = f" in the part {name!r}" if name else ""
+            raise UserError(
+                f"There are no published results on {dataset}{among}. {suggest(dataset, published)}"
+            )
+    raise UserError(
+        "These data sets lie in different parts of the published results, which are ranked apart. "
+        "Put those of one part in `versus.datasets`."
+    )
+
+
+@cache
+def _runs() -> dict[tuple[str, str], set[tuple[Condition, int]]]:
+    columns = read_table(PUBLISHED, ["protocol", "dataset", "noise", "noise_rate", "seed"])[0].to_pydict()
+    found = defaultdict(set)
+    for protocol, dataset, noise, rate, seed in zip(*columns.values(), strict=True):
+        found[protocol, dataset].add((Condition.of(noise, rate), seed))
+    return found
+
+
+def seeds_and_conditions(protocol: str, dataset: str) -> tuple[int, list[Condition]]:
+    if not (runs := _runs().get((protocol, dataset))):
+        raise UserError(f"There are no published results on {dataset} under the protocol {protocol!r}.")
+    conditions = sorted({condition for condition, _ in runs}, key=lambda condition: condition.reading_order)
+    return 1 + max(seed for _, seed in runs), conditions
+
+
+def yardstick(protocol: str, dataset: str) -> Yardstick:
+    abouts = (part.datasets[dataset].about for part in parts().values() if dataset in part.datasets)
+    identity = next((about[protocol].identity for about in abouts if protocol in about), "")
+    return Yardstick(file=str(PUBLISHED), data=identity)
+
+
+def losses_to_train(catalogue: Catalogue, part: Part, protocols: list[str], datasets: list[str]) -> list[str]:
+    """Those of `losses` that are not published. A comparison that would not be like for like is refused."""
+    recipes = {protocol.name: protocol.recipes for protocol in part.plan.protocols}
+    for dataset in datasets:
+        for protocol in protocols:
+            ours = switches_of(catalogue, protocol, dataset), catalogue.protocols[protocol].recipes
+            if ours != (part.datasets[dataset].switches.get(protocol), recipes.get(protocol)):
+                raise UserError(
+                    f"On {dataset}, the protocol {protocol!r} is not the one behind the published results. "
+                    "Leave `protocol_settings`, `dataset_settings` and `wide` as they come, or train every "
+                    "learner yourself."
+                )
+    own = [name for name in catalogue.config.losses if not part.has_runs_of(name, catalogue.losses[name])]
+    if not own:
+        raise UserError(
+            "Every loss in `losses` is published already. Name your own there, with --configfile."
+        )
+    return own

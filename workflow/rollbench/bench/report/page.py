@@ -1,0 +1,135 @@
+"""The page job: report.html, which holds everything that it shows. Its templates are in report/."""
+
+import base64
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+import yaml
+from markupsafe import Markup, escape
+
+from rollbench.base.files import fingerprint, write_text
+from rollbench.base.locations import ROOT
+from rollbench.base.wording import counted
+from rollbench.bench.analysis.agreement import agreement
+from rollbench.bench.analysis.labels_seen import meaning_of
+from rollbench.bench.analysis.model_section import ModelSection
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.real_noise import RealNoise
+from rollbench.bench.analysis.results import REFERENCE, Results
+from rollbench.bench.experiment.plan import ReportJob
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.report import (
+    advice_words,
+    agreement_words,
+    cautions,
+    degradation_table,
+    exports,
+    gain_chart,
+    palette,
+    ranking_tables,
+    real_tables,
+    real_words,
+    run_tables,
+    study_tables,
+    text,
+    thesis_tables,
+)
+from rollbench.bench.report.benchmarks import benchmarks_of
+from rollbench.bench.report.summary import saved_model, summary_of
+from rollbench.bench.thesis.claims import stated_rule
+
+_MODULES = (
+    advice_words,
+    cautions,
+    agreement_words,
+    degradation_table,
+    exports,
+    gain_chart,
+    palette,
+    ranking_tables,
+    real_tables,
+    real_words,
+    run_tables,
+    study_tables,
+    text,
+    thesis_tables,
+)
+
+
+def _embedded(content: str | bytes, media_type: str) -> str:
+    raw = content.encode() if isinstance(content, str) else content
+    return f"data:{media_type};base64,{base64.b64encode(raw).decode()}"
+
+
+def _with_code(words: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(words))))
+
+
+def _as_yaml(config: object) -> str:
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+
+
+def digest_of_results(parts: Sequence[Results]) -> str:
+    """It stands in the page, so that a stored page can be checked against stored results."""
+    return fingerprint(
+        [
+            [one.plan.model_dump(mode="json", exclude_defaults=True), one.metrics["test_auc"].to_pylist()]
+            for one in parts
+        ]
+    )
+
+
+def render(parts: Sequence[Results], folder: Path) -> str:
+    def figure_files(name: str) -> dict[str, str]:
+        """Empty where the results allow no such figure."""
+        # PDFs would be a third of the published page, which is kept in the repository.
+        types = {"svg": "image/svg+xml"} | ({} if parts[0].part else {"pdf": "application/pdf"})
+        paths = {suffix: folder / "figures" / f"{name}.{suffix}" for suffix in types}
+        return {
+            suffix: _embedded(path.read_bytes(), types[suffix])
+            for suffix, path in paths.items()
+            if path.is_file()
+        }
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ROOT / "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"embedded": _embedded, "with_code": _with_code, "as_yaml": _as_yaml}
+    environment.tests["nan"] = math.isnan
+    environment.globals |= {module.__name__.rpartition(".")[2]: module for module in _MODULES}
+    environment.globals |= {
+        "figure_files": figure_files,
+        "REFERENCE": REFERENCE,
+        "Ranking": Ranking,
+        "counted": counted,
+        "stated_rule": stated_rule,
+        "meaning_of": meaning_of,
+    }
+    benchmarks = benchmarks_of(parts)
+    return environment.get_template("page.html" if benchmarks else "real_page.html").render(
+        parts=parts,
+        benchmarks=benchmarks,
+        real=RealNoise.among(parts),
+        saved_model=saved_model(folder),
+        model=ModelSection.read(folder),
+        agreement=agreement(parts[0]),
+        digest=digest_of_results(parts) if parts[0].part else "",
+    )
+
+
+def refresh(folder: Path) -> None:
+    """Write the page and the summary again, as `compare` does once it has saved a model."""
+    parts = Results.parts(folder)
+    write_text(folder / "tables/summary.txt", summary_of(parts, folder))
+    write_text(folder / "report.html", render(parts, folder))
+
+
+def run(settings: ReportJob, job: Job) -> None:
+    write_text(job.output, render(Results.parts(settings.folder), Path(settings.folder)))

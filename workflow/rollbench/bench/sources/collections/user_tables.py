@@ -1,0 +1,44 @@
+"""The user's own tables, which the config names under `tables`."""
+
+from pathlib import Path
+
+from rollbench.base.errors import UserError
+from rollbench.base.files import fingerprint
+from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.collection import Collection, DataSettings, Files, Places
+from rollbench.bench.sources.inputs import Input, local
+
+
+def table_input(path: Path) -> Input:
+    """A file, or a folder of images, which is known by their names and sizes."""
+    if not path.is_dir():
+        return local(path)
+    from rollbench.tables.reading.image_folder import images_in
+
+    listing = [[str(image), (path / image).lstat().st_size] for image in images_in(path)]
+    return Input(identity=fingerprint(listing), paths=[str(path)])
+
+
+class UserTables(Collection):
+    name = "table"
+    title = "Your tables"
+    options = ("name", "table")
+    pooled = False
+    own = True
+
+    def inputs(self, data: DataSettings, places: Places) -> dict[str, Input]:
+        if not data.table:
+            raise UserError(f"The data set {data.name!r} needs an entry under `tables`.")
+        path = Path(data.table.path).expanduser()
+        if not (path.is_file() or path.is_dir()):
+            raise UserError(
+                f"`tables.{data.name}.path` is {str(data.table.path)!r}, but there is no such file."
+            )
+        # The suffix says how the bytes are to be read.
+        return {f"table{path.suffix.lower()}": table_input(path)}
+
+    def load(self, data: DataSettings, files: Files) -> Prepared:
+        from rollbench.tables.own_table import load
+
+        assert data.table
+        return load(data.table)

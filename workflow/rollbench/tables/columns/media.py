@@ -1,0 +1,57 @@
+"""Find the columns of text and of images, and the models that embed them."""
+
+from collections.abc import Mapping
+
+from rollbench.base.errors import UserError
+from rollbench.base.mixed import Inputs
+from rollbench.embedding.model_files import ModelFiles
+from rollbench.tables.columns.identifiers import is_named_id
+from rollbench.tables.columns.image_column import DEFAULT_BACKBONE, Images, finds_images, names_images
+from rollbench.tables.columns.text_column import Text, holds_text
+from rollbench.tables.reading import limits
+from rollbench.tables.reading.cells import Column
+from rollbench.tables.reading.options import Kind
+from rollbench.tables.reading.sheet import Sheet
+
+
+def medium_of(column: Column, sheet: Sheet, stated: Kind | None, most_categories: int) -> Kind | None:
+    """For a column that holds no numbers or dates."""
+    if stated:
+        return stated if stated in ("text", "image") and len(column.levels[1]) > 1 else None
+    if names_images(column):
+        return "image" if finds_images(column, sheet.folder) else None
+    may_be_text = column.name not in sheet.nominal and not is_named_id(column.name)
+    return "text" if may_be_text and holds_text(column, most_categories) else None
+
+
+def fit_media(
+    sheet: Sheet, media: Mapping[int, tuple[Column, Kind]], embed: str | None, trial: bool
+) -> dict[int, tuple[Text | Images, Inputs]]:
+    """`embed` is for the text, unless there is none or it is one of timm's models."""
+    kinds = [kind for _, kind in media.values()]
+    embedded = "text" if "text" in kinds and not str(embed).startswith("timm:") else "image"
+    if embed and embedded not in kinds:
+        raise UserError(
+            f"--embed {embed} has nothing to embed in {sheet.origin}. If a column holds text or paths of "
+            "images, say so with --kind COLUMN=text or --kind COLUMN=image."
+        )
+    names = {"image": DEFAULT_BACKBONE} | ({embedded: embed} if embed else {})
+    files = {kind: ModelFiles.named(name) for kind, name in names.items() if kind in kinds}
+
+    rows = len(sheet.places)
+    chosen: dict[int, Text | Images] = {}
+    for index, (column, kind) in media.items():
+        if kind == "image":
+            chosen[index] = Images.fit(column, files["image"])
+        else:
+            chosen[index] = Text.fit(column, rows * kinds.count("text"), files.get("text"))
+    limits.check_size(f"{sheet.origin}, once embedded,", rows, sum(each.size for each in chosen.values()))
+
+    fitted: dict[int, tuple[Text | Images, Inputs]] = {}
+    for index, each in chosen.items():
+        column, _ = media[index]
+        if isinstance(each, Images):
+            fitted[index] = each, each.encode(column, sheet.folder, trial)
+        else:
+            fitted[index] = each, each.encode(column, trial)
+    return fitted

@@ -1,0 +1,160 @@
+"""The columns that are no features: the target, trusted labels, groups, times and names of rows."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rollbench.base.errors import UserError
+from rollbench.base.wording import counted, quoted
+from rollbench.tables.columns.column_features import Quantity
+from rollbench.tables.columns.kinds import guess
+from rollbench.tables.columns.styles import Styles
+from rollbench.tables.reading.cells import Column, fold, fold_value, is_numeric
+from rollbench.tables.reading.options import Kind, LabelType, TableOptions
+from rollbench.tables.reading.sheet import Notify
+
+#: Training, validation and test each need a row of each class.
+SPLITS = 3
+_LONGEST_ID = 256
+_AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos"}
+# YAML turns yes into true, and an export may turn true into 1.
+_SYNONYMS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
+
+
+def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[np.ndarray, list[str]]:
+    """1, 0, or -1 for a row without a label; and the negative and the positive label as they are written."""
+    codes, levels = column.levels
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    subject = f"The target {column.name!r}"
+    if len(levels) < 2:
+        holds = f"has only one value, {levels[0]!r}" if levels else "is empty"
+        blanks = " Empty cells count as unlabelled, not as negatives." if levels and (codes < 0).any() else ""
+        raise UserError(f"{subject} {holds}. It needs two values.{blanks}")
+    if len(levels) > 2 and positive is None:
+        ranked = np.argsort(-counts, kind="stable")
+        raise UserError(
+            f"{subject} has {len(levels):,} values: "
+            f"{quoted((levels[code] for code in ranked), limit=5)}. "
+            f"The rarest is {quoted([levels[ranked[-1]]])} "
+            f"({column.where(int((codes == ranked[-1]).argmax()))}). "
+            "Pick one against the rest with --positive, or correct the labels."
+        )
+
+    chosen, reason = _choose_positive(subject, levels, counts, positive)
+    others = levels[:chosen] + levels[chosen + 1 :]
+    names = [others[0] if len(others) == 1 else f"not {levels[chosen]}", levels[chosen]]
+    sizes = (counts.sum() - counts[chosen], counts[chosen])
+    for label, role in ((1, "positive"), (0, "negative")):
+        if sizes[label] < SPLITS:
+            raise UserError(
+                f"{subject} has too few {role}s to split: {counted(sizes[label], 'row')} of "
+                f"{names[label]!r}. Training, validation and test need at least {SPLITS} between them."
+            )
+    notify(
+        f"The positive value of {column.name!r} is {levels[chosen]!r}{reason}: "
+        f"{counts[chosen]:,} of {counts.sum():,} rows ({counts[chosen] / counts.sum():.1%})."
+        + (f" All others count as negative: {quoted(others, limit=8)}." if len(others) > 1 else "")
+    )
+    return np.where(codes < 0, -1, codes == chosen).astype(np.int8), names
+
+
+def type_of_labels(column: Column, names: Sequence[str], typed: bool) -> LabelType:
+    """What pandas would make of the target. In a `typed` file, a text of digits stays a text."""
+    if set(map(fold, names)) == {"true", "false"}:
+        return "boolean"
+    if typed and not is_numeric(column.cells.type):
+        return "text"
+    return "number" if all(map(_PLAIN_NUMBER.fullmatch, names)) else "text"
+
+
+def typed_labels(names: Sequence[str], label_type: LabelType) -> np.ndarray:
+    if label_type == "boolean":
+        return np.array([fold(name) == "true" for name in names])
+    written = np.array(names, dtype=object)
+    return pd.to_numeric(written) if label_type == "number" else written
+
+
+def _find_label(wanted: str, levels: list[str]) -> int | None:
+    for synonyms in ({}, _SYNONYMS):
+        key, *keys = (synonyms.get(text, text) for text in map(fold_value, (wanted, *levels)))
+        if key in keys:
+            return keys.index(key)
+    return None
+
+
+def _choose_positive(
+    subject: str, levels: list[str], counts: np.ndarray, given: str | None
+) -> tuple[int, str]:
+    if given is not None:
+        if (code := _find_label(given, levels)) is not None:
+            return code, ""
+        raise UserError(
+            f"{subject} has no value {given!r}. Its values are {quoted(levels, limit=8)}. "
+            "Give one of them as --positive."
+        )
+    if counts[0] != counts[1]:
+        return int(counts.argmin()), ", the rarer one"
+    affirmative = [code for code, level in enumerate(levels) if fold_value(level) in _AFFIRMATIVE]
+    if len(affirmative) == 1:
+        return affirmative[0], ", as neither is rarer"
+    raise UserError(
+        f"{subject} has as many rows of {levels[0]!r} as of {levels[1]!r}. "
+        "Say which is the positive value with --positive."
+    )
+
+
+def read_trusted(column: Column, names: list[str], classes: list[str], notify: Notify) -> np.ndarray:
+    """1, 0, or -1 for an unchecked row. `names` are the two labels, and `classes` the target's values."""
+    codes, levels = column.levels
+    places = [_find_label(level, [*names, *classes]) for level in levels]
+    meanings = [None if place is None else int(place == 1) for place in places]
+    if None in meanings:
+        problem = (
+            f"is neither {names[0]!r} nor {names[1]!r}. Leave the cell empty where a label is not checked."
+        )
+        column.refuse(codes == meanings.index(None), problem)
+    trusted = np.array([*meanings, -1], dtype=np.int8)[codes]
+    notify(f"Trusted in {column.name!r}: {(codes >= 0).sum():,}, of which {(trusted == 1).sum():,} positive.")
+    return trusted
+
+
+def read_ids(column: Column) -> np.ndarray:
+    """The cells as they are written, so that 007 stays 007."""
+    written = column.distinct.to_pylist()
+    if (too_long := np.array([len(cell) > _LONGEST_ID for cell in written])).any():
+        column.refuse(too_long[column.codes], f"is too long for --id, which takes {_LONGEST_ID} characters.")
+    return np.array(written, dtype=str)[column.codes]
+
+
+def read_times(column: Column, options: TableOptions, kind: Kind | None, notify: Notify) -> np.ndarray:
+    if not (parsed := guess(column, options, kind)):
+        holds = quoted(column.levels[1], limit=3) or "nothing"
+        raise UserError(f"--time needs dates, times or numbers, but {column.name!r} holds {holds}.")
+    if not parsed.present.all():
+        column.refuse(~parsed.present, "is no time, which --time needs for every labelled row.")
+    ((reading, times),) = Styles(options, notify).settle([parsed])
+    if times.min() == times.max():
+        raise UserError(f"--time cannot order the rows, as {column.name!r} is the same in all of them.")
+    span = Quantity(name=column.name, reading=reading, low=times.min(), high=times.max()).span()
+    notify(f"The rows are ordered by {column.name!r}: {span}.")
+    return times
+
+
+def read_groups(column: Column, labels: np.ndarray, notify: Notify) -> np.ndarray:
+    """A number for each row's group."""
+    groups, levels = column.levels[0].copy(), column.levels[1]
+    alone = groups < 0
+    groups[alone] = len(levels) + np.arange(alone.sum())
+    for label, role in ((1, "positive"), (0, "negative")):
+        if (count := len(np.unique(groups[labels == label]))) < SPLITS:
+            raise UserError(
+                f"The {role}s lie in {counted(count, 'group')} of {column.name!r}, too few to split. "
+                f"Training, validation and test need at least {SPLITS} between them."
+            )
+    notify(f"No split cuts any of the {counted(len(levels), 'group')} of {column.name!r}.")
+    if alone.any():
+        notify(f"Without a group, and so each on its own: {counted(alone.sum(), 'row')}.")
+    return groups.astype(np.int64)
