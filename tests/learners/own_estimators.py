@@ -39,3 +39,7 @@ class Witness:
 
 def pipeline():
     return make_pipeline(ExtraTreeClassifier(max_depth=3))
+
+
+def linear():
+    return make_pipeline(LogisticRegression())

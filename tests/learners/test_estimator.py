@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from in_process import new_grid, run_target
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,6 +19,8 @@ from rollbench.bench.experiment.notices import check_changed_learners
 from rollbench.bench.experiment.reports import Reports
 from rollbench.bench.report.summary import plain_summary
 from rollbench.learners.data import TEST, TRAIN, VALIDATION
+from rollbench.learners.loading import build_learner
+from rollbench.learners.switches import Resources
 
 HERE = str(Path(__file__).parent)
 DATA = problem(240)
@@ -48,6 +51,42 @@ def test_it_gets_the_runs_rows_noisy_labels_and_seed_and_its_parameters_as_writt
     assert np.array_equal(witness.labels, run.labels[run.rows(TRAIN)])
     assert np.array_equal(witness.eval_set[0][1], run.labels[run.rows(VALIDATION)])
     assert witness.features.mean(0) == pytest.approx(0, abs=1e-5)
+
+
+def weighted(estimator, weights):
+    training = catalogue(loss_settings={"mine": {"estimator": estimator}}).training(
+        "budgeted", "pima", "mine"
+    )
+    learner = build_learner(training, Resources(loss_path=[HERE]))
+    return next(learner.fit(replace(DATA.arrays, weights=weights), RUNS[:1]))[1]
+
+
+@pytest.mark.parametrize("estimator", ["sklearn.linear_model:LogisticRegression", "own_estimators:linear"])
+def test_the_rows_weights_reach_it(estimator):
+    weights, run = np.random.default_rng(0).exponential(size=240), RUNS[0]
+    train = run.rows(TRAIN)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    model.fit(DATA.features[train], run.labels[train], logisticregression__sample_weight=weights[train])
+    expected = model.predict_proba(DATA.features[run.rows(TEST)])[:, 1]
+    assert weighted(estimator, weights).test_scores == pytest.approx(expected, abs=1e-5)
+
+
+def test_weights_are_refused_where_it_takes_none():
+    with pytest.raises(UserError):
+        weighted("sklearn.neighbors:KNeighborsClassifier", np.ones(240))
+
+
+def test_catboost_scores_on_the_threads_of_its_job(monkeypatch):
+    catboost, asked = pytest.importorskip("catboost"), []
+    predict = catboost.CatBoostClassifier.predict_proba
+
+    def watched(self, features, thread_count=-1):
+        asked.append(thread_count)
+        return predict(self, features, thread_count=thread_count)
+
+    monkeypatch.setattr(catboost.CatBoostClassifier, "predict_proba", watched)
+    trained(DATA, RUNS[:1], training_of("catboost", "budgeted", params={"iterations": 2}))
+    assert set(asked) == {1}
 
 
 def test_the_parts_of_a_pipeline_are_seeded_too():
@@ -113,7 +152,7 @@ def test_a_targets_own_list_does_without_a_missing_extra():
 
 @pytest.mark.parametrize("name", ["forest-plain", "lightgbm", "catboost", "cleanlab", "balanced-forest"])
 def test_each_packaged_rival_learns_and_leaves_no_file(name, tmp_path, monkeypatch):
-    if not catalogue().is_installed(name):
+    if not catalogue().losses[name].is_installed:
         pytest.skip("needs the extra `outside`")
     monkeypatch.chdir(tmp_path)
     (fitted,), run = trained(DATA, RUNS[:1], training_of(name, "budgeted")), RUNS[0]

@@ -128,7 +128,8 @@ def test_the_default_grid():
 
 
 def test_the_wide_grid():
-    learners = list(filter(new_grid().catalogue.is_installed, new_grid().config.wide.losses))
+    names = new_grid().catalogue
+    learners = [loss for loss in names.config.wide.losses if names.losses[loss].is_installed]
     assert len(learners) >= 19 and run_count(training("results/wide")) == len(learners) * 3 * (43 * 5 + 9)
 
 

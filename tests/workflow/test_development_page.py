@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from projects import Project
-from test_layout import LAYERS
+from test_layout import BENCH, PACKAGE, packages_in
 
 from rollbench.base.locations import ROOT
 
@@ -33,9 +33,10 @@ def test_a_collection_a_learner_and_a_loss_are_one_file_each(tmp_path):
     assert "Nearest neighbours" in (tmp_path / "results/report.html").read_text()
 
 
-def test_the_house_has_every_package_in_the_order_of_its_imports():
+def test_the_house_has_every_package_and_the_benchmarks_in_the_order_of_their_imports():
     (house,) = (code for language, code in BLOCKS if language == "text")
-    assert re.findall(r"^    (\w+)/", house, re.MULTILINE) == LAYERS
+    assert set(re.findall(r"^    (\w+)/", house, re.MULTILINE)) == packages_in(PACKAGE)
+    assert re.findall(r"^        (\w+)/", house.partition("    bench/")[2], re.MULTILINE) == BENCH
 
 
 def test_the_rule_graph_is_snakemakes(tmp_path):

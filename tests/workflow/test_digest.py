@@ -1,29 +1,25 @@
 """The code digest covers what a job really imports, and nothing that cannot change a number."""
 
+import pickle
 import shutil
 import subprocess
 import sys
 
 import pytest
-from image_fixtures import make_sources
-from in_process import forget_code, new_grid, run_target
-from projects import TINY
+from in_process import forget_code
+from small_runs import pictures, problem, runs_of, training_of
 
-from rollbench.bench.experiment.reports import Reports
 from rollbench.bench.jobs import digest
+from rollbench.learners.data import Run
 from rollbench.learners.loading import modules_of
+from rollbench.learners.switches import Resources
 
 TRAIN_AND_LIST = """
-import sys
-from rollbench.bench.conditions.runs import read_runs
+import pickle, sys
 from rollbench.learners.loading import build_learner
-from rollbench.bench.prepared import Prepared
-from rollbench.bench.runs.orders import TrainingJob
 
-job = TrainingJob.model_validate_json(sys.argv[1])
-runs = read_runs(job.splits)
-data = Prepared.load(job.prepared, job.task).arrays
-list(build_learner(job.orders[0].training, job.resources).fit(data, runs))
+training, resources, data, runs = pickle.load(sys.stdin.buffer)
+assert list(build_learner(training, resources).fit(data, runs))
 print(*(name for name in sys.modules if name.partition(".")[0] in ("roll", "rollbench")))
 """
 
@@ -43,32 +39,17 @@ def digest_of(tmp_path, source):
 @pytest.mark.parametrize(
     ("dataset", "loss"), [("haberman", "roll-aoc"), ("haberman", "forest"), ("cifar10n", "bce")]
 )
-def test_the_digest_covers_what_a_learner_imports(dataset, loss, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    config = TINY | {
-        "datasets": [dataset],
-        "losses": [loss],
-        "seeds": 1,
-        "sources": {key: str(path) for key, path in make_sources(tmp_path).items()},
-        "benchmarks": {"cifar10n": {"seeds": 1, "label_sets": []}},
-        "dataset_settings": {"cifar10n": {"epochs": 1}},
-    }
-    run_target(config)
-    grid = new_grid(config)
-    job = grid.training_job(*Reports(grid).target("results").packets[0])
-    command = [sys.executable, "-c", TRAIN_AND_LIST, job.model_dump_json()]
-    imported = set(subprocess.check_output(command, text=True).split())
+def test_the_digest_covers_what_a_learner_imports(dataset, loss):
+    data = pictures() if dataset == "cifar10n" else problem()
+    training = training_of(loss, dataset=dataset, **({"epochs": 1} if dataset == "cifar10n" else {}))
+    runs = [Run(run.seed, run.parts, run.labels) for run in runs_of(data, seeds=[0])]
+    given = pickle.dumps([training, Resources(device="cpu"), data.arrays, runs[:1]])
+    imported = subprocess.check_output([sys.executable, "-c", TRAIN_AND_LIST], input=given).decode().split()
     covered = {
-        *digest.modules_used(modules_of(job.orders[0].training)),
+        *digest.modules_used(modules_of(training)),
         *(f"rollbench.{name}" for name in digest._PLUMBING),
     }
-    of_the_script = {
-        "rollbench",
-        "rollbench.learners.loading",
-        "rollbench.bench.runs",
-        "rollbench.bench.runs.orders",
-    }
-    assert imported - covered == of_the_script
+    assert set(imported) - covered == {"rollbench", "rollbench.learners.loading"}
 
 
 def test_every_form_of_import_is_followed(tmp_path):

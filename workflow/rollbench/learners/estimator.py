@@ -13,9 +13,10 @@ import numpy as np
 from pydantic import ConfigDict
 from sklearn import config_context
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import InputTags, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from rollbench.base.errors import UserError, suggest
 from rollbench.base.settings import Settings
@@ -42,13 +43,13 @@ class _Scores:
 
     scaling: Any
     classifier: Any
+    threads: int
 
     def score(self, features: np.ndarray) -> np.ndarray:
-        scaled = self.scaling.transform(features)
-        if hasattr(self.classifier, "predict_proba"):
-            scores = np.asarray(self.classifier.predict_proba(scaled), dtype=float)
-        else:
-            scores = np.asarray(self.classifier.decision_function(scaled), dtype=float)
+        scoring = getattr(self.classifier, "predict_proba", None) or self.classifier.decision_function
+        # CatBoost scores on every core, whatever it was built with.
+        limits = {name: self.threads for name in _THREADS if name in inspect.signature(scoring).parameters}
+        scores = np.asarray(scoring(self.scaling.transform(features), **limits), dtype=float)
         if scores.shape not in ((len(features),), (len(features), 1), (len(features), 2)):
             raise _NoScoresError(f"returned scores of the shape {scores.shape} for {len(features)} rows")
         if not np.isfinite(scores).all():
@@ -73,6 +74,14 @@ def _validation_arguments(classifier: Any, features: np.ndarray, labels: np.ndar
     if "eval_X" in accepted:
         return {"eval_X": (features,), "eval_y": (labels,)}
     return {"eval_set": [(features, labels)]} if "eval_set" in accepted else {}
+
+
+def _weights_name(classifier: Any) -> str | None:
+    """The argument of `fit` that takes the rows' weights. A pipeline passes them to its last step."""
+    if isinstance(classifier, Pipeline):
+        step, last = classifier.steps[-1]
+        return (inner := _weights_name(last)) and f"{step}__{inner}"
+    return "sample_weight" if has_fit_parameter(classifier, "sample_weight") else None
 
 
 class Method(Classical):
@@ -108,13 +117,19 @@ class Method(Classical):
     def train(self, params: Params, train: Rows, validation: Rows, seed: int) -> _Scores:
         classifier = self._built(params.model_dump(), seed)
         scaling = _scaling(classifier, train)
-        held_out = _validation_arguments(
+        arguments = _validation_arguments(
             classifier, scaling.transform(validation.features), validation.labels.astype(np.int64)
         )
-        classifier.fit(scaling.transform(train.features), train.labels.astype(np.int64), **held_out)
+        if train.weights is not None:
+            if not (name := _weights_name(classifier)):
+                raise UserError(
+                    f"{self.name} cannot weigh its rows. Leave out sample_weight, or name another learner."
+                )
+            arguments[name] = train.weights
+        classifier.fit(scaling.transform(train.features), train.labels.astype(np.int64), **arguments)
         if not (hasattr(classifier, "predict_proba") or hasattr(classifier, "decision_function")):
             raise _NoScoresError("has neither predict_proba nor decision_function, so it ranks no rows")
-        return _Scores(scaling, classifier)
+        return _Scores(scaling, classifier, self.training.threads)
 
     def _tune(self, data: Arrays, run: Run) -> Fitted:
         started = time.process_time()
@@ -125,6 +140,8 @@ class Method(Classical):
                 redirect_stdout(io.StringIO()),
             ):
                 return super()._tune(data, run)
+        except UserError:
+            raise
         except _NoScoresError as error:
             reason = f"{self.name} {error}"
         except Exception as error:
