@@ -31,37 +31,18 @@ rule all:
         "results/report.html",
 
 
-rule starter:
-    """The small tables of the wide benchmark, with its main learners. This is `make run`."""
-    input:
-        "results/starter/report.html",
-
-
-rule wide:
-    """Every learner on 43 independent tables."""
-    input:
-        "results/wide/report.html",
-
-
-rule real:
-    """The main learners on labels that people and rules really got wrong, in tables, text and images."""
-    input:
-        "results/real/report.html",
-
-
 rule versus:
-    """Your own losses, set against a part of the published results."""
+    """Your own learners, set against a part of the published results."""
     input:
         "results/versus/report.html",
 
 
-rule quick:
-    """Three small KEEL sets, with the same runs as in `all`."""
-    input:
-        "results/quick/report.html",
+for target, entry in catalogue.config.targets.items():
 
+    rule:
+        name:
+            target
+        input:
+            f"results/{target}/report.html",
 
-rule everything:
-    """The thesis's three benchmarks, both protocols and their studies."""
-    input:
-        "results/everything/report.html",
+    workflow.get_rule(target).docstring = entry.description  # which --list shows

@@ -22,64 +22,73 @@ tables: {}
 
 # ---- The other targets ----
 
-# The wide benchmark, whose results are published in results/published.
-wide:
-  datasets: [packaged, adbench, jira]
-  losses: &wide_losses
-    - roll-aoc
-    - roll-tpr
-    - bce
-    - bce-unweighted
-    - bce-smoothed
-    - focal
-    - asl
-    - gce
-    - mae
-    - sce
-    - forward
-    - elr
-    - pairwise-sigmoid
-    - libauc
-    - logistic
-    - forest
-    - boosting
-    - blend
-    - forest-plain
-    - lightgbm
-    - catboost
-    - cleanlab
-    - balanced-forest
-  protocols: [tuned]
-  seeds: 3
-  noise: &wide_noise { symmetric: [0.2], asymmetric: [0.5], swap: [0.3], region: [0.3] }
+# Each entry is a target of Snakemake, and writes to results/NAME. What it does not state is as above.
+# `--config 'wide={datasets: [aloi]}'` changes one of them.
+targets:
+  starter:
+    description: The tables of `packaged` that have under 1,500 rows, with the main learners. This is `make run`.
+    datasets: [haberman, ecoli3, saheart, cm1, pima, vehicle1, german, flare-F, pc1, contraceptive, yeast4]
+    losses: [roll-aoc, bce, bce-unweighted, gce, logistic, forest, boosting, blend]
+    protocols: [tuned]
+    seeds: 3
+    noise: &wide_noise { symmetric: [0.2], asymmetric: [0.5], swap: [0.3], region: [0.3] }
 
-# `make run`: every table of `packaged` that has fewer than 1,500 rows.
-starter:
-  datasets: [haberman, ecoli3, saheart, cm1, pima, vehicle1, german, flare-F, pc1, contraceptive, yeast4]
-  losses: [roll-aoc, bce, bce-unweighted, gce, logistic, forest, boosting]
-  protocols: [tuned]
-  seeds: 3
-  noise: *wide_noise
+  wide:
+    description: Every learner on 43 independent tables, with labels made wrong on purpose.
+    datasets: [packaged, adbench, jira]
+    losses: &wide_losses
+      - roll-aoc
+      - roll-tpr
+      - bce
+      - bce-unweighted
+      - bce-smoothed
+      - focal
+      - asl
+      - gce
+      - mae
+      - sce
+      - forward
+      - elr
+      - pairwise-sigmoid
+      - libauc
+      - logistic
+      - forest
+      - boosting
+      - blend
+      - forest-plain
+      - lightgbm
+      - catboost
+      - cleanlab
+      - balanced-forest
+    protocols: [tuned]
+    seeds: 3
+    noise: *wide_noise
 
-# Labels that people and rules really got wrong. One learner of each kind takes part: docs/real-noise.md says why.
-real:
-  datasets: [jira, texts, cifar10n-classes, chestxray14-findings]
-  losses: [roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
-  protocols: [tuned-brief]
-  seeds: 3
+  real:
+    description: One learner of each kind on labels that people and rules really got wrong, in tables, text and images.
+    real_noise: true
+    datasets: [jira, texts, cifar10n-classes, chestxray14-findings]
+    losses: [roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
+    protocols: [tuned-brief]
+    seeds: 3
 
-# Trains those of `losses` that are not published, and ranks them among a part of the published results.
+  quick:
+    description: Three small KEEL sets, with the same runs as in `all`.
+    datasets: [glass2, haberman, new-thyroid1]
+
+  everything:
+    description: The thesis's three benchmarks, both protocols and their studies.
+    adds: true
+    forecast: true
+    datasets: [cifar10n, chestxray14]
+    protocols: [controlled, thesis]
+    studies:
+      [ladder, gradients, schedule, thresholds, soft-threshold, adaptive-bandwidth, partial-auc, densities, libauc-tuning]
+
+# The target `versus` trains those of `losses` that are not published, and ranks them among the published results.
 versus:
   datasets: [] # by default `packaged`, or all data sets of the part that `against` names
   against: null # wide, real, keel, cifar10n, cifar10n-network or chestxray14
-
-quick:
-  datasets: [glass2, haberman, new-thyroid1]
-
-# Added to the lists above. `everything` also runs every study but those of `wide`.
-everything:
-  datasets: [cifar10n, chestxray14]
-  protocols: [controlled, thesis]
 
 # ---- Where and how jobs run. Changing these trains nothing again ----
 
@@ -380,8 +389,30 @@ protocol_settings:
     methods:
       auc_margin: { grid: { learning_rate: [0.01] } }
 
+# The recipe that each loss takes where a protocol offers these three. On each family of data, it is the one that
+# did best on the other families in the study `recipes`. Any other loss trains under all three.
+chosen_recipes:
+  among: [budgeted, budgeted-decay, budgeted-decaying-step]
+  losses:
+    roll-aoc: budgeted
+    roll-tpr: budgeted-decay
+    bce: budgeted-decay
+    bce-unweighted: budgeted-decay
+    bce-smoothed: budgeted-decay
+    focal: budgeted-decay
+    asl: budgeted-decay
+    gce: budgeted-decay
+    mae: budgeted-decay
+    sce: budgeted-decay
+    forward: budgeted-decay
+    pairwise-sigmoid: budgeted-decay
+    elr: budgeted-decaying-step
+    libauc: budgeted-decaying-step
+  exceptions:
+    roll-tpr: { cm1: budgeted, letter-outlier: budgeted }
+
 # A study runs its losses under its protocols (by default `controlled`), on the selected tables.
-# With `target: wide` it takes that target's data sets, protocol, seeds and noise instead.
+# With a `target`, it takes that target's data sets, protocol, seeds and noise instead.
 study_settings:
   ladder:
     description: Which of the choices between the two protocols move the result?
@@ -433,7 +464,7 @@ study_settings:
       - budgeted-averaged
       - budgeted-checked
   recipes:
-    description: Which recipe suits each loss? `tuned` goes by the published runs of this study.
+    description: Which recipe suits each loss? `chosen_recipes` comes from the published runs of this study.
     target: wide
     losses:
       [roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr, pairwise-sigmoid, libauc]
@@ -448,10 +479,6 @@ study_settings:
     target: wide
     losses: [roll-aoc, roll-aoc-unscheduled]
     protocols: [budgeted]
-  blending:
-    description: Does an average of trees and networks beat each of them?
-    target: wide
-    losses: [forest, blend]
   rarity:
     description: Does the answer change as positives get rarer?
     target: wide

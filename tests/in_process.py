@@ -42,7 +42,7 @@ def forget_code():
 def run_target(*layers, folder="results", check_trainer=False, **config):
     """Run what is missing up to the metrics, and return those. `versus`'s slow check runs on request."""
     grid = new_grid(*layers, **config)
-    reports, catalogue = Reports(grid), grid.catalogue
+    reports, catalogue = Reports(grid, will_run=lambda: True), grid.catalogue
     for packet, bundle in zip(reports.target(folder).packets, reports.bundles(folder), strict=True):
         job = grid.training_job(*packet)
         if not Path(job.prepared).exists():

@@ -48,8 +48,6 @@ def test_a_tie_at_the_top():
     found = summary(runs, effect)
     assert "Sure that it beats bce, but not that it is the best." in found
     assert f"These runs cannot tell it apart from {tie.ranking[1]}." in found
-    assert "To decide: `snakemake --cores 2 wide`" in found
-    assert "--cores 2 wide" not in summary(runs, effect, scope="wide")
 
 
 def test_a_tie_of_all():

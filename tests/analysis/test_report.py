@@ -204,7 +204,6 @@ def test_the_page_explains_each_name_and_says_what_matters_more_than_the_loss(wi
         "trade labels",
     ):
         assert explained in opening
-    assert "<code>snakemake --cores 2 wide</code>" in source
     assert (
         "The best other loss, roll-aoc, adds 0.020 to bce, and 3 of the other changes below add more."
         in shown

@@ -63,6 +63,11 @@ def run_count(jobs):
         ),
         ({"benchmarks": {"cifar10n": {"label_sets": ["worse"]}}}, "nearest valid name is 'worst'"),
         ({"datasets": "cifar10n", "losses": "forest"}, "forest needs features"),
+        ({"wdie": {"seeds": 1}}, "'wide'"),
+        ({"targets": {"published": {"seeds": 1}}}, "'published'"),
+        ({"targets": {"mine": {"studies": ["lader"]}}}, "'ladder'"),
+        ({"study_settings": {"ladder": {"target": "wdie"}}}, "'wide'"),
+        ({"chosen_recipes": {"losses": {"bce": "decay"}}}, "'decay'"),
         ({"seeds": 2.5}, "needs a whole number"),
         ({"device": "gpu"}, "must be auto, cpu, cuda or cuda:N"),
         ({"sources": {"cifar": "x"}}, "nearest valid name is 'cifar10'"),
@@ -129,7 +134,7 @@ def test_the_default_grid():
 
 def test_the_wide_grid():
     names = new_grid().catalogue
-    learners = [loss for loss in names.config.wide.losses if names.losses[loss].is_installed]
+    learners = [loss for loss in names.config.targets["wide"].losses if names.losses[loss].is_installed]
     assert len(learners) >= 19 and run_count(training("results/wide")) == len(learners) * 3 * (43 * 5 + 9)
 
 
@@ -138,6 +143,24 @@ def test_the_starter_downloads_nothing_and_shares_its_runs_with_wide(capsys):
     assert capsys.readouterr().err == ""
     wide = training("results/wide")
     assert all(wide[folder] == wanted for folder, wanted in starter.items())
+
+
+def test_a_new_target_is_one_entry_of_the_config():
+    entry = {"datasets": ["pima"], "losses": ["bce"], "seeds": 2, "noise": {"swap": [0.1]}}
+    study = {"target": "my-own", "losses": ["gce"]}
+    config = {"targets": {"my-own": entry}, "studies": ["s"], "study_settings": {"s": study}}
+    jobs = training("results/my-own", **config, **{"my-own": {"seeds": 4}})
+    assert {(order.loss, len(splits.seeds), *splits.conditions) for order, splits in jobs.values()} == {
+        (loss, 4, ("clean", 0.0), ("swap", 0.1)) for loss in ("bce", "gce")
+    }
+
+
+def test_no_training_but_that_of_versus_needs_the_published_results(monkeypatch):
+    for module in [module for name, module in sys.modules.items() if name.startswith("rollbench.")]:
+        if hasattr(module, "PUBLISHED"):
+            monkeypatch.setattr(module, "PUBLISHED", ROOT / "absent.parquet")
+    recipes = {order.loss: order.recipe for order, _ in training("results/starter").values()}
+    assert (recipes["bce"], recipes["roll-aoc"]) == ("budgeted-decay", "budgeted")
 
 
 def test_clean_labels_always_run():

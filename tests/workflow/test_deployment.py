@@ -123,8 +123,8 @@ def test_quick_on_slurm(slurm, local_metrics, tmp_path):
 def test_slurm_grants_a_network_a_gpu(slurm, tmp_path):
     sources = {key: str(path) for key, path in make_sources(tmp_path / "sources").items()}
     project = Project(tmp_path, sources=sources, device="auto", dataset_settings={"cifar10n": {"epochs": 1}})
-    job = "controlled/cifar10n/bce/seed-0-clean"
-    run_on_slurm(project, slurm, f"results/runs/{job}/runs.parquet")
+    project.config |= {"datasets": ["cifar10n"], "benchmarks": {"cifar10n": {"seeds": 1, "label_sets": []}}}
+    run_on_slurm(project, slurm, "results/metrics.parquet")
     assert re.search(
         r"CUDA_VISIBLE_DEVICES=\d", next(tmp_path.glob("results/logs/train/**/*.log")).read_text()
     )
@@ -187,5 +187,5 @@ def test_the_slurm_profile_sizes_every_rule():
         for name in re.findall(r"^(?:rule|use rule \w+ as) (\w+)", file.read_text(), re.M)
     }
     sized = yaml.safe_load((ROOT / "profiles/slurm/config.yaml").read_text())["set-resources"]
-    assert sized.keys() == rules - {"fetch_file", "fetch_model", "write_plan", "name_finished_runs"}
+    assert sized.keys() == rules - {"fetch_file", "fetch_model", "write_plan"}
     assert all("attempt" in rule[key] for rule in sized.values() for key in ("mem_mb", "runtime"))

@@ -25,7 +25,7 @@ from rollbench.base.locations import ROOT
 from rollbench.bench.experiment.config import load_config
 from rollbench.bench.experiment.packaged import find_config
 from rollbench.bench.experiment.reports import Reports
-from rollbench.bench.experiment.targets import FOLDERS, RERUNS
+from rollbench.bench.experiment.targets import RERUNS, folders
 from rollbench.model import workflow_run
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -34,6 +34,7 @@ DOCS = "\n".join([README, *(page.read_text(encoding="utf-8") for page in sorted(
 COMMANDS = re.findall(r"^(?: {4}|\| `)?((?:snakemake|roll-bench (?:run|rerun)) [^`#\n]*)", DOCS, re.MULTILINE)
 #: A placeholder, and a file of the page on development, whose own test runs that line.
 ELSEWHERE = re.compile(r"FILE|additions.yaml")
+FOLDERS = folders(load_config())
 FEW = {"datasets": ["haberman"], "seeds": 1}
 SMALL = {
     **FEW,
@@ -87,8 +88,7 @@ def test_a_command_gives_what_it_selects(command):
     arguments, layers, folder = parsed(command)
     config = load_config(*layers)
     if folder == FOLDERS["real"] or config.versus.against == "real":
-        # Even planning these asks the hosts of their downloads.
-        assert new_grid(*layers).catalogue.members(config.versus.datasets or config.real.datasets)
+        assert Reports(new_grid(*layers)).target(folder).packets
     elif arguments.dryrun or folder in (FOLDERS["everything"], FOLDERS["wide"]):
         assert Reports(new_grid(*layers, SMALL)).target(folder).packets
     else:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from in_process import new_grid, run_target
+from projects import Project
 from text_fixtures import accept, make_convabuse, make_sms
 
 from rollbench.base.errors import UserError
@@ -64,7 +65,18 @@ def test_what_is_at_hand_runs_three_ways_and_the_rest_is_named(config):
 @pytest.mark.parametrize("datasets", [["jira"], ["pima"]])
 def test_with_nothing_to_run_it_says_so(config, datasets):
     with pytest.raises(UserError, match=datasets[0]):
-        Target(new_grid(config, {"real": {"datasets": datasets}}), FOLDER)
+        Target(new_grid(config, {"real": {"datasets": datasets}}), FOLDER, ask_hosts=True)
+
+
+@pytest.mark.parametrize("option", ["--dry-run", "--summary"])
+def test_a_dry_run_asks_no_host(tmp_path, option):
+    with socket.create_server(("127.0.0.1", 0)) as host:
+        mirrors = dict.fromkeys(Jira.downloads, f"http://127.0.0.1:{host.getsockname()[1]}/file")
+        project = Project(tmp_path, mirrors=mirrors, real={"datasets": ["jira"], "losses": ["logistic"]})
+        assert "groovy" in project.run("real", option)
+        host.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            host.accept()
 
 
 def test_only_the_test_rows_that_experts_read_are_scored_and_by_their_labels():
@@ -80,7 +92,7 @@ def test_only_the_test_rows_that_experts_read_are_scored_and_by_their_labels():
 def test_versus_trains_only_ones_own_learner_under_the_published_labels(config):
     mine = {"losses": ["mine", "knn"], "loss_settings": {"mine": {"import": "torch.nn:BCEWithLogitsLoss"}}}
     versus = {"against": "real", "datasets": ["jira", "sms-spam"]}
-    target = Target(grid := new_grid(config, mine, versus=versus), "results/versus")
+    target = Target(grid := new_grid(config, mine, versus=versus), "results/versus", ask_hosts=True)
     assert (target.losses, target.protocols, list(target.absent)) == (["mine"], ["tuned-brief"], ["jira"])
     (packet,) = target.packets
     splits = grid.split_job(*packet[:4])

@@ -10,11 +10,11 @@ import pytest
 from in_process import new_grid, run_target, runs_trained
 
 from rollbench.base.locations import PUBLISHED
+from rollbench.bench.analysis.chosen_recipes import COLUMNS, Trial, best_elsewhere, trials_of
 from rollbench.bench.analysis.found_runs import aggregate_found
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions import split_job
 from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.experiment.recipes import Trial, best_elsewhere
 from rollbench.bench.experiment.reports import Reports
 from rollbench.learners.data import TEST
 
@@ -91,6 +91,28 @@ def test_a_published_loss_trains_under_the_one_recipe_that_the_other_tables_chos
         assert order.training == grid.catalogue.training(best or "budgeted", dataset, order.loss).model_copy(
             update={"epochs": 6}
         )
+
+
+def test_the_configs_choices_are_those_that_the_published_study_gives():
+    catalogue, runs = new_grid().catalogue, pd.read_parquet(PUBLISHED).query("protocol in @RECIPES")
+    families = {one.name: one.family for one in Results.load(PUBLISHED.parent).plan.datasets if one.main}
+    for loss in catalogue.config.study_settings["recipes"].losses:
+        own = runs.loc[runs.loss == loss, ["protocol", *COLUMNS]].groupby("protocol")
+        offered = {name: trials_of(own.get_group(name).to_dict("records"), families) for name in RECIPES}
+        for dataset in (*families, "glass0"):
+            best = best_elsewhere(offered, catalogue.family(dataset))
+            assert catalogue.chosen_recipe("tuned", dataset, loss) == best, (loss, dataset)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"loss_settings": {"gce": {"params": {"k": 0.1}}}},
+        {"protocol_settings": {"tuned": {"recipes": RECIPES[:2]}}},
+    ],
+)
+def test_a_choice_does_not_hold_for_another_loss_or_among_other_recipes(change):
+    assert new_grid(change).catalogue.chosen_recipe("tuned", "pima", "gce") is None
 
 
 def test_on_a_lone_family_an_unknown_loss_takes_the_first_recipe():

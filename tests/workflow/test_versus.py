@@ -29,7 +29,6 @@ from rollbench.bench.experiment.published import parts
 from rollbench.bench.experiment.reports import Reports
 from rollbench.bench.experiment.reproduction import drift_sentence
 from rollbench.bench.report.cautions import cautions
-from rollbench.bench.runs.as_published import check_as_published
 from rollbench.bench.runs.keys import KEYS
 from rollbench.bench.runs.orders import run_name
 from rollbench.bench.sources.prepare import prepare
@@ -54,7 +53,7 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
     metrics = run_target(MINE, folder="results/versus")
     assert runs_trained(caplog.text) == {"mine": 5}
     assert (
-        set(metrics.loss) == {"mine", *load_config().wide.losses}
+        set(metrics.loss) == {"mine", *load_config().targets["wide"].losses}
         and len(metrics) == len(set(metrics.loss)) * 5
     )
     assert metrics.published.equals(metrics.loss != "mine")
@@ -96,7 +95,7 @@ def test_a_comparison_that_is_not_like_for_like_is_refused_before_training(confi
 
 
 def test_the_published_results_are_whole_and_small():
-    published, wide = pd.read_parquet(PUBLISHED), load_config().wide
+    published, wide = pd.read_parquet(PUBLISHED), load_config().targets["wide"]
     main = set(parts()["wide"].datasets)
     own = published[
         published.protocol.isin(wide.protocols)
@@ -137,7 +136,11 @@ def published_switches(part, packet):
 
 def test_a_config_that_names_budgeted_is_set_against_that_study():
     metrics = run_target(MINE, wide={"protocols": ["budgeted"]}, folder="results/versus")
-    assert set(metrics.protocol) == {"budgeted"} and set(metrics.loss) == {"mine", *load_config().wide.losses}
+    assert set(metrics.protocol) == {"budgeted"}
+    assert set(metrics.loss) == {
+        "mine",
+        *load_config().targets["wide"].losses,
+    }
 
 
 def test_an_own_loss_is_set_against_the_keel_part():
@@ -157,10 +160,10 @@ def test_an_own_loss_is_set_against_an_image_part_on_its_very_data_alone():
     splits = {run_name(run.noise, run.noise_rate, run.seed): run.split_checksum for run in runs.itertuples()}
     about = parts()["cifar10n"].datasets["cifar10n-cat"].about["controlled"]
     # Another processor's embedding differs in its last bits.
-    check_as_published(job, about.but(checksum="other"), splits)
+    job.published.check(job.dataset, about.but(checksum="other").identity, splits)
     for change in ({"backbone": "resnet50"}, {"image_size": 32}, {"backbone_revision": "other"}, {"rows": 9}):
         with pytest.raises(UserError):
-            check_as_published(job, about.but(**change), splits)
+            job.published.check(job.dataset, about.but(**change).identity, splits)
 
 
 @pytest.mark.parametrize("is_changed", [False, True])

@@ -6,13 +6,13 @@ from rollbench.bench.experiment import interpreter
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import checked
 from rollbench.bench.experiment.for_rules import by_wildcards, plainly, run_module, unwatched, watched
-from rollbench.bench.experiment.grid import SAMPLINGS, Grid
+from rollbench.bench.experiment.grid import Grid
 from rollbench.bench.experiment.notices import check_backbones
 from rollbench.bench.experiment.preparations import preparation, prepared_file
 from rollbench.bench.experiment.reports import PLANS, Reports
 from rollbench.bench.experiment.reproduction import reproduction
 from rollbench.bench.experiment.scheduler import stop_idle_rounds
-from rollbench.bench.experiment.targets import GRADIENTS, REPORT_FOLDER
+from rollbench.bench.experiment.targets import GRADIENTS, folder_pattern
 from rollbench.bench.runs.bundle import ENDINGS
 from rollbench.bench.sources.backbones import MODELS, from_folder
 from rollbench.bench.sources.jobs import (
@@ -29,12 +29,17 @@ BEFORE_TRAINING = 1
 
 catalogue = plainly(Catalogue, plainly(checked, config))  # what the config's names mean
 grid = Grid(catalogue)  # the seeds, conditions and learners of each training job
-reports = Reports(grid, speak=workflow.is_main_process)  # the jobs that each target wants
+# The jobs that each target wants. A dry run, like --dag or --summary, touches no network.
+reports = Reports(
+    grid,
+    speak=workflow.is_main_process,
+    will_run=lambda: bool(workflow.executor_plugin) and not workflow.dryrun,
+)
 
 interpreter.set_job_variables()
 
 
-# Each wildcard is one folder. `version` is a digest of all that decides the file, its inputs included.
+# Each wildcard is one folder. `version` is a fingerprint of all that decides the file, its inputs included.
 # So no date can make such a file stale, and the rules mark those inputs as `ancient`.
 wildcard_constraints:
     backbone="[^/]+",
@@ -42,14 +47,14 @@ wildcard_constraints:
     collection="[^/]+",
     dataset="[^/]+",
     edition=r"\d+",
-    folder=REPORT_FOLDER,
+    folder=plainly(folder_pattern, catalogue.config),
     form="[^/]+",
     image_size=rf"\d+|{OWN_SIZE}",
     learners="[^/]+",
     loss="[^/]+",
     part=r"\d+",
     protocol="[^/]+",
-    sampling="|".join(SAMPLINGS),
+    sampling="[^/]+",
     source="[^/]+",
     version="[0-9a-f]+",
 

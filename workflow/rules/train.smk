@@ -7,7 +7,6 @@ rule train_stack:
     input:
         prepared=ancient(by_wildcards(partial(prepared_file, catalogue))),
         splits=ancient(by_wildcards(grid.splits_file)),
-        published=ancient(by_wildcards(grid.published_file)),
         checks=ancient(by_wildcards(grid.checks_before)),
     output:
         multiext(
@@ -55,18 +54,3 @@ rule check_trainer:
         "Checking that the published runs are reproduced ({wildcards.protocol})"
     shell:
         run_module("rollbench.bench.analysis.trainer_check")
-
-
-rule name_finished_runs:
-    """Lets one learner's runs on the shelf be asked for by their files."""
-    input:
-        by_wildcards(grid.files_of_one),
-    output:
-        update("results/runs/{protocol}/{dataset}/{loss}/{block}/{table,runs|scores|history}.parquet"),
-    log:
-        "results/logs/runs/{protocol}/{dataset}/{loss}/{block}/{table}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        "touch -c {output:q}"

@@ -1,17 +1,5 @@
 # Written by `python -m rollbench.bench.experiment.schema`.
 $defs:
-  Additions:
-    additionalProperties: false
-    properties:
-      datasets:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-      protocols:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-    type: object
   Analysis:
     additionalProperties: false
     properties:
@@ -41,32 +29,26 @@ $defs:
       stratified: {default: true, type: boolean, description: 'Without it, batches do not depend on the labels,
           so that all runs of a seed can share them.'}
     type: object
-  Benchmark:
+  ChosenRecipes:
     additionalProperties: false
-    description: A target that states a whole grid of its own.
     properties:
-      datasets:
+      among:
         default: []
         items: {minLength: 1, type: string}
         type: array
-      protocols:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
+        description: The choices hold for a protocol that offers just these `recipes`.
       losses:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-      seeds: {default: 3, maximum: 1000, minimum: 1, type: integer}
-      noise:
-        additionalProperties:
-          items: {maximum: 1, minimum: 0, type: number}
-          maxItems: 20
-          type: array
+        additionalProperties: {minLength: 1, type: string}
         default: {}
-        propertyNames:
-          enum: [symmetric, asymmetric, false-positive, swap, region]
         type: object
+        description: By loss. A built-in loss whose settings you change is offered every recipe again.
+      exceptions:
+        additionalProperties:
+          additionalProperties: {minLength: 1, type: string}
+          type: object
+        default: {}
+        type: object
+        description: By loss, and then by family of data.
     type: object
   CollectionLayer:
     additionalProperties: false
@@ -191,23 +173,6 @@ $defs:
         items: {minLength: 1, type: string}
         type: array
         description: Which of its sets of real wrong labels run.
-    type: object
-  Contest:
-    additionalProperties: false
-    properties:
-      datasets:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-      protocols:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-      losses:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-      seeds: {default: 3, maximum: 1000, minimum: 1, type: integer}
     type: object
   DatasetEntry:
     additionalProperties: false
@@ -701,14 +666,6 @@ $defs:
         type: array
         description: Other protocols. Each loss takes the `optimiser` of the one that suits it best on other data.
     type: object
-  Selection:
-    additionalProperties: false
-    properties:
-      datasets:
-        default: []
-        items: {minLength: 1, type: string}
-        type: array
-    type: object
   Split:
     additionalProperties: false
     properties:
@@ -773,11 +730,12 @@ $defs:
         description: By default `controlled`, or those of its target.
       target:
         anyOf:
-        - {const: wide, type: string}
+        - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: With `wide`, it takes that target's data sets, seeds and noise. Otherwise a learner that only
-          studies need runs on clean labels and at `analysis.noise_rate`, or else the highest symmetric rate.
+        description: With one of `targets`, it takes that target's data sets, seeds and noise. Otherwise a learner
+          that only studies need runs on clean labels and at `analysis.noise_rate`, or else the highest symmetric
+          rate.
       datasets:
         default: []
         items: {minLength: 1, type: string}
@@ -891,6 +849,51 @@ $defs:
         default: null
         description: Years of two digits lie in the century that begins here.
     required: [path, target]
+    type: object
+  TargetEntry:
+    additionalProperties: false
+    description: A benchmark. What it does not state is as at the top of the config.
+    properties:
+      description: {default: '', type: string}
+      datasets:
+        default: []
+        items: {minLength: 1, type: string}
+        type: array
+      losses:
+        default: []
+        items: {minLength: 1, type: string}
+        type: array
+      protocols:
+        default: []
+        items: {minLength: 1, type: string}
+        type: array
+      studies:
+        default: []
+        items: {minLength: 1, type: string}
+        type: array
+        description: These run beside those of the config's `studies` that name it as their `target`.
+      adds: {default: false, type: boolean, description: 'Whether its four lists are added to the config''s, in
+          place of replacing them.'}
+      seeds:
+        anyOf:
+        - {maximum: 1000, minimum: 1, type: integer}
+        - {type: 'null'}
+        default: null
+      noise:
+        additionalProperties:
+          items: {maximum: 1, minimum: 0, type: number}
+          maxItems: 20
+          type: array
+        default: {}
+        propertyNames:
+          enum: [symmetric, asymmetric, false-positive, swap, region]
+        type: object
+        description: Replaces the whole of the config's `noise`.
+      real_noise: {default: false, type: boolean, description: 'In place of injected noise, each data set trains
+          on its reference labels, on its real wrong ones and on as many random flips. A source that is not at hand
+          is left out.'}
+      forecast: {default: false, type: boolean, description: 'Whether it first says what disk and how many hours
+          it needs, and refuses a disk that is too small.'}
     type: object
   Versus:
     additionalProperties: false
@@ -1180,39 +1183,14 @@ properties:
     propertyNames: {maxLength: 100}
     type: object
     description: Your own data. Every table joins `datasets`.
-  quick:
-    $ref: '#/$defs/Selection'
-    default:
-      datasets: []
-    description: This and the next five say what the targets of those names run.
-  everything:
-    $ref: '#/$defs/Additions'
-    default:
-      datasets: []
-      protocols: []
-  starter:
-    $ref: '#/$defs/Benchmark'
-    default:
-      datasets: []
-      protocols: []
-      losses: []
-      seeds: 3
-      noise: {}
-  wide:
-    $ref: '#/$defs/Benchmark'
-    default:
-      datasets: []
-      protocols: []
-      losses: []
-      seeds: 3
-      noise: {}
-  real:
-    $ref: '#/$defs/Contest'
-    default:
-      datasets: []
-      protocols: []
-      losses: []
-      seeds: 3
+  targets:
+    default: {}
+    patternProperties:
+      ^[A-Za-z0-9][A-Za-z0-9_.-]*$: {$ref: '#/$defs/TargetEntry'}
+    propertyNames: {maxLength: 100}
+    type: object
+    description: Each is a target of Snakemake, and writes to results/NAME. A key `NAME` at the top of a config
+      is short for `targets.NAME`.
   versus:
     $ref: '#/$defs/Versus'
     default:
@@ -1277,6 +1255,12 @@ properties:
       ^[A-Za-z0-9][A-Za-z0-9_.-]*$: {$ref: '#/$defs/Study'}
     propertyNames: {maxLength: 100}
     type: object
+  chosen_recipes:
+    $ref: '#/$defs/ChosenRecipes'
+    default:
+      among: []
+      losses: {}
+      exceptions: {}
   analysis:
     $ref: '#/$defs/Analysis'
     default: {alpha: 0.05, resamples: 2000, noise_rate: 0.2, margin: 0.01, tracking_gap: 0.05, metric: auc}

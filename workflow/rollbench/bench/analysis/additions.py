@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rollbench.base.errors import UserError
 from rollbench.bench.experiment.plan import Plan, PlannedDataset
-from rollbench.bench.experiment.recipes import entry_in
+from rollbench.bench.experiment.published import entry_in
 
 _SPLIT = ["protocol", "dataset", "noise", "noise_rate", "seed", "split_checksum"]
 
@@ -47,8 +47,8 @@ def _joined_config(old: Plan, new: Plan, ranked: list[str]) -> dict[str, Any]:
     entries = {loss.name: entry for loss in new.losses if (entry := entry_in(new, loss.name))}
     stated = {name: entry.model_dump(mode="json", exclude_defaults=True) for name, entry in entries.items()}
     config["loss_settings"] = config.get("loss_settings", {}) | stated
-    if old.scope in config:
-        return config | {old.scope: config[old.scope] | {"losses": ranked}}
+    if old.is_of_a_named_target:
+        return config | {old.scope: config.get(old.scope, {}) | {"losses": ranked}}
     return config | {"losses": ranked}
 
 

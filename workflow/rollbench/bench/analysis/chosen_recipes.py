@@ -1,12 +1,55 @@
 """Of a loss that trained under every recipe, keep on each data set the one that did best on the others."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from rollbench.bench.analysis.curves import CurveCollector
-from rollbench.bench.experiment.recipes import COLUMNS, WITH, best_elsewhere, trials_of, without_recipe
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.runs.orders import WITH, without_recipe
+
+#: What `trials_of` reads of a run.
+COLUMNS = ("dataset", "noise", "noise_rate", "seed", "status", "test_auc")
+_GUESSING = 0.5
+
+
+class Trial(NamedTuple):
+    family: str
+    dataset: str
+    condition: Condition
+    seed: int
+
+
+#: The test AUC of one loss under one recipe.
+Trials = Mapping[Trial, float]
+
+
+def trials_of(runs: Iterable[Mapping[str, Any]], families: Mapping[str, str]) -> Trials:
+    """A failed run counts as guessing, so that a recipe gains nothing by failing on the hard ones."""
+    trials = {}
+    for run in runs:
+        if family := families.get(run["dataset"]):
+            trial = Trial(family, run["dataset"], Condition.of(run["noise"], run["noise_rate"]), run["seed"])
+            trials[trial] = run["test_auc"] if run["status"] == "ok" else _GUESSING
+    return trials
+
+
+def best_elsewhere(offered: Mapping[str, Trials], family: str) -> str | None:
+    """By the mean over the other families, with wrong labels where there are any. Ties go to the first."""
+    shared = set.intersection(*map(set, offered.values()))
+    others = sorted(trial for trial in shared if trial.family != family)
+    by_family = defaultdict(list)
+    for trial in [trial for trial in others if trial.condition.noise != "clean"] or others:
+        by_family[trial.family].append(trial)
+
+    def merit(name: str) -> float:
+        return math.fsum(fmean(offered[name][trial] for trial in own) for own in by_family.values())
+
+    return max(offered, key=merit) if by_family else None
 
 
 def _choices(runs: pa.Table, families: Mapping[str, str]) -> dict[tuple[str, str, str], str]:

@@ -11,7 +11,7 @@ from rollbench.bench.analysis.curves import CurveCollector
 from rollbench.bench.experiment import describing
 from rollbench.bench.experiment.budgets import grid_size
 from rollbench.bench.experiment.catalogue import Catalogue
-from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment.config import load_config, unique
 from rollbench.bench.experiment.grid import digest_of
 from rollbench.bench.experiment.plan import (
     Plan,
@@ -20,9 +20,8 @@ from rollbench.bench.experiment.plan import (
     PlannedProtocol,
     PlannedStudy,
 )
-from rollbench.bench.experiment.recipes import WITH, without_recipe
-from rollbench.bench.experiment.targets import unique
 from rollbench.bench.runs.migration import job_settings
+from rollbench.bench.runs.orders import WITH, without_recipe
 from rollbench.bench.sources.registry import collections
 from rollbench.learners.loading import methods
 from rollbench.learners.switches import Switches, Training
@@ -65,16 +64,11 @@ def _plan_from_names(found: list[Found]) -> Plan:
     catalogue = Catalogue(load_config())
     config = catalogue.config
     pairs = {(one.protocol, one.loss) for one in found}
-    compared = {
-        *config.losses,
-        *config.wide.losses,
-        *config.protocols,
-        *config.everything.protocols,
-        *config.wide.protocols,
-    }
+    compared = {name for one in (config, *config.targets.values()) for name in (*one.losses, *one.protocols)}
     # Without runs under recipes, those under the plain protocol are the benchmark, and no study of it.
-    for name in set(config.wide.protocols) - {protocol for protocol, _ in pairs}:
-        compared |= set(catalogue.protocols[name].recipes[:1])
+    with_recipes = {name: entry.recipes[0] for name, entry in catalogue.protocols.items() if entry.recipes}
+    if with_recipes.keys().isdisjoint(protocol for protocol, _ in pairs):
+        compared |= set(with_recipes.values())
     studies, only_studied = [], set()
     for name, study in config.study_settings.items():
         protocols = config.protocols_of(study)

@@ -17,7 +17,7 @@ from rollbench.base.stamped import read_stamp, read_table, write_table
 from rollbench.bench.analysis.additions import joined_plans, refuse_other_splits, same_learners
 from rollbench.bench.analysis.curves import FILE as CURVES
 from rollbench.bench.analysis.results import PART
-from rollbench.bench.experiment.plan import WIDE, Plan, plans_in
+from rollbench.bench.experiment.plan import Plan, plans_in
 from rollbench.bench.runs.keys import KEYS
 
 GRADIENTS = "gradients.parquet"
@@ -102,11 +102,9 @@ def publish(metrics: Path, part: str | None = None, output: Path = PUBLISHED, ad
     plan = Plan.model_validate(stamp["plan"])
     if any(collection.own for collection in plan.collections):
         raise UserError(f"{metrics} has results on your own tables, which nobody else could rerun.")
-    if not part and plan.scope != WIDE:
-        raise UserError(
-            f"Name the part that these runs are, such as keel. Only `{WIDE}` is known by its target."
-        )
-    part = part or WIDE
+    if not (part or plan.is_of_a_named_target):
+        raise UserError("These runs are of no entry of `targets`, so name their part, such as keel.")
+    part = part or plan.scope
     study = _gradient_study(metrics, plan)
     plans = plans_in(read_stamp(output)) if output.exists() else {}
     replaced = pc.field(PART) == part
@@ -134,7 +132,7 @@ def publish(metrics: Path, part: str | None = None, output: Path = PUBLISHED, ad
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("metrics", type=Path, help="the metrics.parquet of a finished target")
-    parser.add_argument("part", nargs="?", help=f"its name among the published, unless it is {WIDE}")
+    parser.add_argument("part", nargs="?", help="its name among the published, if that is not its target's")
     parser.add_argument("--add", action="store_true", help="keep the part, and add these learners to it")
     options = parser.parse_args()
     try:

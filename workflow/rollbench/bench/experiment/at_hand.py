@@ -1,4 +1,4 @@
-"""Which sources `real` can have on this machine, and how to get the others."""
+"""Which sources with real noise can be had on this machine, and how to get the others."""
 
 from functools import cache
 from importlib.util import find_spec
@@ -35,8 +35,8 @@ def _can_be_fetched(urls: list[str]) -> bool:
     )
 
 
-def how_to_get(catalogue: Catalogue, protocol: str, dataset: str) -> str:
-    """Empty where a data set is here, or can be downloaded."""
+def how_to_get(catalogue: Catalogue, protocol: str, dataset: str, ask_hosts: bool) -> str:
+    """Empty where a data set is here, or can be downloaded. A host that is not asked is taken to answer."""
     if Path(prepared_file(catalogue, protocol, dataset)).exists():
         return ""
     preparation = preparation_of(catalogue, protocol, dataset)
@@ -45,6 +45,8 @@ def how_to_get(catalogue: Catalogue, protocol: str, dataset: str) -> str:
     is_embedded = all(Path(file).exists() for file in preparation.embeddings)
     if (preparation.data.backbone or "").startswith("hf:") and not (is_embedded or find_spec("transformers")):
         return f"Its features need one more package. {how_to_install('hf')}"
+    if not ask_hosts:
+        return ""
     names = [
         path.as_posix().removeprefix(DOWNLOAD_FOLDER) for path in still_to_download(preparation.downloads)
     ]

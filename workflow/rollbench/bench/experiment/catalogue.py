@@ -1,6 +1,5 @@
 """What the names in a config mean: data sets, learners and protocols, and their joint settings."""
 
-from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +8,7 @@ from rollbench.base.errors import UserError, require
 from rollbench.base.layers import layered, lineage
 from rollbench.base.settings import Settings
 from rollbench.bench.conditions.drawing import Drawing
-from rollbench.bench.experiment.config import Config, Selection, Study
+from rollbench.bench.experiment.config import Config, Study, TargetEntry, Versus, load_config
 from rollbench.bench.experiment.layers import (
     CollectionLayer,
     DatasetEntry,
@@ -17,8 +16,8 @@ from rollbench.bench.experiment.layers import (
     MethodLayer,
     ProtocolEntry,
 )
-from rollbench.bench.experiment.recipes import WITH, Trials, best_elsewhere, published_trials, without_recipe
 from rollbench.bench.jobs.digest import find_module
+from rollbench.bench.runs.orders import WITH, without_recipe
 from rollbench.bench.sources.collection import Collection, Places, TaskCollection
 from rollbench.bench.sources.registry import check_places, collections, loaders, members
 from rollbench.learners.loading import methods
@@ -28,6 +27,12 @@ from rollbench.learners.switches import Training
 #: A protocol that extends no other must state these, lest a default pass for a choice.
 _REQUIRED_OF_PROTOCOL = {"split", "model", "batch", "optimiser", "grid", "epochs", "patience", "choose_by"}
 _NO_COLLECTION, _NO_DATASET, _NO_METHOD = CollectionLayer(), DatasetLayer(), MethodLayer()
+
+
+@cache
+def _built_in(loss: str) -> LossEntry | None:
+    entries = load_config().loss_settings
+    return resolved(entries, loss) if loss in entries else None
 
 
 class Catalogue:
@@ -108,9 +113,8 @@ class Catalogue:
 
     def _check_selections(self) -> None:
         config = self.config
-        targets = (config.quick, config.everything, config.starter, config.wide, config.real, config.versus)
-        selections: list[Config | Selection | Study] = [config, *targets, *config.study_settings.values()]
-        for selection in selections:
+        selections: list[Config | TargetEntry | Versus | Study] = [config, config.versus]
+        for selection in (*selections, *config.targets.values(), *config.study_settings.values()):
             for name in map(self.known_as, selection.datasets):
                 require(
                     "data set", name, [*self.datasets, *(c.name for c in collections().values() if c.members)]
@@ -118,8 +122,17 @@ class Catalogue:
             for key, kind in (("losses", "loss"), ("protocols", "protocol")):
                 for name in getattr(selection, key, ()):
                     require(kind, name, getattr(self, key))
-        for name in config.studies:
-            require("study", name, config.study_settings)
+            for name in getattr(selection, "studies", ()):
+                require("study", name, config.study_settings)
+        for name, study in config.study_settings.items():
+            if study.target:
+                require(f"target of the study {name!r}:", study.target, config.targets)
+        chosen = config.chosen_recipes
+        for choices in (chosen.losses, *chosen.exceptions.values()):
+            for recipe in choices.values():
+                require("recipe in `chosen_recipes`:", recipe, chosen.among)
+        for loss in (*chosen.losses, *chosen.exceptions):
+            require("loss in `chosen_recipes`:", loss, self.losses)
         for name, overrides in config.benchmarks.items():
             require("collection in `benchmarks`:", name, collections())
             collection = collections()[name]
@@ -170,16 +183,13 @@ class Catalogue:
     def is_network(self, learner: str) -> bool:
         return self.entry(learner).is_network
 
+    def chosen_recipe(self, protocol: str, dataset: str, loss: str) -> str | None:
+        """None where the config has no choice that holds."""
+        if (usual := _built_in(loss)) and not usual.trains_like(self.losses[loss]):
+            return None
+        return self.config.chosen_recipes.of(loss, self.family(dataset), self.protocols[protocol].recipes)
+
     @cache  # noqa: B019  (a catalogue lives as long as its process)
-    def _published_trials(self, protocol: str, loss: str) -> Mapping[str, Trials]:
-        return published_trials(loss, self.losses[loss], self.protocols[protocol].recipes)
-
-    @cache  # noqa: B019
-    def advised_recipe(self, protocol: str, dataset: str, loss: str) -> str | None:
-        """None where the published runs cannot choose one."""
-        return best_elsewhere(self._published_trials(protocol, loss), self.family(dataset))
-
-    @cache  # noqa: B019
     def recipe(self, protocol: str, dataset: str, learner: str) -> str:
         """Empty where the protocol offers none, or the learner is no network."""
         if not ((offered := self.protocols[protocol].recipes) and self.is_network(learner)):
@@ -187,11 +197,11 @@ class Catalogue:
         loss, _, named = learner.partition(WITH)
         if named:
             require(f"recipe of the protocol {protocol!r}:", named, offered)
-        return named or self.advised_recipe(protocol, dataset, loss) or offered[0]
+        return named or self.chosen_recipe(protocol, dataset, loss) or offered[0]
 
     def other_recipes(self, protocol: str, dataset: str, loss: str) -> list[str]:
         """The learners that must train beside a loss, so that a recipe can be chosen for it afterwards."""
-        if not self.recipe(protocol, dataset, loss) or self.advised_recipe(protocol, dataset, loss):
+        if not self.recipe(protocol, dataset, loss) or self.chosen_recipe(protocol, dataset, loss):
             return []
         return [f"{loss}{WITH}{recipe}" for recipe in self.protocols[protocol].recipes[1:]]
 

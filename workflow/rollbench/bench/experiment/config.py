@@ -1,11 +1,13 @@
 """The typed config. Its comments become the descriptions of its schema."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Annotated, Any, Literal
+from itertools import chain
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from rollbench.base.errors import require
 from rollbench.base.layers import merged, read_layer
 from rollbench.base.locations import ROOT
 from rollbench.base.mistakes import validated
@@ -18,6 +20,13 @@ from rollbench.learners.named import LossEntry
 from rollbench.tables.reading.options import TableOptions
 
 DEFAULT_CONFIG = ROOT / "config.yaml"
+
+
+_Item = TypeVar("_Item")
+
+
+def unique(*lists: Iterable[_Item]) -> list[_Item]:
+    return list(dict.fromkeys(chain(*lists)))
 
 
 def _each_once(names: list[str]) -> list[str]:
@@ -37,28 +46,48 @@ def injected(noise: Noise) -> list[Condition]:
     return [Condition(kind, rate) for kind in sorted(noise) for rate in sorted(set(noise[kind])) if rate]
 
 
-class Selection(Settings):
+class TargetEntry(Settings):
+    """A benchmark. What it does not state is as at the top of the config."""
+
+    description: str = ""
     datasets: Names = []
+    losses: Names = []
+    protocols: Names = []
+    #: These run beside those of the config's `studies` that name it as their `target`.
+    studies: Names = []
+    #: Whether its four lists are added to the config's, in place of replacing them.
+    adds: bool = False
+    seeds: Seeds | None = None
+    #: Replaces the whole of the config's `noise`.
+    noise: Noise = {}
+    #: In place of injected noise, each data set trains on its reference labels, on its real wrong ones and on
+    #: as many random flips. A source that is not at hand is left out.
+    real_noise: bool = False
+    #: Whether it first says what disk and how many hours it needs, and refuses a disk that is too small.
+    forecast: bool = False
+
+    @property
+    def has_own_sampling(self) -> bool:
+        return self.real_noise or bool(self.seeds) or "noise" in self.model_fields_set
 
 
-class Versus(Selection):
+class Versus(Settings):
+    datasets: Names = []
     #: A part of the published results. By default, the first that has all of `datasets`.
     against: Text | None = None
 
 
-class Additions(Selection):
-    protocols: Names = []
+class ChosenRecipes(Settings):
+    #: The choices hold for a protocol that offers just these `recipes`.
+    among: Names = []
+    #: By loss. A built-in loss whose settings you change is offered every recipe again.
+    losses: dict[str, Text] = {}
+    #: By loss, and then by family of data.
+    exceptions: dict[str, dict[str, Text]] = {}
 
-
-class Contest(Additions):
-    losses: Names = []
-    seeds: Seeds = 3
-
-
-class Benchmark(Contest):
-    """A target that states a whole grid of its own."""
-
-    noise: Noise = {}
+    def of(self, loss: str, family: str, offered: list[str]) -> str | None:
+        chosen = self.exceptions.get(loss, {}).get(family, self.losses.get(loss))
+        return chosen if set(offered) == set(self.among) else None
 
 
 class CollectionOverrides(Settings):
@@ -74,9 +103,9 @@ class Study(Settings):
     losses: SomeNames
     #: By default `controlled`, or those of its target.
     protocols: Names = []
-    #: With `wide`, it takes that target's data sets, seeds and noise. Otherwise a learner that only studies
-    #: need runs on clean labels and at `analysis.noise_rate`, or else the highest symmetric rate.
-    target: Literal["wide"] | None = None
+    #: With one of `targets`, it takes that target's data sets, seeds and noise. Otherwise a learner that only
+    #: studies need runs on clean labels and at `analysis.noise_rate`, or else the highest symmetric rate.
+    target: Text | None = None
     #: By default, the selected tables.
     datasets: Names = []
     #: Adds the figure of ROLL's gradient against the score.
@@ -107,12 +136,9 @@ class Config(Settings):
     #: Your own data. Every table joins `datasets`.
     tables: dict[FolderName, TableOptions] = {}
 
-    #: This and the next five say what the targets of those names run.
-    quick: Selection = Selection()
-    everything: Additions = Additions()
-    starter: Benchmark = Benchmark()
-    wide: Benchmark = Benchmark()
-    real: Contest = Contest()
+    #: Each is a target of Snakemake, and writes to results/NAME. A key `NAME` at the top of a config is short
+    #: for `targets.NAME`.
+    targets: dict[FolderName, TargetEntry] = {}
     versus: Versus = Versus()
 
     #: Local copies, which spare a download.
@@ -135,14 +161,29 @@ class Config(Settings):
     loss_settings: dict[FolderName, LossEntry] = {}
     protocol_settings: dict[FolderName, ProtocolEntry]
     study_settings: dict[FolderName, Study] = {}
+    chosen_recipes: ChosenRecipes = ChosenRecipes()
     analysis: Analysis = Analysis()
 
+    def selected(self, entry: TargetEntry, key: Literal["datasets", "losses", "protocols"]) -> list[str]:
+        usual = [*self.datasets, *self.tables] if key == "datasets" else getattr(self, key)
+        if key not in entry.model_fields_set:
+            return usual
+        return unique(usual if entry.adds else [], getattr(entry, key))
+
     def protocols_of(self, study: Study) -> list[str]:
-        return study.protocols or (self.wide.protocols if study.target else ["controlled"])
+        usual = self.selected(self.targets[study.target], "protocols") if study.target else ["controlled"]
+        return study.protocols or usual
 
 
 def checked(config: Mapping[str, Any]) -> Config:
-    return validated(Config, merged({"loss_settings": named.built_in()}, config))
+    stated = config.get("targets")
+    targets = {*_default_config()["targets"], *(stated if isinstance(stated, Mapping) else ())}
+    for key in config:
+        require("config key", key, [*Config.model_fields, *targets])
+    settings = {key: value for key, value in config.items() if key in Config.model_fields}
+    in_short = {key: value or {} for key, value in config.items() if key not in settings}
+    layers = [{"loss_settings": named.built_in()}, settings, {"targets": in_short} if in_short else {}]
+    return validated(Config, merged(*layers))
 
 
 @cache

@@ -13,7 +13,7 @@ from rollbench.bench.conditions.condition import MATCHED, Condition
 from rollbench.bench.conditions.drawing import SplitJob
 from rollbench.bench.experiment import published
 from rollbench.bench.experiment.catalogue import Catalogue
-from rollbench.bench.experiment.config import CollectionOverrides, injected
+from rollbench.bench.experiment.config import CollectionOverrides, TargetEntry, injected
 from rollbench.bench.experiment.preparations import prepared_file
 from rollbench.bench.experiment.reproduction import reproduction
 from rollbench.bench.jobs.digest import code_digest, installed_version
@@ -27,11 +27,11 @@ _FEWEST_JOBS = 4
 #: The learners of a job name a folder.
 _LONGEST_NAME = 240
 
-#: The names of a grid's seeds and conditions. `main` is the config's own, and `study` a part of that.
-#: `versus` is `wide`'s, and the last two are the published ones, with no more seeds than `main` has.
-SAMPLINGS = ("main", "study", "starter", "wide", "real", "versus", "published", "rerun")
-#: Runs of these must have the very data and splits of the published ones.
-_LIKE_FOR_LIKE = ("versus", "published")
+#: A sampling names a job's seeds and conditions. `main` is the config's own, and `study` a part of that.
+#: `rerun` is the published one, with no more seeds than `main` has. Any other names an entry of `targets`.
+MAIN, STUDY, RERUN = "main", "study", "rerun"
+#: In front of a sampling, this asks for the very data and splits of the published runs.
+AGAINST = "against-"
 
 
 class Packet(NamedTuple):
@@ -58,30 +58,34 @@ class Grid:
     def sampling_of(self, protocol: str, loss: str) -> str:
         """This follows from the config alone, never from the target, so that all targets share their runs."""
         config = self.config
-        is_compared = loss in config.losses and protocol in (*config.protocols, *config.everything.protocols)
+        alike = [entry for entry in (TargetEntry(), *config.targets.values()) if not entry.has_own_sampling]
+        is_compared = any(
+            loss in config.selected(entry, "losses") and protocol in config.selected(entry, "protocols")
+            for entry in alike
+        )
         timed = [study for study in config.study_settings.values() if study.timed]
         is_timed = any(loss in s.losses and protocol in config.protocols_of(s) for s in timed)
-        return "main" if is_compared or is_timed else "study"
+        return MAIN if is_compared or is_timed else STUDY
 
     def _seeds_and_conditions(
         self, protocol: str, dataset: str, sampling: str
     ) -> tuple[int, list[Condition]]:
         config, collection = self.config, self.catalogue.loader(dataset)
         own = config.benchmarks.get(collection.name, CollectionOverrides())
-        if sampling in ("published", "rerun"):
-            seeds, conditions = published.seeds_and_conditions(protocol, dataset)
-            return min(seeds, own.seeds or config.seeds), conditions
-        if sampling == "real":
+        sampling = sampling.removeprefix(AGAINST)
+        require("sampling", sampling, [MAIN, STUDY, RERUN, *config.targets])
+        target = config.targets.get(sampling, TargetEntry())
+        seeds = target.seeds or own.seeds or config.seeds
+        if sampling == RERUN:
+            most, conditions = published.seeds_and_conditions(protocol, dataset)
+            return min(seeds, most), conditions
+        if target.real_noise:
             has_reference = collection.real_labels != collection.as_given
             names = [collection.as_given, *([str(collection.real_labels), MATCHED] if has_reference else [])]
-            return config.real.seeds, [Condition(name) for name in names]
-        if sampling in ("main", "study"):
-            seeds = own.seeds or config.seeds
-            noise = injected(own.noise if "noise" in own.model_fields_set else config.noise)
-        else:
-            target = config.starter if sampling == "starter" else config.wide
-            seeds, noise = target.seeds, injected(target.noise)
-        if sampling == "study":
+            return seeds, [Condition(name) for name in names]
+        stated = (layer.noise for layer in (target, own) if "noise" in layer.model_fields_set)
+        noise = injected(next(stated, config.noise))
+        if sampling == STUDY:
             symmetric = [condition for condition in noise if condition.noise == "symmetric"]
             noise = [c for c in symmetric if c.rate == config.analysis.noise_rate] or symmetric[-1:]
         label_sets = own.label_sets if "label_sets" in own.model_fields_set else collection.default_label_sets
@@ -170,14 +174,11 @@ class Grid:
                 checkpoint_seconds=config.checkpoint_seconds,
                 loss_path=list(self.catalogue.loss_folders),
             ),
-            published=published.yardstick(protocol, dataset) if sampling in _LIKE_FOR_LIKE else None,
+            published=published.yardstick(protocol, dataset) if sampling.startswith(AGAINST) else None,
         )
 
     def threads(self, protocol: str, dataset: str) -> int:
         return self.catalogue.switches(protocol, dataset).threads
-
-    def published_file(self, sampling: str) -> list[str]:
-        return [str(PUBLISHED)] if sampling in _LIKE_FOR_LIKE else []
 
     @cache  # noqa: B019
     def trainer_check_file(self, protocol: str) -> str:
@@ -191,14 +192,11 @@ class Grid:
         return f"results/checks/{protocol}/{fingerprint(deciding)}.json"
 
     def checks_before(self, protocol: str, sampling: str) -> list[str]:
-        return [self.trainer_check_file(protocol)] if sampling in _LIKE_FOR_LIKE else []
+        return [self.trainer_check_file(protocol)] if sampling.startswith(AGAINST) else []
 
     @cache  # noqa: B019
     def bundle(self, packet: Packet) -> Bundle:
         return wanted_bundle(f"results/trained/{'/'.join(packet)}/{self.training_job(*packet).version}")
-
-    def files_of_one(self, protocol: str, dataset: str, loss: str, block: str) -> list[str]:
-        return self.bundle(Packet(protocol, dataset, self.sampling_of(protocol, loss), block, loss)).files
 
     def packets(self, wanted: dict[tuple[str, str, str], list[str]]) -> Iterator[Packet]:
         """Jobs for the learners that are wanted, by protocol, data set and sampling.

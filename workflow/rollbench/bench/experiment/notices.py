@@ -12,9 +12,8 @@ from rollbench.base.wording import how_to_install, listed
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import load_config
 from rollbench.bench.experiment.preparations import preparation_of
-from rollbench.bench.experiment.recipes import without_recipe
 from rollbench.bench.jobs.digest import defines_callable, find_module
-from rollbench.bench.runs.orders import Order, TrainingJob
+from rollbench.bench.runs.orders import Order, TrainingJob, without_recipe
 from rollbench.bench.runs.shelf import contents_of, damaged_files, versions_of
 from rollbench.bench.sources.inputs import DOWNLOAD_FOLDER
 from rollbench.bench.sources.jobs import Preparation

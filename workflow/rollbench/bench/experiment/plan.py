@@ -9,11 +9,6 @@ from rollbench.base.settings import Settings, Share
 from rollbench.bench.about import About
 from rollbench.learners.switches import Switches
 
-#: The part of the published results that has the wide benchmark.
-WIDE = "wide"
-#: The target, and the part, with labels that were really got wrong.
-REAL = "real"
-
 
 class Analysis(Settings):
     #: The level of every test. Intervals are at 1 - alpha.
@@ -114,7 +109,7 @@ class Plan(Settings):
     config: dict[str, JsonValue] = {}
     #: Learners of the target that did not run, since their extra is not installed.
     skipped: list[str] = []
-    #: Whether these are runs of `real`, or runs that are set against those. They have a report of their own.
+    #: Whether these runs, or those that they are set against, have real noise. They get their own report.
     real_noise: bool = False
     #: The sources of the target that were not at hand, each with how to get it.
     absent: dict[str, str] = {}
@@ -123,6 +118,11 @@ class Plan(Settings):
     #: The version of roll-bench that aggregated the runs, and the day.
     version: str = ""
     date: str = ""
+
+    @property
+    def is_of_a_named_target(self) -> bool:
+        """Whether `scope` is an entry of the config's `targets`."""
+        return self.scope not in ("all", "versus", "slice", "rerun", "folder")
 
     def plain_protocol(self, name: str) -> str:
         """That of its first recipe, if a study ran under it. Otherwise the protocol itself."""

@@ -1,19 +1,29 @@
 """The published results as a yardstick: for one's own losses, and for a rerun. They come in parts."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from rollbench.base.errors import UserError, require, suggest
+from rollbench.base.layers import layered, lineage
 from rollbench.base.locations import PUBLISHED
-from rollbench.base.stamped import read_table
+from rollbench.base.stamped import read_stamp, read_table
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.describing import switches_of
-from rollbench.bench.experiment.plan import REAL, WIDE, Plan, PlannedDataset
-from rollbench.bench.experiment.recipes import entry_in, published_plans
-from rollbench.bench.runs.orders import Yardstick
+from rollbench.bench.experiment.plan import Plan, PlannedDataset, plans_in
+from rollbench.bench.runs.orders import Yardstick, run_name
 from rollbench.learners.named import LossEntry
+
+
+def entry_in(plan: Plan, loss: str) -> LossEntry | None:
+    """What a learner's name meant in a plan's own config."""
+    stated = plan.config.get("loss_settings")
+    if not (isinstance(stated, dict) and any(learner.name == loss for learner in plan.losses)):
+        return None
+    entries = {name: LossEntry.model_validate(entry) for name, entry in stated.items()}
+    return layered(LossEntry, *lineage("loss", entries, loss))
 
 
 class Part(NamedTuple):
@@ -24,6 +34,10 @@ class Part(NamedTuple):
     def datasets(self) -> dict[str, PlannedDataset]:
         """Those on which its learners are ranked."""
         return {data.name: data for data in self.plan.datasets if data.main and not data.left_out}
+
+    def without_left_out(self, datasets: list[str]) -> list[str]:
+        left_out = {data.name for data in self.plan.datasets if data.left_out}
+        return [name for name in datasets if name not in left_out]
 
     @property
     def losses(self) -> list[str]:
@@ -42,7 +56,7 @@ class Part(NamedTuple):
 
 @cache
 def parts() -> dict[str, Part]:
-    return {name: Part(name, plan) for name, plan in published_plans().items()}
+    return {name: Part(name, plan) for name, plan in plans_in(read_stamp(PUBLISHED)).items()}
 
 
 def named_part(name: str) -> Part:
@@ -50,10 +64,10 @@ def named_part(name: str) -> Part:
     return parts()[name]
 
 
-def part_with(datasets: list[str], name: str | None, wide_first: bool) -> Part:
-    """The part of that name, or else the first that has all these data sets."""
+def part_with(datasets: list[str], name: str | None, protocols: Sequence[str] = ()) -> Part:
+    """The part of that name, or else the first with all these data sets, if possible under `protocols`."""
     candidates = [named_part(name)] if name else list(parts().values())
-    candidates.sort(key=lambda part: (part.name == REAL, (part.name == WIDE) != wide_first))
+    candidates.sort(key=lambda part: all(one.name not in protocols for one in part.plan.protocols))
     for part in candidates:
         if part.datasets.keys() >= set(datasets):
             return part
@@ -76,25 +90,28 @@ def part_with(datasets: list[str], name: str | None, wide_first: bool) -> Part:
 
 
 @cache
-def _runs() -> dict[tuple[str, str], set[tuple[Condition, int]]]:
-    columns = read_table(PUBLISHED, ["protocol", "dataset", "noise", "noise_rate", "seed"])[0].to_pydict()
-    found = defaultdict(set)
-    for protocol, dataset, noise, rate, seed in zip(*columns.values(), strict=True):
-        found[protocol, dataset].add((Condition.of(noise, rate), seed))
+def _splits() -> dict[tuple[str, str], dict[tuple[str, float, int], str]]:
+    """By protocol and data set, and then by noise, rate and seed: the checksum of the rows and labels."""
+    columns = ["protocol", "dataset", "noise", "noise_rate", "seed", "split_checksum"]
+    found: dict = defaultdict(dict)
+    distinct = read_table(PUBLISHED, columns)[0].group_by(columns).aggregate([]).select(columns)
+    for protocol, dataset, *run, checksum in zip(*distinct.to_pydict().values(), strict=True):
+        found[protocol, dataset][tuple(run)] = checksum
     return found
 
 
 def seeds_and_conditions(protocol: str, dataset: str) -> tuple[int, list[Condition]]:
-    if not (runs := _runs().get((protocol, dataset))):
+    if not (runs := _splits().get((protocol, dataset))):
         raise UserError(f"There are no published results on {dataset} under the protocol {protocol!r}.")
-    conditions = sorted({condition for condition, _ in runs}, key=lambda condition: condition.reading_order)
-    return 1 + max(seed for _, seed in runs), conditions
+    conditions = sorted({Condition.of(noise, rate) for noise, rate, _ in runs}, key=lambda c: c.reading_order)
+    return 1 + max(seed for *_, seed in runs), conditions
 
 
 def yardstick(protocol: str, dataset: str) -> Yardstick:
     abouts = (part.datasets[dataset].about for part in parts().values() if dataset in part.datasets)
     identity = next((about[protocol].identity for about in abouts if protocol in about), "")
-    return Yardstick(file=str(PUBLISHED), data=identity)
+    runs = sorted(_splits().get((protocol, dataset), {}).items())
+    return Yardstick(data=identity, splits={run_name(*run): checksum for run, checksum in runs})
 
 
 def losses_to_train(catalogue: Catalogue, part: Part, protocols: list[str], datasets: list[str]) -> list[str]:
@@ -106,8 +123,8 @@ def losses_to_train(catalogue: Catalogue, part: Part, protocols: list[str], data
             if ours != (part.datasets[dataset].switches.get(protocol), recipes.get(protocol)):
                 raise UserError(
                     f"On {dataset}, the protocol {protocol!r} is not the one behind the published results. "
-                    "Leave `protocol_settings`, `dataset_settings` and `wide` as they come, or train every "
-                    "learner yourself."
+                    "Leave `protocol_settings`, `dataset_settings` and `targets` as they come, or train "
+                    "every learner yourself."
                 )
     own = [name for name in catalogue.config.losses if not part.has_runs_of(name, catalogue.losses[name])]
     if not own:

@@ -1,17 +1,19 @@
 """The inputs and settings of the jobs from aggregation on, by the folder of their report."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from rollbench.base.files import checksum, fingerprint
 from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.base.terminal import tell
+from rollbench.bench.experiment.config import unique
 from rollbench.bench.experiment.forecast import forecast
 from rollbench.bench.experiment.grid import Grid
 from rollbench.bench.experiment.notices import NOTE, PAGE, check_changed_learners, notices, of_skipped
 from rollbench.bench.experiment.plan import AggregateJob, Aggregation, ReportJob
 from rollbench.bench.experiment.target_plan import plan_of
-from rollbench.bench.experiment.targets import Target, unique
+from rollbench.bench.experiment.targets import Target
 from rollbench.bench.jobs.digest import code_digest
 from rollbench.bench.runs.bundle import MANIFEST, Bundle, last_edition
 from rollbench.bench.runs.orders import TrainingJob
@@ -21,17 +23,20 @@ PLANS = Path(".snakemake/plans")
 
 
 class Reports:
-    """Nothing here writes a file. Only the Snakemake that the user started should `speak`."""
+    """Nothing here writes a file. Only the Snakemake that the user started should `speak`.
 
-    def __init__(self, grid: Grid, speak: bool = True) -> None:
-        self.grid, self.speak = grid, speak
+    `will_run` says whether jobs will follow, which Snakemake knows only after it has read the rules.
+    """
+
+    def __init__(self, grid: Grid, speak: bool = True, will_run: Callable[[], bool] = lambda: False) -> None:
+        self.grid, self.speak, self._will_run = grid, speak, will_run
         #: The pages that this call of Snakemake is about, and the training jobs that they still lack.
         self.pages: list[Path] = []
         self.to_train: list[TrainingJob] = []
 
     @cache  # noqa: B019  (this lives as long as its process)
     def target(self, folder: str) -> Target:
-        return Target(self.grid, folder)
+        return Target(self.grid, folder, ask_hosts=self._will_run())
 
     @cache  # noqa: B019
     def bundles(self, folder: str) -> list[Bundle]:
@@ -45,7 +50,7 @@ class Reports:
             if target.skipped:
                 lines.append(of_skipped(self.grid.catalogue, target.skipped))
             lines += [f"This leaves out {source}. {remedy}" for source, remedy in target.absent.items()]
-            if target.scope == "everything":
+            if target.entry.forecast:
                 lines += forecast(self.grid, to_train)
             for line in lines:
                 tell(NOTE + line)

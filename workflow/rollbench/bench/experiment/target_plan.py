@@ -1,6 +1,7 @@
 """The plan of a target: all that the analysis and the report will know of it."""
 
 from rollbench.bench.experiment.budgets import grid_size
+from rollbench.bench.experiment.config import unique
 from rollbench.bench.experiment.describing import (
     describe_collections,
     describe_dataset,
@@ -10,8 +11,8 @@ from rollbench.bench.experiment.describing import (
 )
 from rollbench.bench.experiment.plan import Plan, PlannedStudy
 from rollbench.bench.experiment.preparations import prepared_file
-from rollbench.bench.experiment.recipes import without_recipe
-from rollbench.bench.experiment.targets import Target, unique
+from rollbench.bench.experiment.targets import Target
+from rollbench.bench.runs.orders import without_recipe
 
 #: Keys that say where things are on this machine, and decide no result.
 _PLACES = {"sources", "mirrors", "loss_path", "checkpoint_seconds", "jobs_per_gpu", "learners_per_job"}
@@ -51,7 +52,7 @@ def plan_of(target: Target) -> Plan:
             for name, study in target.studies.items()
         ],
         skipped=target.skipped,
-        real_noise=target.has_real_noise,
+        real_noise=target.entry.real_noise,
         absent=target.absent,
         analysis=catalogue.config.analysis,
         gradients=next(iter(target.gradients), None),

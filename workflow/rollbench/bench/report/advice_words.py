@@ -165,10 +165,7 @@ def _to_decide(advice: Advice) -> str:
         return "Run it on the whole data set. This sample is not a random one."
     if not panel.collections[0].pooled:
         return "Run more seeds: raise `seeds` under `benchmarks` in the config."
-    more = "`snakemake --cores 2 wide` runs many more tables. " * (
-        panel.results.plan.scope != "wide" and not panel.results.part
-    )
-    return f"{more}`roll-bench compare FILE --target COLUMN` tries the learners on your own table."
+    return "Add more tables, or try the learners on your own with `roll-bench compare FILE --target COLUMN`."
 
 
 def recommendation(ranking: Ranking) -> Statement:

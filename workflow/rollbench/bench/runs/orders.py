@@ -1,10 +1,19 @@
 """What a training job is asked for. Light enough to import while the Snakefile is parsed."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from rollbench.base.errors import UserError
 from rollbench.base.files import fingerprint
 from rollbench.base.settings import Settings
 from rollbench.learners.switches import Resources, Training
+
+#: A loss with no chosen recipe also trains as `loss@recipe`, for each recipe but the first.
+WITH = "@"
+
+
+def without_recipe(learner: str) -> str:
+    return learner.partition(WITH)[0]
 
 
 def run_name(noise: str, noise_rate: float, seed: int) -> str:
@@ -30,11 +39,24 @@ class Order(Settings):
 
 
 class Yardstick(Settings):
-    """Published metrics, on whose very data and splits the runs must train."""
+    """The data and splits of published runs, on which a job's own must train too."""
 
-    file: str
-    #: The `identity` of their data.
+    #: The `identity` of the data.
     data: str
+    #: The checksum of each run's rows and labels, by its name.
+    splits: dict[str, str]
+
+    def check(self, dataset: str, identity: str, splits: Mapping[str, str]) -> None:
+        if identity != self.data:
+            differs = "its rows or features differ"
+        elif not splits or not splits.items() <= self.splits.items():
+            differs = "its splits, seeds or noise differ"
+        else:
+            return
+        raise UserError(
+            f"{dataset} cannot be set against the published results: {differs} from theirs. "
+            "Leave `sources`, `dataset_settings` and `targets` as they come, or train every learner yourself."
+        )
 
 
 class TrainingJob(Settings):

@@ -19,7 +19,6 @@ from rollbench.bench.conditions.runs import NoisyRun, read_runs, why_left_out
 from rollbench.bench.jobs.job import Job, collecting_paused
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.runs import run_records, shelf
-from rollbench.bench.runs.as_published import check_as_published
 from rollbench.bench.runs.bundle import MANIFEST, Bundle, Manifest
 from rollbench.bench.runs.orders import Order, TrainingJob, run_name
 from rollbench.learners.data import Run
@@ -47,7 +46,7 @@ def run(settings: TrainingJob, job: Job) -> None:
     checksums = {name: run.checksum() for name, run in runs.items()}
     data = Prepared.load(settings.prepared, settings.task)
     if settings.published:
-        check_as_published(settings, data.about, checksums)
+        settings.published.check(settings.dataset, data.about.identity, checksums)
 
     records, trainings = {}, {}
     # A blend goes first, so that its members need not train again by themselves.

@@ -49,7 +49,7 @@ def _emotions(language: str, code: str) -> TextSet:
         readers.read_brighter,
         readers.EMOTIONS,
         *_ONE_RATER,
-        "BRIGHTER, by Muhammad et al. 2025 (CC BY 4.0).",
+        "BRIGHTER, by Muhammad et al. 2025 (for research only, and not to be redistributed).",
         english=False,
     )
 
