@@ -96,7 +96,5 @@ def test_versus_trains_only_ones_own_learner_under_the_published_labels(config):
     assert (target.losses, target.protocols, list(target.absent)) == (["mine"], ["tuned-brief"], ["jira"])
     (packet,) = target.packets
     splits = grid.split_job(*packet[:4])
-    assert ([one.noise for one in splits.conditions], splits.seeds) == (
-        ["clean", "given", "matched"],
-        [0, 1, 2],
-    )
+    assert [one.noise for one in splits.conditions] == ["clean", "given", "matched"]
+    assert splits.seeds == list(range(config["real"]["seeds"]))

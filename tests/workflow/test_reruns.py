@@ -17,7 +17,7 @@ from rollbench.base.errors import DamagedError
 
 CODE = "workflow/rollbench"
 MINE = "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean()\n"
-RECIPES = """
+IDENTITIES = """
 import sys
 sys.path[:0] = [".", "workflow"]
 from rollbench.bench.experiment import catalogue, config, grid, preparations
@@ -218,50 +218,52 @@ def test_other_code_is_announced_with_the_command_that_needs_no_training(project
     assert "4 finished runs came from other code" in printed and "roll-bench report results" in printed
 
 
-def recipes(project):
+def identities(project):
     return set(
-        subprocess.check_output([sys.executable, "-c", RECIPES], cwd=project.folder, text=True).splitlines()
+        subprocess.check_output(
+            [sys.executable, "-c", IDENTITIES], cwd=project.folder, text=True
+        ).splitlines()
     )
 
 
 def test_moving_or_renaming_a_module_trains_nothing(project):
-    before, code = recipes(project), project.folder / CODE
+    before, code = identities(project), project.folder / CODE
     (code / "elsewhere").mkdir()
     (code / "elsewhere/__init__.py").write_text('"""A new room."""')
     (code / "learners/neural/fit.py").rename(code / "elsewhere/trainer.py")
     (code / "learners/neural/mlp_kernels.py").rename(code / "learners/neural/a_kernels.py")
-    (code / "features/pixels.py").rename(code / "elsewhere/decoding.py")
+    (code / "embedding/pixels.py").rename(code / "elsewhere/decoding.py")
     renamed = {
         "learners.neural.fit ": "elsewhere.trainer ",
         "mlp_kernels": "a_kernels",
-        "features.pixels ": "elsewhere.decoding ",
+        "embedding.pixels ": "elsewhere.decoding ",
     }
     for path in code.rglob("*.py"):
         source = path.read_text()
         for old, new in renamed.items():
             source = source.replace(old, new)
         path.write_text(source)
-    assert recipes(project) == before
+    assert identities(project) == before
 
 
 def test_code_reruns_only_what_uses_it(project):
-    before = recipes(project)
+    before = identities(project)
     for files, expected in {
-        ("learners/neural/losses/focal.py", "learners/neural/image_models.py", "reporting/page.py"): set(),
+        ("learners/neural/losses/focal.py", "learners/neural/image_models.py", "bench/report/page.py"): set(),
         (
-            "sources/download.py",
-            "sources/collections/keel.py",
-            "conditions/noise.py",
-            "runs/train.py",
+            "bench/sources/download.py",
+            "bench/sources/collections/keel.py",
+            "bench/conditions/noise.py",
+            "bench/runs/train.py",
         ): set(),
         ("learners/neural/losses/gce.py",): {"gce"},
         ("../../roll/losses.py",): {"roll-aoc"},
         ("learners/neural/fit.py",): {"gce", "roll-aoc"},
-        ("learners/forest.py", "features/embedder.py"): {"forest", "embedding"},
+        ("learners/forest.py", "embedding/embedder.py"): {"forest", "embedding"},
     }.items():
         for file in files:
             with (project.folder / CODE / file).open("a") as source:
                 source.write("CHANGED = True\n")
-        after = recipes(project)
+        after = identities(project)
         assert {line.split()[0] for line in after - before} == expected, files
         before = after

@@ -64,7 +64,8 @@ def _plan_from_names(found: list[Found]) -> Plan:
     catalogue = Catalogue(load_config())
     config = catalogue.config
     pairs = {(one.protocol, one.loss) for one in found}
-    compared = {name for one in (config, *config.targets.values()) for name in (*one.losses, *one.protocols)}
+    compared = {*config.losses, *config.protocols}
+    compared |= {name for entry in config.targets.values() for name in (*entry.losses, *entry.protocols)}
     # Without runs under recipes, those under the plain protocol are the benchmark, and no study of it.
     with_recipes = {name: entry.recipes[0] for name, entry in catalogue.protocols.items() if entry.recipes}
     if with_recipes.keys().isdisjoint(protocol for protocol, _ in pairs):
