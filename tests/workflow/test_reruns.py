@@ -219,11 +219,8 @@ def test_other_code_is_announced_with_the_command_that_needs_no_training(project
 
 
 def identities(project):
-    return set(
-        subprocess.check_output(
-            [sys.executable, "-c", IDENTITIES], cwd=project.folder, text=True
-        ).splitlines()
-    )
+    printed = subprocess.check_output([sys.executable, "-c", IDENTITIES], cwd=project.folder, text=True)
+    return set(printed.splitlines())
 
 
 def test_moving_or_renaming_a_module_trains_nothing(project):
