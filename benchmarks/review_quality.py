@@ -27,14 +27,14 @@ from rollbench.bench.analysis.checked_labels import Interval
 from rollbench.bench.conditions.splits import TooFewError
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import load_config
-from rollbench.model.calibration import calibrate, f1_threshold
-from rollbench.model.held_out import HeldOut
+from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.fitting.suspects import suspects
 from rollbench.model.review import design
 from rollbench.model.review.recalibration import for_the_truth
 from rollbench.model.review.strata import Strata, first_guess
 from rollbench.model.review.truth import Truth
 from rollbench.model.section import precision_bounds
-from rollbench.model.suspects import suspects
 
 CHECKS = 200
 FIGURES = ["wrong_labels", "precision", "recall"]

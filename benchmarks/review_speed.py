@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rollbench.model import held_out
-from rollbench.model.calibration import f1_threshold
+from rollbench.model.fitting import held_out
+from rollbench.model.fitting.calibration import f1_threshold
 from rollbench.model.origin import Origin
 from rollbench.tables.own_table import load
 from rollbench.tables.reading.options import TableOptions

@@ -16,8 +16,8 @@ from rollbench.bench.experiment.preparations import form_of
 from rollbench.bench.prepared import Prepared
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources, Training
-from rollbench.model.alignment import on_one_scale
-from rollbench.model.folds import scoring_folds
+from rollbench.model.fitting.alignment import on_one_scale
+from rollbench.model.fitting.folds import scoring_folds
 
 #: So much of a task is the user's table, and the rest plays the new rows.
 SHARE, MOST_ROWS = 0.75, 6000

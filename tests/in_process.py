@@ -1,8 +1,6 @@
 """Running a target's jobs in this process and the working folder, which spares Snakemake's time."""
 
-import json
 import re
-from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -61,12 +59,6 @@ def run_target(*layers, folder="results", check_trainer=False, **config):
     write_text(reports.plan_file(folder), reports.aggregation(folder).model_dump_json())
     aggregate.run(reports.aggregate_job(folder), Job(Path(folder, "metrics.parquet")))
     return pd.read_parquet(f"{folder}/metrics.parquet")
-
-
-def train_here(folder, cores):
-    """Stands in for `workflow_run.train_and_report`, and draws no figures."""
-    with chdir(folder):
-        run_target(json.loads(Path("compare.json").read_text()))
 
 
 def runs_trained(log):

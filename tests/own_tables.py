@@ -1,4 +1,4 @@
-"""A user's table with known wrong labels, and models refitted on it without the workflow."""
+"""A user's table with known wrong labels, and models fitted on it."""
 
 import json
 
@@ -8,8 +8,9 @@ from small_runs import training_of
 
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
-from rollbench.model.refit import refit
-from rollbench.tables.own_table import load
+from rollbench.model.fitting.choices import Choices
+from rollbench.model.fitting.fit import fit
+from rollbench.tables import own_table
 from rollbench.tables.reading.options import TableOptions
 
 _CHEAP = {"forest": {"trees": 10}, "boosting": {"rounds": 20}}
@@ -36,9 +37,9 @@ def loans(rows=500, seed=0, flipped=0.0, signal=2.0):
     return table.assign(status=np.where(given, "bad", "ok"))
 
 
-def prepared(table, folder, **options):
+def as_table(table, folder, **options):
     table.drop(columns="truth").to_csv(folder / "loans.csv", index=False)
-    return load(TableOptions(path=str(folder / "loans.csv"), target="status", **options))
+    return own_table.read(TableOptions(path=str(folder / "loans.csv"), target="status", **options))
 
 
 def cheap_learner(name):
@@ -46,8 +47,9 @@ def cheap_learner(name):
     return build_learner(training_of(name, **changes), Resources())
 
 
-def refitted(name, data):
-    return refit(name, cheap_learner(name), data, lambda done, total: None)
+def fitted(name, table):
+    cheap = {name: {"params": _CHEAP[name]}} if name in _CHEAP else {}
+    return fit(table, Choices(losses=[name], loss_settings=cheap))
 
 
 def tickets(

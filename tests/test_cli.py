@@ -38,8 +38,9 @@ from rollbench.bench.experiment.budgets import check_equal_budgets
 from rollbench.bench.prepared import Prepared
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
-from rollbench.model import own_losses, results_folder, study, winner, workflow_run
-from rollbench.model.packing import UnsavableError
+from rollbench.model import results_folder, study, winner, workflow_run
+from rollbench.model.fitting import own_losses
+from rollbench.model.predicting.packing import UnsavableError
 from rollbench.tables.reading.options import TableOptions
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))

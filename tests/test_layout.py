@@ -8,7 +8,7 @@ from rollbench.bench.jobs import digest
 
 PACKAGE = ROOT / "workflow/rollbench"
 #: The shared floor, from the bottom up.
-FLOOR = ["base", "stats", "embedding", "tables", "learners"]
+FLOOR = ["base", "stats", "pages", "embedding", "learners", "tables"]
 WINGS = ["model", "bench"]
 BENCH = ["jobs", "sources", "conditions", "runs", "experiment", "analysis", "thesis", "report"]
 

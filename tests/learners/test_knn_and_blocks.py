@@ -13,7 +13,7 @@ from rollbench.bench.prepared import Prepared
 from rollbench.learners.data import TEST, TRAIN
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources, Training
-from rollbench.model.packing import pack, unpack
+from rollbench.model.predicting.packing import pack, unpack
 from rollbench.stats.auc import auc
 
 LABELS = (np.arange(300) % 4 == 0).astype(np.int8)

@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from rollbench.model import estimate
-from rollbench.model.estimate import honest_estimate
+from rollbench.model.fitting import estimate
+from rollbench.model.fitting.estimate import honest_estimate
 
 
 def scores_of(signals, seed, rows=200, seeds=3):

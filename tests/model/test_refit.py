@@ -11,11 +11,11 @@ from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_sco
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.learners.data import TRAIN, VALIDATION
-from rollbench.model import folds
-from rollbench.model.calibration import calibrate, f1_threshold
-from rollbench.model.packing import UnsavableError
+from rollbench.model.fitting import folds
+from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.suspects import KINDS, suspects
+from rollbench.model.predicting.packing import UnsavableError
 from rollbench.model.refit import refit
-from rollbench.model.suspects import KINDS, suspects
 
 
 def random_table(seed):

@@ -16,8 +16,8 @@ from own_tables import loans, prepared, refitted
 from rollbench import load_model
 from rollbench.base.errors import UserError
 from rollbench.cli.prediction import predict_file
-from rollbench.model import packing
-from rollbench.model.reasons import shares_by_column
+from rollbench.model.predicting import packing
+from rollbench.model.predicting.reasons import shares_by_column
 from rollbench.tables.reading.options import FileOptions
 
 STORED = Path(__file__).parent / "version-1"

@@ -16,7 +16,7 @@ from rollbench.bench.prepared import Prepared
 from rollbench.learners.data import TEST, TRAIN
 from rollbench.learners.summaries import fit_digests
 from rollbench.learners.summarising import fit_runs
-from rollbench.model.folds import scoring_folds
+from rollbench.model.fitting.folds import scoring_folds
 from rollbench.tables import own_table
 from rollbench.tables.columns import image_column, text_column
 from rollbench.tables.columns.codes import look_like_codes

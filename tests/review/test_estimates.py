@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from rollbench.model.calibration import f1_threshold
-from rollbench.model.held_out import HeldOut
+from rollbench.model.fitting.calibration import f1_threshold
+from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.review import design, posterior
 from rollbench.model.review.recalibration import for_the_truth
 from rollbench.model.review.strata import Strata, first_guess

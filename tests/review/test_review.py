@@ -21,7 +21,8 @@ from rollbench import UserError
 from rollbench.base.files import write_text
 from rollbench.base.locations import ROOT
 from rollbench.bench.analysis.model_section import ModelSection
-from rollbench.model import held_out, winner
+from rollbench.model import winner
+from rollbench.model.fitting import held_out
 from rollbench.model.origin import Origin
 from rollbench.model.review import checking_page
 from rollbench.model.review.answers import read_rows

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rollbench.base.mixed import dense_of
+from rollbench.bench.sources.collections.user_tables import as_prepared
 from rollbench.tables import own_table
 from rollbench.tables.reading.options import FileOptions, TableOptions
 
@@ -32,7 +33,7 @@ def fit(tmp_path):
 
 @pytest.fixture
 def read(fit):
-    return lambda *arguments, **options: fit(*arguments, **options).prepared
+    return lambda *arguments, **options: as_prepared(fit(*arguments, **options))
 
 
 @pytest.fixture

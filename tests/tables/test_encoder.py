@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from rollbench.base.errors import UserError
+from rollbench.bench.sources.collections.user_tables import as_prepared
 from rollbench.tables.columns.encoder import Encoder
 from rollbench.tables.reading import sheet
 
@@ -48,9 +49,9 @@ def saved(frame, method):
 
 
 def test_it_survives_plain_json(table, transform):
-    loaded = Encoder.model_validate(json.loads(json.dumps(table.prepared.about.encoder, allow_nan=False)))
+    loaded = Encoder.model_validate(json.loads(json.dumps(as_prepared(table).about.encoder, allow_nan=False)))
     assert loaded == table.encoder
-    assert_array_equal(transform(replace(table, encoder=loaded), COLUMNS), table.prepared.features)
+    assert_array_equal(transform(replace(table, encoder=loaded), COLUMNS), as_prepared(table).features)
 
 
 def test_the_form_that_saved_models_hold_still_opens():
@@ -71,13 +72,13 @@ def test_each_row_alone_is_read_as_it_was_among_the_others(table, transform, not
         alone = {
             name.upper().replace("_", " "): cells[row : row + 1] for name, cells in reversed(COLUMNS.items())
         }
-        assert_array_equal(transform(table, {"extra": ["?!"], **alone})[0], table.prepared.features[row])
+        assert_array_equal(transform(table, {"extra": ["?!"], **alone})[0], as_prepared(table).features[row])
     assert notices == []
 
 
 @pytest.mark.parametrize("method", ["to_parquet", "to_excel"])
 def test_formats_that_know_numbers(table, transform, method):
-    assert_array_equal(transform(table, saved(FRAME, method)), table.prepared.features[:4])
+    assert_array_equal(transform(table, saved(FRAME, method)), as_prepared(table).features[:4])
 
 
 def test_data_frames(table):
@@ -90,7 +91,7 @@ def test_data_frames(table):
         FRAME.set_index("city"),
         pd.DataFrame(COLUMNS)[:4],
     ):
-        assert_array_equal(table.encoder.transform(frame), table.prepared.features[:4])
+        assert_array_equal(table.encoder.transform(frame), as_prepared(table).features[:4])
     assert table.encoder.transform(FRAME[:0]).shape == (0, len(table.encoder.feature_names))
     assert np.isnan(
         table.encoder.transform(pd.DataFrame(None, index=[0], columns=FRAME.columns))[0, :3]
@@ -112,7 +113,7 @@ def test_a_file_that_proves_other_styles_is_read_by_them(fit, transform, notices
     )
     features = transform(table, {"a": ["1,5", "2"], "b": ["1.234", "2"], "d": ["31/01/2024", "01/02/2024"]})
     assert features[:, :2].tolist() == [[1.5, 1234], [2, 2]]
-    assert_array_equal(features[:, 2], table.prepared.features[:2, 2])
+    assert_array_equal(features[:, 2], as_prepared(table).features[:2, 2])
     assert any("day first" in notice and "'d'" in notice for notice in notices)
 
 
@@ -260,7 +261,7 @@ def test_vectors(fit, transform):
     vectors[0] = np.nan
     assert table.encoder.feature_names == ["v[0]", "v[1]", "v[2]"]
     for features in (
-        table.prepared.features,
+        as_prepared(table).features,
         table.encoder.transform(frame),
         transform(table, saved(frame, "to_parquet")),
     ):

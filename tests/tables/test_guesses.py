@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rollbench.base.errors import UserError
+from rollbench.bench.sources.collections.user_tables import as_prepared
 
 X = [(row * 7) % 10 + 0.5 for row in range(40)]
 ROWS = "".join(f"{x},{row % 3}.25,{int(row % 4 == 0)}\n" for row, x in enumerate(X))
@@ -17,7 +18,7 @@ def days(*dates):
 
 def values(table, count):
     """The first column's first values, without the shift that keeps them exact in float32."""
-    features = table.prepared.features[:, 0].astype(float)
+    features = as_prepared(table).features[:, 0].astype(float)
     return (features - features.min() + getattr(table.encoder.columns[0], "low", 0))[:count].tolist()
 
 
@@ -112,8 +113,8 @@ def test_an_accent_far_down_the_file(read):
 
 def test_quotation_marks_around_cells_are_no_part_of_them(fit):
     table = fit({"'x'": [f'="{x}"' for x in X], "y": ["'1'", "'-1'", "'-1'", "'-1'"] * 10}, positive="1")
-    assert (*table.prepared.about.label_names, table.encoder.feature_names) == ("-1", "1", ["x"])
-    assert first(table.prepared, 40) == X
+    assert (*as_prepared(table).about.label_names, table.encoder.feature_names) == ("-1", "1", ["x"])
+    assert first(as_prepared(table), 40) == X
 
 
 @pytest.mark.parametrize(

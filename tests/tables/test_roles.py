@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from rollbench.base.errors import UserError
+from rollbench.bench.sources.collections.user_tables import as_prepared
 from rollbench.tables.columns.roles import typed_labels
 from rollbench.tables.reading import limits
 
@@ -79,7 +80,7 @@ def test_a_row_of_empty_cells_counts_and_a_blank_line_does_not(fit, transform, s
     rows = [f"{x}{separator}{int(row % 4 == 0)}" for row, x in enumerate(X)]
     text = "\n".join([f"x{separator}y", empty, *rows[:9], "", empty, "  ", *rows[9:], empty, ""])
     table = fit(text)
-    assert table.prepared.file_rows.tolist() == [*range(1, 10), *range(11, 42)]
+    assert as_prepared(table).file_rows.tolist() == [*range(1, 10), *range(11, 42)]
     np.testing.assert_array_equal(transform(table, text)[:, 0], [np.nan, *X[:9], np.nan, *X[9:], np.nan])
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rollbench.bench.sources.collections.user_tables import as_prepared
 from rollbench.tables.columns import column_features, scale
 
 WORDS = [
@@ -128,8 +129,8 @@ def test_random_dialects(fit, transform, seed, monkeypatch):
     expected = expected_features(table)
     assert sorted(fitted.encoder.feature_names) == sorted(expected)
     features = np.array([expected[name] for name in fitted.encoder.feature_names], dtype=np.float32).T
-    np.testing.assert_array_equal(fitted.prepared.features, features)
-    assert fitted.prepared.labels.tolist() == labels
+    np.testing.assert_array_equal(as_prepared(fitted).features, features)
+    assert as_prepared(fitted).labels.tolist() == labels
 
     shuffled = dict(draw.sample([*columns.items(), ("extra", labels)], len(columns) + 1))
     np.testing.assert_array_equal(transform(fitted, written(shuffled, draw)), features)

@@ -8,8 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 from rollbench.bench.conditions.drawing import Drawing
 from rollbench.bench.conditions.runs import draw_runs
+from rollbench.bench.sources.collections.user_tables import as_prepared
 from rollbench.learners.data import TEST
-from rollbench.model.folds import scoring_folds
+from rollbench.model.fitting.folds import folds
 
 LABELS = (np.arange(200) % 4 == 0).astype(int)
 SIGNAL, NOISE = np.random.default_rng(0).normal([3 * LABELS, 0 * LABELS])
@@ -39,10 +40,10 @@ COLUMNS = {
 def test_the_signal_reaches_the_learners(fit, transform, column):
     columns = {"x": COLUMNS[column].tolist(), "z": NOISE.tolist()}
     table = fit(columns)
-    assert auc_of("forest", table.prepared) > 0.9
-    assert auc_of("logistic", table.prepared) > 0.85
-    assert (np.diff(table.prepared.features[COLUMNS[column].argsort(), 0]) >= 0).all()
-    np.testing.assert_array_equal(transform(table, columns), table.prepared.features)
+    assert auc_of("forest", as_prepared(table)) > 0.9
+    assert auc_of("logistic", as_prepared(table)) > 0.85
+    assert (np.diff(as_prepared(table).features[COLUMNS[column].argsort(), 0]) >= 0).all()
+    np.testing.assert_array_equal(transform(table, columns), as_prepared(table).features)
 
 
 @pytest.mark.parametrize("values", [SIGNAL, np.exp(SIGNAL), np.where(LABELS, 1e6, 0) + SIGNAL, LABELS * 1e9])
@@ -51,13 +52,13 @@ def test_other_columns_stay_as_they_are(read, values):
 
 
 @pytest.mark.parametrize(("columns", "times"), [(5, 5), (2, 2)])
-def test_copies_are_counted_and_stay_together(read, columns, times):
+def test_copies_are_counted_and_stay_together(fit, columns, times):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, columns))).add_prefix("x")
     table = table.assign(y=LABELS).iloc[np.repeat(np.arange(200), np.where(LABELS, times, 1))]
-    data = read(table.assign(id=range(len(table))).to_csv(index=False))
+    data = as_prepared(own := fit(table.assign(id=range(len(table))).to_csv(index=False)))
     assert data.about.copies == 50 * (times - 1)
     assert f" {data.about.copies} " in data.about.warnings[0]
-    runs = draw_runs(data, Drawing(), range(3), [("clean", 0)]) + [run for run, _ in scoring_folds(data)]
+    runs = draw_runs(data, Drawing(), range(3), [("clean", 0)]) + folds(own, 0)
     for run in runs:
         assert (pd.Series(run.parts).groupby(table.index).nunique() == 1).all()
     assert auc_of("forest", data) < 0.7

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import torch
 import yaml
-from in_process import new_grid, run_target, train_here
+from in_process import new_grid, run_target
 from own_tables import loans
 from sklearn.metrics import roc_auc_score
 from snakemake.cli import get_argument_parser, parse_config
@@ -26,7 +26,6 @@ from rollbench.bench.experiment.config import load_config
 from rollbench.bench.experiment.packaged import find_config
 from rollbench.bench.experiment.reports import Reports
 from rollbench.bench.experiment.targets import RERUNS, folders
-from rollbench.model import workflow_run
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 DOCS = "\n".join([README, *(page.read_text(encoding="utf-8") for page in sorted(ROOT.glob("docs/*.md")))])
@@ -109,9 +108,8 @@ def test_a_config_for_downloaded_data_is_accepted(example):
     )
 
 
-def test_the_readme_goes_from_a_table_to_predictions_a_review_and_a_rebuilt_report(tmp_path, monkeypatch):
+def test_the_readme_goes_from_a_table_to_predictions_and_a_review(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(workflow_run, "train_and_report", train_here)
     table, new = loans(240).rename(columns={"status": "fraud"}), loans(200, seed=1)
     table.drop(columns="truth").to_csv("labelled.csv", index=False)
     new.drop(columns=["truth", "status"]).to_csv("new.csv", index=False)
@@ -126,10 +124,6 @@ def test_the_readme_goes_from_a_table_to_predictions_a_review_and_a_rebuilt_repo
         call(line)
     assert roc_auc_score(new.truth == "bad", pd.read_csv("scored.csv").score) > 0.75
     assert len(pd.read_csv("roll-bench-results/review.csv")) == 200
-
-    monkeypatch.chdir("roll-bench-results")
-    call(blocks((ROOT / "docs/reproducibility.md").read_text(encoding="utf-8"), "sh")[0])
-    assert "blend" in Path("results/report.html").read_text(encoding="utf-8")
 
 
 def test_the_readmes_loss_gives_a_gradient():

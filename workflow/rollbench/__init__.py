@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from rollbench.base.errors import UserError
     from rollbench.model.classifier import Classifier
     from rollbench.model.comparison import compare
+    from rollbench.model.predicting.saved import load_model
     from rollbench.model.review.steps import review
-    from rollbench.model.saved import load_model
 
 __all__ = ["Classifier", "UserError", "compare", "load_model", "review"]
 
@@ -16,7 +16,7 @@ _MODULES = {
     "Classifier": "model.classifier",
     "UserError": "base.errors",
     "compare": "model.comparison",
-    "load_model": "model.saved",
+    "load_model": "model.predicting.saved",
     "review": "model.review.steps",
 }
 

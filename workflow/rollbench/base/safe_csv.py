@@ -24,6 +24,10 @@ def _as_text(cell: object) -> object:
     return _defused(cell) if isinstance(cell, str) else cell
 
 
+def count_defused(cells: pd.Series) -> int:
+    return sum(isinstance(cell, str) and bool(_FORMULA.match(cell)) for cell in cells.tolist())
+
+
 def with_column(frame: pd.DataFrame, name: str, cells: Any) -> pd.DataFrame:
     """With a column of the user's at its end, whose name gives way to any of ours."""
     while name in frame.columns:
@@ -37,6 +41,10 @@ def frame_as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     return safe.rename(columns=_as_text).to_csv(header=header, index=False, lineterminator="\n")
 
 
-def write_csv(path: str | Path, chunks: Iterable[pd.DataFrame]) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+def write_csv(
+    path: str | Path, chunks: Iterable[pd.DataFrame], encoding: str = "utf-8", mode: int = 0o777
+) -> None:
+    """The file gets no permission that `mode` lacks."""
+    with atomic(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
+        scratch.chmod(scratch.stat().st_mode & mode)
         file.writelines(frame_as_csv(chunk, header=number == 0) for number, chunk in enumerate(chunks))

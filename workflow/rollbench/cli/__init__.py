@@ -11,8 +11,6 @@ from typer.core import TyperCommand
 import rollbench
 from rollbench.base.errors import UserError
 from rollbench.base.release import VERSION
-from rollbench.bench.experiment import packaged
-from rollbench.bench.experiment.cache_folder import check_cache
 from rollbench.cli import flags, review
 from rollbench.tables.reading.options import DateOrder, Decimal, FileOptions
 
@@ -70,6 +68,9 @@ def run(
     For example: roll-bench run quick --cores 2. Both --configfile and --profile also take the name of a
     packaged one, such as cpu or slurm.
     """
+    from rollbench.bench.experiment import packaged
+    from rollbench.bench.experiment.cache_folder import check_cache
+
     if write_config:
         if arguments:
             raise UserError("--write-config runs nothing, and takes no other arguments.")
@@ -94,6 +95,7 @@ def rerun(
     ] = None,
 ) -> None:
     """Train one published data set or task, and say how far it is from the published runs."""
+    from rollbench.bench.experiment.cache_folder import check_cache
     from rollbench.bench.experiment.progress import run_and_show
     from rollbench.bench.experiment.targets import RERUNS
 
@@ -143,10 +145,10 @@ def compare(
         ),
     ] = None,
     seeds: Annotated[
-        int | None, flags.option("N", "How many splits. By default at most 5, or 10 with --losses.", min=1)
+        int | None, flags.option("N", "How often to repeat the cross-validation. By default, once.", min=1)
     ] = None,
     configfile: flags.ConfigFile = None,
-    cores: Annotated[int | None, flags.option("N", "How many cores to use. By default, all.", min=1)] = None,
+    cores: flags.Cores = None,
     kind: flags.Kinds = None,
     embed: flags.Embed = None,
     first_year: flags.FirstYear = None,

@@ -38,6 +38,7 @@ Group = Annotated[list[str] | None, _of_table("group", "COLUMN")]
 Trusted = Annotated[list[str] | None, _of_table("trusted", "COLUMN")]
 Time = Annotated[list[str] | None, _of_table("time", "COLUMN")]
 ConfigFile = Annotated[list[str] | None, option("FILE", "More settings, such as a loss of your own.")]
+Cores = Annotated[int | None, option("N", "How many cores to use. By default, all.", min=1)]
 
 Ignore = Annotated[list[str] | None, option("COLUMN", "A column to leave out. May be repeated.")]
 Kinds = Annotated[list[str] | None, option("COLUMN=KIND", f"What a column holds: {_KINDS}. May be repeated.")]

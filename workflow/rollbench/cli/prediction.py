@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rollbench.base.errors import UserError
-from rollbench.base.safe_csv import with_column, write_csv
+from rollbench.base.safe_csv import count_defused, with_column, write_csv
 from rollbench.base.terminal import tell
 from rollbench.base.wording import counted
-from rollbench.model.alarms import alarms_for, check_wishes, highest
-from rollbench.model.reasons import reasons
-from rollbench.model.saved import COLUMNS, Model, load_model
+from rollbench.model.folder.access import ANYONE, widest_mode
+from rollbench.model.predicting.alarms import alarms_for, check_wishes, highest
+from rollbench.model.predicting.reasons import reasons
+from rollbench.model.predicting.saved import COLUMNS, Model, load_model
 from rollbench.tables.reading.options import FileOptions
 
 #: Other programs would fail to open a CSV file under one of these names.
@@ -74,23 +75,30 @@ def predict_file(
 ) -> None:
     check_wishes(precision, alarms)
     model = load_model(folder)
-    rows = flagged = 0
+    rows = flagged = defused = 0
 
     def counting() -> Iterator[pd.DataFrame]:
-        nonlocal rows, flagged
+        nonlocal rows, flagged, defused
         chunks: Iterable[pd.DataFrame] = _predictions(model, file, options, explain)
         if precision is not None or alarms is not None:  # These need every score before the first line.
             chunks = [_as_wished(model, pd.concat(chunks, ignore_index=True), precision, alarms)]
         for chunk in chunks:
             rows += len(chunk)
             flagged += int((chunk["prediction"] == model.labels[1]).sum())
+            defused += sum(count_defused(chunk[name]) for name in chunk.columns[len(COLUMNS) :])
             yield chunk
 
     try:
         _check_destination(out, file, model.encoder.id_column, overwrite)
         # Through a link, which would otherwise be replaced by a file.
-        write_csv(os.path.realpath(out), counting())
+        real = Path(os.path.realpath(out))
+        write_csv(real, counting(), mode=widest_mode(file, real.parent) if file.exists() else ANYONE)
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
     tell(f"Scored {counted(rows, 'row')}, and predicted {model.labels[1]!r} for {flagged:,} of them.")
+    if defused:
+        tell(
+            f"{counted(defused, 'cell')} would be run as formulas by a spreadsheet, and so got an apostrophe "
+            "in front. To join by the ids, remove it, or join by the order of the rows, which is unchanged."
+        )
     print(out.absolute())

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+import rollbench
 from rollbench.cli import flags
-from rollbench.tables.reading.options import FileOptions
 
 
 def review(
@@ -14,6 +14,7 @@ def review(
     rows: Annotated[int | None, flags.option("N", "How many rows to draw. By default, 200.")] = None,
     done: Annotated[list[str] | None, flags.option("FILE", "Hand in a sheet of checked rows.")] = None,
     seed: Annotated[int, flags.option("N", "Another number draws other rows.")] = 0,
+    cores: flags.Cores = None,
     encoding: flags.Encoding = None,
     separator: flags.Separator = None,
     sheet: flags.Sheet = None,
@@ -23,9 +24,14 @@ def review(
     First draw the rows, and check them on the page or in the sheet. Then hand in the sheet with --done,
     which also refits the saved model.
     """
-    from rollbench.model.review import steps
-
-    options = FileOptions.checked(encoding=encoding, separator=separator, sheet=sheet)
-    steps.run(
-        folder, rows, flags.only("done", done), seed, options, lambda part: print(f"{part}\n", flush=True)
+    found = rollbench.review(
+        folder,
+        rows,
+        done=flags.only("done", done),
+        seed=seed,
+        encoding=encoding,
+        separator=separator,
+        sheet=sheet,
+        cores=cores,
     )
+    print(found.summary)

@@ -1,11 +1,11 @@
 """Decision trees as plain arrays, for the forest and for boosting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
-
-from rollbench.learners.compiling import compiled
 
 #: A row goes to `left` if its feature is at most `threshold`. A leaf has a `feature` of -1.
 NODE = np.dtype(
@@ -20,7 +20,6 @@ NODE = np.dtype(
 )
 
 
-@compiled
 def _add_leaves(nodes: np.ndarray, roots: np.ndarray, features: np.ndarray, totals: np.ndarray) -> None:
     # Blocks of rows, so that they and one tree stay in the cache together.
     for start in range(0, len(features), 512):
@@ -32,6 +31,30 @@ def _add_leaves(nodes: np.ndarray, roots: np.ndarray, features: np.ndarray, tota
                     goes_left = node.missing_left != 0 if np.isnan(x) else x <= node.threshold
                     node = nodes[root + (node.left if goes_left else node.right)]
                 totals[row] += node.value
+
+
+def _add_leaves_level_by_level(
+    nodes: np.ndarray, roots: np.ndarray, features: np.ndarray, totals: np.ndarray
+) -> None:
+    """The same sums in NumPy alone, some times slower."""
+    for root in roots:
+        at, moving = np.full(len(features), root), np.arange(len(features))
+        while len(moving := moving[nodes["feature"][at[moving]] >= 0]):
+            node = nodes[at[moving]]
+            x = features[moving, node["feature"]]
+            goes_left = np.where(np.isnan(x), node["missing_left"] != 0, x <= node["threshold"])
+            at[moving] = root + np.where(goes_left, node["left"], node["right"])
+        totals += nodes["value"][at]
+
+
+@cache
+def _walk() -> Callable[..., None]:
+    """The serving install leaves Numba out, which with its compiler takes 200 MB."""
+    if not find_spec("numba"):
+        return _add_leaves_level_by_level
+    from rollbench.learners.compiling import compiled
+
+    return compiled(_add_leaves)
 
 
 @dataclass(frozen=True)
@@ -60,7 +83,7 @@ class Trees:
         if self.nodes["feature"].max() >= features.shape[1]:
             raise ValueError(f"The trees were grown on more than {features.shape[1]} features.")
         totals = np.zeros(len(features))
-        _add_leaves(self.nodes, self.roots, np.ascontiguousarray(features, np.float32), totals)
+        _walk()(self.nodes, self.roots, np.ascontiguousarray(features, np.float32), totals)
         return totals
 
 

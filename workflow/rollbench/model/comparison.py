@@ -1,26 +1,39 @@
-"""`compare`: check a table, run the workflow on it in its own folder, and save the best model."""
+"""`compare`: a table before the fit, and a folder and a page after it."""
 
 import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
+from rollbench.base.cores import usable_cores
 from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
 from rollbench.base.terminal import tell
-from rollbench.bench.experiment.cache_folder import check_cache
-from rollbench.bench.experiment.preparations import preparation, prepared_file
-from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources.prepare import prepare
-from rollbench.model import own_losses, results_folder, study, workflow_run
-from rollbench.model.origin import Origin
-from rollbench.model.saved import Model
+from rollbench.base.wording import counted
+from rollbench.model.fitting.choices import Choices, chosen
+from rollbench.model.fitting.contenders import entries_of
+from rollbench.model.fitting.fit import announce, fit, shown_as
+from rollbench.model.folder import access, migration, names
+from rollbench.model.folder.rows import Rows
+from rollbench.model.folder.state import State
+from rollbench.model.folder.study import Study
+from rollbench.model.folder.switch import switching
+from rollbench.model.predicting.saved import Model
+from rollbench.model.review import learning
+from rollbench.model.review.carrying import Carried, carried
+from rollbench.model.storing import refuse_to_replace, store
 from rollbench.tables import own_table
+from rollbench.tables.reading.columnar import as_pandas, read_frame
 from rollbench.tables.reading.image_folder import IMAGE, LABEL
+from rollbench.tables.reading.limits import check_size
 from rollbench.tables.reading.options import DateOrder, Decimal, Kind, TableOptions
+from rollbench.tables.table import Table
+
+_FRAME = "The DataFrame"
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,7 @@ class Comparison:
 
 
 def compare(
-    file: str | os.PathLike[str],
+    file: Any,
     target: str | None = None,
     *,
     positive: str | float | None = None,
@@ -66,24 +79,24 @@ def compare(
     separator: str | None = None,
     sheet: str | None = None,
 ) -> Comparison:
-    """Find the best learner for the table in `file`, and save its model, a report and the doubtful labels.
+    """Find the best learner for a table, and save its model, a report and the doubtful labels.
 
-    `target` names the column of labels. A folder of images, with a subfolder for each class, needs none.
+    `file` is a path, or a pandas or polars frame. `target` names the column of labels. A folder of images,
+    with a subfolder for each class, needs none.
 
     The other arguments are the options of `roll-bench compare`, and `kinds` maps columns to what `--kind`
     would say of them. Progress goes to stderr. Bad input, and a run that fails, raise `UserError`.
     """
-    if not isinstance(file, str | os.PathLike):
-        raise UserError(f"compare takes a file's path, not {type(file).__name__}. Save the table first.")
-    if cores is not None and cores < 1:
-        raise UserError(f"--cores cannot be {cores}. It must be at least 1.")
-    path = Path(file).expanduser()
-    if path.is_dir():
+    frame, cores = as_pandas(file), usable_cores(cores)
+    if frame is None and not isinstance(file, str | os.PathLike):
+        raise UserError(f"compare takes a file's path or a DataFrame, not {type(file).__name__}.")
+    path = Path(file).expanduser() if frame is None else None
+    if path and path.is_dir():
         path, target, id, kinds = path.resolve(), target or LABEL, id or IMAGE, {IMAGE: "image"}
     if not target:
         raise UserError("Name the column of labels with --target.")
-    table = TableOptions.checked(
-        path=str(path),
+    options = TableOptions.checked(
+        path=str(path or _FRAME),
         target=target,
         positive=positive,
         id=id,
@@ -97,57 +110,77 @@ def compare(
         date_order=date_order,
         decimal=decimal,
         no_header=no_header,
-        header_line=header_line,
+        header_line=header_line if path else 1,
         encoding=encoding,
         separator=separator,
         sheet=sheet,
     )
-    settings = study.chosen_settings(Path(configfile) if configfile else None, losses, seeds, metric)
-    name, settings = study.only_table(table, settings)
-    own_losses.refuse_taken_names(study.catalogue_of(settings))
+    choices = chosen(Path(configfile).expanduser() if configfile else None, losses, seeds, metric, tell)
+    entries_of(choices)  # A wrong name is refused before a large table is read.
+    folder, notes = Path(out).expanduser(), list[str]()
+    if frame is not None:
+        check_size(_FRAME, *frame.shape)
+    elif path and not path.exists():
+        raise UserError(f"There is no file {path}.")
+    elif path and not dry_run:
+        refuse_to_replace(path, folder)
+
+    cells = own_table.read_cells(options, notes.append) if frame is None else read_frame(frame)
+    table = own_table.from_sheet(cells, options, notes, trial=dry_run)
+    announcement = announce(table, choices)
     if dry_run:
-        found = own_table.read(table, trial=True)
-        return Comparison(f"{found.explain()}\n{study.sized(name, settings, found.prepared).announcement}")
-
-    folder = Path(out).expanduser()
-    check_cache()
-    with results_folder.blamed_for_failed_writes(folder):
-        results_folder.check_input(Path(table.path), folder)
-        model = _run(table, name, settings, folder, overwrite, cores)
-    return Comparison(
-        summary=(folder / results_folder.SUMMARY).read_text(encoding="utf-8"),
-        model=model,
-        learner=model.learner,
-        folder=folder.absolute(),
-        report=folder.absolute() / results_folder.REPORT,
-    )
+        return Comparison(f"{table.explain()}\n{announcement}")
+    rows = Rows.of(cells, table)
+    del cells
+    pa.default_memory_pool().release_unused()
+    return _fit_into(folder, table, rows, path, choices, announcement, overwrite, cores)
 
 
-def _run(
-    table: TableOptions, name: str, settings: study.Layer, folder: Path, overwrite: bool, cores: int | None
-) -> Model:
-    data = prepare(preparation(study.catalogue_of(settings), name, "raw"))
-    settings, catalogue, announcement = study.sized(name, settings, data)
-    prepared_name = prepared_file(catalogue, catalogue.config.protocols[0], name)
-    prepared_path = folder / prepared_name
-    with results_folder.claimed(folder, data, overwrite):
-        # Saved where the workflow would put it, so that the table is read once.
-        data.save(prepared_path)
-        Origin.of(table, prepared_name).write(folder)
-        # JSON, which Snakemake takes as it stands. YAML may pass through a template engine.
-        write_text(folder / results_folder.CONFIG, json.dumps(settings, indent=2) + "\n")
-        tell("\n".join([*data.remarks(), announcement]))
-        del data
-        pa.default_memory_pool().release_unused()
+def _fit_into(
+    folder: Path,
+    table: Table,
+    rows: Rows,
+    path: Path | None,
+    choices: Choices,
+    announcement: str,
+    overwrite: bool,
+    cores: int,
+) -> Comparison:
+    with switching(folder) as switch:
+        kept = _claim(folder, table, rows, overwrite)
+        tell("\n".join([*table.about.remarks(), announcement]))
+        if inherited := int((kept.inherited >= 0).sum()):
+            tell(f"{counted(inherited, 'row')} that you checked earlier now count as trusted labels.")
+        table = kept.into(table)
+        with shown_as("Fitting") as progress:
+            fitted = fit(table, choices, cores, progress)
+        source = str(path.absolute()) if path else None
+        mode = access.widest_mode(path, folder) if path else access.ANYONE
+        study = Study(table, rows, choices, fitted.card, fitted.held_out, kept.inherited, source, mode)
+        state, model = State(study, fitted.held_out, kept.ledger), fitted.model
+        if kept.ledger and (kept.ledger.checked >= 0).any():
+            tell(f"Using the checked labels in {folder / names.LABELS}.")
+            state, model = learning.learn(state, learning.estimate(study.first, kept.ledger), model, cores)
+        write_text(switch.path(names.CONFIG), json.dumps(choices.as_config(), indent=2) + "\n")
+        summary = store(switch, kept, state, fitted, model)
+    return Comparison(summary, model, model.learner, folder.absolute(), folder.absolute() / names.REPORT)
 
-        workflow_run.train_and_report(folder.absolute(), cores)
-        # Imported only now, so that bad input is refused at once and the jobs have the memory.
-        from rollbench.model.review.steps import carry_over
-        from rollbench.model.winner import save_best
 
+def _claim(folder: Path, table: Table, rows: Rows, overwrite: bool) -> Carried:
+    """A folder holds the results of one table."""
+    kept, objection = Carried.nothing(table), None
+    if State.is_in(folder):
         try:
-            with own_losses.imported_afresh(catalogue):
-                model = save_best(folder, catalogue, name, Prepared.load(prepared_path))
-            return carry_over(folder) or model
-        finally:
-            results_folder.copy_to_top(folder)
+            kept = carried(old := State.read(folder), table, rows)
+            if not kept.is_same:
+                objection = (
+                    f"{folder} holds results from other rows or labels, of {old.study.table.about.title}."
+                )
+        except UserError as error:
+            objection = str(error)
+    elif not migration.is_earlier(folder):
+        in_the_way = [name for name in names.OF_A_COMPARISON if (folder / name).exists()]
+        objection = f"{folder} already holds {in_the_way[0]!r}, of unknown origin." if in_the_way else None
+    if objection and not overwrite:
+        raise UserError(f"{objection} Name another folder with --out, or add --overwrite.")
+    return kept

@@ -1,20 +1,14 @@
-"""A user's own table."""
+"""From a user's file or frame to a `Table`: which column plays which role, and what the rest become."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from rollbench.base.errors import UserError
-from rollbench.base.mixed import Mixed, dense_of
-from rollbench.base.settings import Block
 from rollbench.base.wording import counted, quoted
-from rollbench.bench.about import About
-from rollbench.bench.prepared import Prepared
 from rollbench.tables.columns.copies import copy_groups
 from rollbench.tables.columns.encoder import Encoded, Encoder
 from rollbench.tables.columns.fitting import stated_kinds
-from rollbench.tables.columns.image_column import Images
 from rollbench.tables.columns.leaks import separating_columns
 from rollbench.tables.columns.roles import (
     SPLITS,
@@ -25,38 +19,14 @@ from rollbench.tables.columns.roles import (
     read_trusted,
     type_of_labels,
 )
-from rollbench.tables.columns.text_column import Text
 from rollbench.tables.reading.false_header import refuse_data_as_header
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import TableOptions
 from rollbench.tables.reading.sheet import Notify, Request, Sheet
+from rollbench.tables.table import Description, Table
 
 #: With fewer rows of a class than this, the test part holds one or two, and chance may separate the classes.
 _FEW_ROWS = 10
-
-
-@dataclass(frozen=True)
-class OwnTable:
-    prepared: Prepared
-    encoder: Encoder
-    #: Each column's name, and how it is read.
-    readings: list[tuple[str, str]]
-
-    def explain(self) -> str:
-        """How each column is read, and what was guessed."""
-        rows, features = len(self.prepared.labels), self.prepared.width
-        width = min(max(len(name) for name, _ in self.readings), 30)
-        lines = [
-            f"{self.prepared.about.title} gives {counted(rows, 'row')} of {counted(features, 'feature')}.",
-            "",
-        ]
-        lines += [f"  {name:{width}}  {reading}" for name, reading in self.readings]
-        lines += ["", *self.prepared.remarks(), "To have a column read otherwise, use --kind or --ignore."]
-        return "\n".join(lines)
-
-
-def load(options: TableOptions) -> Prepared:
-    return read(options).prepared
 
 
 def read_cells(options: TableOptions, notify: Notify) -> Sheet:
@@ -66,19 +36,19 @@ def read_cells(options: TableOptions, notify: Notify) -> Sheet:
     return read_whole(path, request, [word for word in (*words, *options.ignore, *options.kinds) if word])
 
 
-def read(options: TableOptions, trial: bool = False) -> OwnTable:
+def read(options: TableOptions, trial: bool = False) -> Table:
     """A trial embeds nothing."""
     notes = list[str]()
     return from_sheet(read_cells(options, notes.append), options, notes, trial)
 
 
-def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: bool = False) -> OwnTable:
+def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: bool = False) -> Table:
     if not len(sheet.places):
         raise UserError(f"{sheet.origin} has no rows below its header.")
     roles = _find_roles(sheet, options)
     if not options.no_header and not options.header_line:
         refuse_data_as_header(sheet, roles["target"])
-    ignored = sorted({index for name in options.ignore for index in sheet.find(name)} - set(roles.values()))
+    ignored = ignored_columns(sheet, options)
 
     target = sheet.column(roles["target"])
     labels, names = read_labels(target, options.positive, lambda note: notes.insert(0, note))
@@ -109,47 +79,33 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
     warnings, copies = _warnings(encoded, labels), 0
     if groups is None:  # With groups, a copy is in its original's already.
         groups, copies = _group_copies(encoded, labels, times, warnings.append)
-    about = About(
+    readings |= encoded.readings
+    about = Description(
         title=Path(options.path).name,
+        options=options,
+        label_names=(names[0], names[1]),
+        label_type=type_of_labels(sheet.column(roles["target"]), names, sheet.typed),
         notes=notes,
         warnings=warnings,
-        feature_names=encoded.encoder.feature_names,
-        own_labels=True,
-        label_names=list(names),
-        label_type=type_of_labels(sheet.column(roles["target"]), names, sheet.typed),
+        readings=[(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)],
         copies=copies,
-        encoder=encoded.encoder.model_dump(mode="json"),
-        corrected=sheet.names[roles["trusted"]] if "trusted" in roles else None,
-        time=sheet.names[roles["time"]] if "time" in roles else None,
-        id=encoded.encoder.id_column,
     )
-    prepared = Prepared(
-        dense_of(encoded.inputs),
+    return Table(
+        about,
+        encoded.encoder,
+        encoded.inputs,
         labels,
-        sparse=encoded.inputs.sparse if isinstance(encoded.inputs, Mixed) else None,
-        groups=groups,
-        expert_labels=None if trusted is None else trusted[labelled],
-        times=times,
-        file_rows=np.flatnonzero(labelled).astype(np.int64),
+        rows=np.flatnonzero(labelled).astype(np.int64),
         ids=read_ids(sheet.column(roles["id"])) if "id" in roles else None,
-        about=_with_layout(about, encoded.encoder),
+        groups=groups,
+        times=times,
+        trusted=None if trusted is None else trusted[labelled],
     )
-    readings |= encoded.readings
-    by_name = [(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)]
-    return OwnTable(prepared, encoded.encoder, by_name)
 
 
-def _with_layout(about: About, encoder: Encoder) -> About:
-    embeddings, terms, categories = list[Block](), list[Block](), list[Block]()
-    for column, (_, end), sparse in encoder.spans:
-        if isinstance(column, Text | Images) and column.size:
-            embeddings.append((end - column.size, end))
-        if column.sparse_width:
-            (terms if isinstance(column, Text) else categories).append(sparse)
-    forms = [column.form for column in encoder.columns]
-    # Beside many other columns, a text is one more of them.
-    kind = next((form for form in ("image", "text") if forms.count(form) >= len(forms) / 4), "table")
-    return about.but(kind=kind, blocks=embeddings, terms=terms, categories=categories)
+def ignored_columns(sheet: Sheet, options: TableOptions) -> list[int]:
+    named = {index for name in options.ignore for index in sheet.find(name)}
+    return sorted(named - set(_find_roles(sheet, options).values()))
 
 
 def _find_roles(sheet: Sheet, options: TableOptions) -> dict[str, int]:

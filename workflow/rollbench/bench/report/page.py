@@ -1,14 +1,10 @@
 """The page job: report.html, which holds everything that it shows. Its templates are in report/."""
 
-import base64
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
 import yaml
-from markupsafe import Markup, escape
 
 from rollbench.base.files import fingerprint, write_text
 from rollbench.base.locations import ROOT
@@ -40,6 +36,7 @@ from rollbench.bench.report import (
 from rollbench.bench.report.benchmarks import benchmarks_of
 from rollbench.bench.report.summary import saved_model, summary_of
 from rollbench.bench.thesis.claims import stated_rule
+from rollbench.pages import embedded, templates_in
 
 _MODULES = (
     advice_words,
@@ -57,15 +54,6 @@ _MODULES = (
     text,
     thesis_tables,
 )
-
-
-def _embedded(content: str | bytes, media_type: str) -> str:
-    raw = content.encode() if isinstance(content, str) else content
-    return f"data:{media_type};base64,{base64.b64encode(raw).decode()}"
-
-
-def _with_code(words: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(words))))
 
 
 def _as_yaml(config: object) -> str:
@@ -89,19 +77,13 @@ def render(parts: Sequence[Results], folder: Path) -> str:
         types = {"svg": "image/svg+xml"} | ({} if parts[0].part else {"pdf": "application/pdf"})
         paths = {suffix: folder / "figures" / f"{name}.{suffix}" for suffix in types}
         return {
-            suffix: _embedded(path.read_bytes(), types[suffix])
+            suffix: embedded(path.read_bytes(), types[suffix])
             for suffix, path in paths.items()
             if path.is_file()
         }
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ROOT / "report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"embedded": _embedded, "with_code": _with_code, "as_yaml": _as_yaml}
+    environment = templates_in(ROOT / "report")
+    environment.filters["as_yaml"] = _as_yaml
     environment.tests["nan"] = math.isnan
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in _MODULES}
     environment.globals |= {

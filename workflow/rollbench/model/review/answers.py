@@ -1,7 +1,8 @@
 """Read the checked labels from a sheet, however a spreadsheet program has saved it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollbench.base.errors import UserError
 from rollbench.base.terminal import tell
+from rollbench.model.folder.study import Study
 from rollbench.tables.columns.roles import read_trusted
 from rollbench.tables.reading.cells import fold_value
 from rollbench.tables.reading.columnar import read_frame
@@ -22,7 +23,37 @@ ROW, CHECKED = "row", "checked"
 _THOUSANDS = r"(?<=\d)[,.' ](?=\d{3}\b)"
 
 
-def open_sheet(source: Path | pd.DataFrame, options: FileOptions, labels: Sequence[str]) -> Sheet:
+@dataclass(frozen=True)
+class Answers:
+    sheet: Sheet
+    #: For each line: its row's place in the table, and 1, 0, or -1 where the cell is empty.
+    places: np.ndarray
+    labels: np.ndarray
+    saved_at: datetime
+
+
+def read(
+    source: Path | pd.DataFrame, options: FileOptions, study: Study, drawn: np.ndarray, folder: Path
+) -> Answers:
+    """`drawn` says of each row of the table whether it has been on a sheet."""
+    names, numbers = list(study.table.about.label_names), study.table.rows
+    sheet = _open_sheet(source, options, names)
+    if not (is_drawn := np.isin(rows := _read_rows(sheet), numbers[drawn])).all():
+        sheet.column(sheet.find_one(ROW)).refuse(
+            ~is_drawn,
+            f"was never drawn in {folder}. Is the file from another folder? Rows that you picked "
+            "yourself go to `compare --trusted`.",
+        )
+    is_file = isinstance(source, Path) and source.is_file()
+    saved_at = (
+        datetime.fromtimestamp(Path(str(source)).stat().st_mtime, UTC) if is_file else datetime.now(UTC)
+    )
+    return Answers(
+        sheet, np.searchsorted(numbers, rows), _read_labels(sheet, names, study.rows.classes), saved_at
+    )
+
+
+def _open_sheet(source: Path | pd.DataFrame, options: FileOptions, labels: Sequence[str]) -> Sheet:
     """Without its lines that have neither a row nor a label."""
     if isinstance(source, pd.DataFrame):
         sheet = read_frame(source)
@@ -32,7 +63,7 @@ def open_sheet(source: Path | pd.DataFrame, options: FileOptions, labels: Sequen
     return sheet.filter((rows >= 0) | (checked >= 0))
 
 
-def read_rows(sheet: Sheet) -> np.ndarray:
+def _read_rows(sheet: Sheet) -> np.ndarray:
     column = sheet.column(sheet.find_one(ROW))
     cells = pd.Series(column.folded.to_pylist(), dtype=str)
     # A row's number is whole, so in 4.203 the point can only mark thousands.
@@ -48,37 +79,8 @@ def read_rows(sheet: Sheet) -> np.ndarray:
     return rows
 
 
-def read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> np.ndarray:
-    """1, 0, or -1 where the cell is empty."""
+def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> np.ndarray:
     column = sheet.column(sheet.find_one(CHECKED))
     # The apostrophe that keeps a label from being run as a formula.
     cells = pc.replace_substring_regex(column.cells.cast(pa.string()), r"^'([-+=@])", r"\1")
     return read_trusted(replace(column, cells=cells), names, classes, lambda note: None)
-
-
-def refuse_other_cells(sheet: Sheet, drawn: pd.DataFrame) -> None:
-    """`drawn` has the cells that these rows were drawn with. Rows of another table may have their numbers.
-
-    A spreadsheet rewrites dates and rounds numbers, so one column that still fits is proof enough.
-    """
-    fits = []
-    for name, ours in drawn.items():
-        if found := sheet.named(str(name)):
-            cells = sheet.column(found[0])
-            theirs = pd.Series(cells.distinct.take(cells.codes).to_pylist(), dtype=str)
-            by_chance = _share_alike(ours, pd.Series(np.roll(ours, 1), dtype=str))
-            if by_chance < 0.9:
-                fits.append(_share_alike(ours, theirs) > (1 + by_chance) / 2)
-    if fits and not any(fits):
-        raise UserError(
-            f"{sheet.origin} has other cells than those drawn for its rows. It comes from another folder, "
-            f"or some columns were sorted without the rest. If {ROW!r} and {CHECKED!r} do belong together, "
-            "delete the other columns."
-        )
-
-
-def _share_alike(ours: pd.Series, theirs: pd.Series) -> float:
-    both = [cells.reset_index(drop=True) for cells in (ours, theirs)]
-    words = [cells.str.lower().str.replace("[^a-z0-9]", "", regex=True).str[:12] for cells in both]
-    numbers = [pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float) for cells in both]
-    return float(np.mean((words[0] == words[1]) | np.isclose(numbers[0], numbers[1], rtol=1e-3, atol=0.005)))

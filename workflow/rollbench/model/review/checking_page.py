@@ -1,75 +1,58 @@
 """review.html: one offline page on which the drawn rows are checked by keyboard."""
 
-import base64
-import io
 import re
+from dataclasses import asdict
 from pathlib import Path
 
-import jinja2
+import numpy as np
 import pandas as pd
-from PIL import Image
 
-from rollbench.base.locations import ROOT
+from rollbench.base.files import fingerprint
 from rollbench.base.safe_csv import frame_as_csv
-from rollbench.base.terminal import tell
+from rollbench.model.folder.study import Study
+from rollbench.model.report.commands import command
+from rollbench.model.report.row_views import views_of
+from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.sheet import Drawn
-from rollbench.tables.columns.image_column import path_of, read_pixels
+from rollbench.pages import templates_in
 
 _LONGEST_SIDE = 640
-#: A cell this long is read as prose, whatever the model made of its column.
-_PROSE = 60
 
 
-def render(drawn: Drawn, names: list[str], identity: str, command: str) -> str:
-    """`identity` keeps the answers for different tables apart in the browser's storage."""
-    sheet = drawn.as_sheet()
-    header, *lines = _lines_of(sheet)
-    pictures = {
-        name: drawn.cells[name].map(lambda cell: _picture(path_of(drawn.home, cell)) if cell else "")
-        for name, kind in drawn.kinds.items()
-        if kind == "image"
+def render(study: Study, ledger: Ledger, picked: np.ndarray, folder: Path) -> str:
+    # The browser may hold answers to earlier rounds that were never handed in.
+    earlier = np.setdiff1d(np.flatnonzero(ledger.drawn & (ledger.checked < 0)), picked)
+    places, names = np.concatenate([picked, earlier]), study.table.about.label_names
+    header, *lines = _lines_of(Drawn.of(study, places, folder).as_sheet())
+    rows = [{"key": key, "line": line} for key, line in zip(_keys(study, places), lines, strict=True)]
+    views = views_of(study, picked, _LONGEST_SIDE)
+    file = f"review-round-{ledger.rounds}.csv"
+    data = {
+        "file": file,
+        "header": header,
+        "labels": _lines_of(pd.DataFrame({"label": names}))[1:],
+        "names": names,
+        "rows": [row | asdict(view) for row, view in zip(rows, views, strict=False)],
+        "earlier": rows[len(picked) :],
     }
-    prose = [
-        name
-        for name, kind in drawn.kinds.items()
-        if kind == "text" or (kind not in ("image", "vector") and drawn.cells[name].str.len().max() > _PROSE)
+    page = templates_in(Path(__file__).parent).get_template("review.html")
+    return page.render(data=data, command=command("review", folder.absolute(), "--done", file))
+
+
+def _keys(study: Study, places: np.ndarray) -> list[str]:
+    """What the browser stores each answer under: the question, and the row's content.
+
+    Equal rows are told apart by their numbers."""
+    question = fingerprint([study.rows.label_columns[0], *study.table.about.label_names])
+    contents, numbers = study.rows.keys(places=places), study.table.rows[places]
+    repeats = pd.Series(contents).duplicated(keep=False)
+    return [
+        f"{question} {content:x}" + (f" {number}" if is_repeated else "")
+        for content, number, is_repeated in zip(contents.tolist(), numbers, repeats, strict=True)
     ]
-    # An image's folder may be named after its class.
-    others = [name for name in drawn.cells if name not in (*prose, *pictures)]
-    rows = [
-        {
-            "number": number,
-            "line": line,
-            "pictures": [column[number] for column in pictures.values()],
-            "prose": [[name, cells[name]] for name in prose],
-            "cells": [[name, cells[name]] for name in others],
-        }
-        for (number, cells), line in zip(drawn.cells.to_dict("index").items(), lines, strict=True)
-    ]
-    labels = _lines_of(pd.DataFrame({"label": names}))[1:]
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ROOT / "report"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return environment.get_template("review.html").render(
-        target=drawn.target,
-        names=names,
-        command=command,
-        data={"identity": identity, "header": header, "labels": labels, "rows": rows},
-    )
 
 
 def _lines_of(frame: pd.DataFrame) -> list[str]:
     """The header and each row as CSV. The page adds a label to each, and so needs no rules of its own."""
     # Quotation marks come in pairs, and a line break between a pair belongs to its cell.
     return re.findall(r'((?:"[^"]*"|[^"\n]+)*+)\n', frame_as_csv(frame))
-
-
-def _picture(path: Path) -> str:
-    try:
-        upright = Image.fromarray(read_pixels(path).transpose(1, 2, 0))
-    except ValueError as error:
-        tell(f"Warning: the page cannot show {path}: {error}.")
-        return ""
-    upright.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    upright.save(packed := io.BytesIO(), "JPEG", quality=88)
-    return f"data:image/jpeg;base64,{base64.b64encode(packed.getvalue()).decode()}"

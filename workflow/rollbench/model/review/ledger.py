@@ -1,130 +1,108 @@
 """checks/, the record of a review: how its rows were drawn, and every label that has been checked."""
 
-import hashlib
-import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from rollbench.base.errors import UserError
 from rollbench.base.safe_csv import write_csv
+from rollbench.base.settings import Settings
 from rollbench.base.stamped import read_arrays, write_arrays
-from rollbench.base.terminal import tell
-from rollbench.bench.analysis.checked_labels import Findings
-from rollbench.model.held_out import HeldOut
+from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.folder.names import CHANGES, CHECKS, LABELS
+from rollbench.model.folder.study import Study
+from rollbench.model.folder.switch import Switch
 from rollbench.model.review import answers
 from rollbench.model.review.strata import Strata
 from rollbench.tables.reading.options import FileOptions
-from rollbench.tables.reading.sheet import Sheet
 
-FOLDER, SHEET, PAGE = "checks", "review.csv", "review.html"
-LABELS, IMAGES, _DESIGN = f"{FOLDER}/labels.csv", f"{FOLDER}/images", f"{FOLDER}/design.npz"
-#: What a review writes beside checks/.
-FILES = (SHEET, PAGE, Findings.FILE)
-#: So much of each drawn row is kept, to know it again.
-_COLUMNS_KEPT, _CHARACTERS_KEPT = 20, 80
+_DESIGN = f"{CHECKS}/design.npz"
+#: Without a byte order mark, Excel on Windows takes a file to be in the local code page.
+FOR_SPREADSHEETS = "utf-8-sig"
 
 
-def table_identity(rows: HeldOut, names: list[str]) -> str:
-    """Checks hold for these labels on these rows, whichever columns or learner a comparison uses."""
-    digest = hashlib.sha256(names[1].encode())
-    for array in (rows.rows, rows.labels, rows.trusted):
-        digest.update(array.astype(np.int64).data)
-    return digest.hexdigest()
+class Change(Settings):
+    """An answer that replaced an earlier one."""
+
+    place: int
+    was: int
+    at: datetime
 
 
-@dataclass
+@dataclass(frozen=True)
 class Ledger:
-    folder: Path
     #: As at the first draw, so that every round adds to one sample.
     strata: Strata
-    #: The negative and the positive label, and all the target's values.
-    names: list[str]
-    classes: list[str]
-    #: The first cells of each row that has been on a sheet, by its number in the user's file.
-    drawn: pd.DataFrame
-    #: For each row: its checked label, or -1.
+    #: For each row: whether it has been on a sheet, and its checked label or -1.
+    drawn: np.ndarray
     checked: np.ndarray
+    rounds: int = 0
+    changes: tuple[Change, ...] = ()
 
     @classmethod
-    def begin(cls, folder: Path, rows: HeldOut, names: list[str]) -> "Ledger":
-        for name in (*FILES, LABELS):
-            if (folder / name).exists():
-                raise UserError(f"A review would replace {folder / name}, of unknown origin. Move it first.")
-        return cls(folder, Strata.cut(rows), names, [], pd.DataFrame(), np.full_like(rows.labels, -1))
+    def begin(cls, rows: HeldOut) -> "Ledger":
+        return cls(Strata.cut(rows), np.zeros(len(rows.labels), dtype=bool), np.full_like(rows.labels, -1))
 
     @classmethod
-    def open(cls, folder: Path, rows: HeldOut, names: list[str]) -> "Ledger | None":
-        """None if nothing has been drawn from this table. A review of an earlier table is set aside."""
+    def read(cls, folder: Path, study: Study) -> "Ledger | None":
+        """None if nothing has been drawn from this table."""
         if not (folder / _DESIGN).exists():
             return None
         arrays, stamp = read_arrays(folder / _DESIGN)
         of_row = arrays.pop("strata")
-        strata = Strata(HeldOut(**arrays), of_row)
-        if table_identity(strata.rows, stamp["names"]) != table_identity(rows, names):
-            _set_aside(folder)
+        rows = HeldOut(**arrays)
+        if not all(np.array_equal(vars(rows)[name], vars(study.first)[name]) for name in ("rows", "labels")):
             return None
-        drawn = pd.DataFrame(**stamp["drawn"], dtype=str)
-        ledger = cls(folder, strata, names, stamp["classes"], drawn, np.full_like(rows.labels, -1))
+        drawn = np.isin(rows.rows, stamp["drawn"]["index"])
+        checked = np.full_like(rows.labels, -1)
         if (folder / LABELS).exists():
-            ledger.checked = ledger.with_answers(ledger.read(folder / LABELS, FileOptions(separator=",")))
-        return ledger
+            given = answers.read(folder / LABELS, FileOptions(), study, drawn, folder)
+            checked[given.places] = given.labels
+        changes = tuple(map(Change.model_validate, stamp.get("changes", ())))
+        return cls(Strata(rows, of_row), drawn, checked, stamp.get("rounds", 1), changes)
 
-    def read(self, source: Path | pd.DataFrame, options: FileOptions) -> Sheet:
-        return answers.open_sheet(source, options, self.names)
+    def with_draw(self, places: np.ndarray) -> "Ledger":
+        drawn = self.drawn.copy()
+        drawn[places] = True
+        return replace(self, drawn=drawn, rounds=self.rounds + 1)
 
-    def with_answers(self, sheet: Sheet) -> np.ndarray:
-        """The labels checked so far, and the sheet's."""
-        numbers = answers.read_rows(sheet)
-        if not (is_drawn := np.isin(numbers, self.drawn.index)).all():
-            sheet.column(sheet.find_one(answers.ROW)).refuse(
-                ~is_drawn,
-                f"was never drawn in {self.folder}. Is the file from another folder? Rows that you picked "
-                "yourself go to `compare --trusted`.",
-            )
-        if len(numbers):
-            answers.refuse_other_cells(sheet, self.drawn.loc[numbers])
-        labels = answers.read_labels(sheet, self.names, self.classes)
-        rows = np.searchsorted(self.strata.rows.rows, numbers)
-        if (differs := (labels >= 0) & (self.checked[rows] == 1 - labels)).any():
-            sheet.column(sheet.find_one(answers.CHECKED)).refuse(
-                differs,
-                f"contradicts the earlier check of row {numbers[differs][0]}. If that was a mistake, delete "
-                f"its line from {self.folder / LABELS}.",
-            )
-        checked = self.checked.copy()
-        checked[rows] = np.maximum(checked[rows], labels)
-        return checked
+    def with_answers(self, given: answers.Answers) -> "Ledger":
+        """A changed answer counts, unless the file is older than a change that it would undo."""
+        outdated = {(change.place, change.was) for change in self.changes if change.at > given.saved_at}
+        checked, changes = self.checked.copy(), list(self.changes)
+        for place, label in zip(given.places.tolist(), given.labels.tolist(), strict=True):
+            if label >= 0 and (place, label) not in outdated:
+                if checked[place] == 1 - label:
+                    changes.append(Change(place=place, was=1 - label, at=datetime.now(UTC)))
+                checked[place] = label
+        return replace(self, checked=checked, changes=tuple(changes))
 
-    def record_draw(self, cells: pd.DataFrame, classes: list[str]) -> None:
-        """`cells` are text, indexed by the rows' numbers."""
-        kept = cells.iloc[:, :_COLUMNS_KEPT].map(lambda cell: cell[:_CHARACTERS_KEPT])
-        self.drawn, self.classes = kept.combine_first(self.drawn).fillna(""), classes
-        drawn = {
-            "index": self.drawn.index.tolist(),
-            "columns": self.drawn.columns.tolist(),
-            "data": self.drawn.to_numpy().tolist(),
+    def reordered(self, places: np.ndarray, numbers: np.ndarray) -> "Ledger":
+        """For the same rows in another file. `places` say where each was, and `numbers` where it is."""
+        rows = HeldOut(**{name: array[places] for name, array in vars(self.strata.rows).items()})
+        strata, moved_to = Strata(replace(rows, rows=numbers), self.strata.of_row[places]), np.argsort(places)
+        changes = (
+            change.model_copy(update={"place": int(moved_to[change.place])}) for change in self.changes
+        )
+        return Ledger(strata, self.drawn[places], self.checked[places], self.rounds, tuple(changes))
+
+    def write(self, switch: Switch, label_names: tuple[str, str]) -> None:
+        numbers, names = self.strata.rows.rows, np.array(label_names, dtype=object)
+        stamp = {
+            "drawn": {"index": numbers[self.drawn].tolist()},
+            "rounds": self.rounds,
+            "changes": [change.model_dump(mode="json") for change in self.changes],
         }
-        arrays = vars(self.strata.rows) | {"strata": self.strata.of_row}
-        write_arrays(self.folder / _DESIGN, arrays, {"names": self.names, "classes": classes, "drawn": drawn})
-
-    def record_checks(self, checked: np.ndarray) -> None:
-        self.checked, done, names = checked, checked >= 0, np.array(self.names, dtype=object)
-        columns = {answers.ROW: self.strata.rows.rows[done], answers.CHECKED: names[checked[done]]}
-        write_csv(self.folder / LABELS, [pd.DataFrame(columns)])
-
-
-def first_free(folder: Path, pattern: str) -> Path:
-    return next(
-        path for number in itertools.count(1) if not (path := folder / pattern.format(number)).exists()
-    )
-
-
-def _set_aside(folder: Path) -> None:
-    for name in FILES:
-        if (folder / name).exists():
-            (folder / name).rename(folder / FOLDER / name)
-    aside = (folder / FOLDER).rename(first_free(folder, f"{FOLDER}-earlier-{{}}"))
-    tell(f"The review in {folder} was of other rows or labels. It is kept in {aside}.")
+        write_arrays(switch.path(_DESIGN), vars(self.strata.rows) | {"strata": self.strata.of_row}, stamp)
+        if (done := self.checked >= 0).any():
+            labels = pd.DataFrame({answers.ROW: numbers[done], answers.CHECKED: names[self.checked[done]]})
+            write_csv(switch.path(LABELS), [labels], FOR_SPREADSHEETS)
+        if self.changes:
+            lines = [
+                (numbers[each.place], names[each.was], names[1 - each.was], each.at.isoformat(" ", "seconds"))
+                for each in self.changes
+            ]
+            changes = pd.DataFrame(lines, columns=[answers.ROW, "was", "became", "at"])
+            write_csv(switch.path(CHANGES), [changes], FOR_SPREADSHEETS)

@@ -1,46 +1,50 @@
-"""Replace a folder's model with one that has learnt from the checked labels."""
+"""Refit with the checked labels, and take the new model unless the checks show it to be worse."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from rollbench.base.errors import UserError
 from rollbench.base.randomness import stream
-from rollbench.bench.analysis.checked_labels import Findings
-from rollbench.bench.analysis.model_card import ModelCard
-from rollbench.model import results_folder, winner
-from rollbench.model.held_out import HeldOut
-from rollbench.model.packing import UnsavableError
+from rollbench.model.fitting.fit import refit, shown_as
+from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.folder.study import Study
+from rollbench.model.predicting.saved import Model
 from rollbench.model.review import design
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.recalibration import for_the_truth
-from rollbench.model.saved import Model
+from rollbench.stats.ranking import Ranking
+
+_RESAMPLINGS = 400
+#: The share of them in which the refit must be behind, and by how much, to be shown worse.
+_SURE, _BEHIND = 0.95, 0.005
 
 
-def refit_and_store(
-    folder: Path, rows: HeldOut, ledger: Ledger, findings: Findings
-) -> tuple[Findings, Model]:
-    if not (card := ModelCard.read(folder / results_folder.WORKFLOW)):
-        raise UserError(f"Your checks are kept, but {folder} has no model to refit. Run `compare` again.")
-    try:
-        table, fit = winner.refit_checked(folder, card.learner, np.maximum(rows.trusted, ledger.checked))
-    except (UserError, UnsavableError) as error:
-        raise UserError(f"Your checks and the estimates are kept, but the refit failed: {error}") from None
-
-    flagged = fit.probabilities >= fit.model.threshold
-    rows = replace(rows, scores=fit.scores, probabilities=fit.probabilities, flagged=flagged)
+def refitted(study: Study, ledger: Ledger, cores: int) -> tuple[Model, HeldOut]:
+    table = replace(study.table, trusted=np.maximum(study.table.known, ledger.checked))
+    with shown_as(f"Refitting {study.card.learner}") as progress:
+        model, rows = refit(table, study.choices, study.card.learner, cores, progress)
+    rows = replace(rows, trusted=study.first.trusted)
     weights = design.weights(ledger.strata, ledger.checked)
-    calibration, promise = for_the_truth(rows, ledger.checked, weights, stream(0, "review"))
-    fit = replace(
-        fit,
-        model=replace(fit.model, calibration=calibration, threshold=promise.threshold),
-        probabilities=calibration(fit.scores),
-        precision=promise.precision.estimate,
-        recall=promise.recall.estimate,
+    calibration, threshold, flagged = for_the_truth(
+        rows, table.counts, ledger.checked, weights, stream(0, "review")
     )
-    findings = findings.model_copy(update={"refitted": promise})
-    winner.store(folder, table, fit, winner.updated(card, table, fit), findings)
-    results_folder.copy_to_top(folder)
-    findings.write(folder)
-    return findings, fit.model
+    rows = replace(rows, probabilities=calibration(rows.scores), flagged=flagged)
+    return replace(model, calibration=calibration, threshold=threshold), rows
+
+
+def is_worse(new: HeldOut, old: HeldOut, ledger: Ledger) -> bool:
+    """By F1 or by AUC on the checked rows, each of which stands for its share of its stratum."""
+    strata, generator = ledger.strata, stream(0, "review")
+    known = np.maximum(ledger.checked, strata.rows.trusted)
+    rows = np.flatnonzero(known >= 0)
+    labels, stands_for = known[rows], (design.weights(strata, ledger.checked) + 1)[rows]
+
+    def merits(model: HeldOut, ranking: Ranking, weights: np.ndarray) -> np.ndarray:
+        flagged = model.flagged[rows]
+        f1 = 2 * weights @ (labels * flagged) / (weights @ labels + weights @ flagged)
+        return np.array([f1, ranking.measure("auc", weights)])
+
+    ours, theirs = (Ranking(model.scores[rows], labels) for model in (new, old))
+    resampled = stands_for * generator.exponential(size=(_RESAMPLINGS, len(rows)))
+    gains = np.array([merits(new, ours, weights) - merits(old, theirs, weights) for weights in resampled])
+    return bool(((gains < -_BEHIND).mean(0) >= _SURE).any())

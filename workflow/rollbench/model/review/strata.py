@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
-from rollbench.model.held_out import HeldOut
+from rollbench.model.fitting.held_out import HeldOut
 
 _STRATA = 20
 #: Beyond what the model sees, so many labels may be wrong each way, for each positive label.

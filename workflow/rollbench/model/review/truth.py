@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rollbench.bench.analysis.checked_labels import Findings, Interval, Outlook
 from rollbench.model.review import design
+from rollbench.model.review.findings import Findings, Interval, Outlook
 from rollbench.model.review.posterior import draw_shares
 from rollbench.model.review.strata import Strata
 

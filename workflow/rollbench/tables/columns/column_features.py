@@ -254,5 +254,58 @@ class Vector(Feature):
         return matrix
 
 
+class Sparse(Feature):
+    """Rows of a sparse matrix, each written as its places and values: `3:0.5 17:1`."""
+
+    form: Literal["sparse"] = "sparse"
+    size: int
+    #: It gives the rows the squared length that a text's terms have, which is 2.
+    scale: float
+
+    @classmethod
+    def fit(cls, column: Column) -> "Sparse":
+        _, places, values = _entries(column)
+        scale = np.sqrt(2 * len(column.cells) / (values @ values or 1))
+        return cls(name=column.name, size=int(places.max(initial=0)) + 1, scale=scale)
+
+    @staticmethod
+    def written(rows: "csr_array") -> pa.Array:
+        places, values = (pa.array(part).cast(pa.string()) for part in (rows.indices, rows.data))
+        entries = pc.binary_join_element_wise(places, values, ":")
+        return pc.binary_join(pa.LargeListArray.from_arrays(rows.indptr, entries), " ")
+
+    @property
+    def names(self) -> list[str]:
+        return []
+
+    @property
+    def sparse_width(self) -> int:
+        return self.size
+
+    def describe(self) -> str:
+        return f"sparse rows of {self.size:,} numbers"
+
+    def encode(self, column: Column) -> Mixed:
+        from scipy.sparse import csr_array
+
+        rows, places, values = _entries(column)
+        known, count = places < self.size, len(column.cells)
+        at = rows[known].astype(np.int32), places[known].astype(np.int32)
+        scaled = (self.scale * values[known]).astype(np.float32)
+        return Mixed(np.empty((count, 0)), csr_array((scaled, at), shape=(count, self.size)))
+
+
+def _entries(column: Column) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The row, the place and the value of each entry of a `Sparse` column."""
+    cells = column.distinct.take(column.codes)
+    entry = r"\d{1,7}:(-?\d+(\.\d+)?(e[-+]?\d+)?|nan)"
+    if not (is_sound := matching(cells, f"^({entry}( {entry})*)?$")).all():
+        column.refuse(~is_sound, "is no list of places and values, such as 3:0.5 17:1.")
+    entries = pc.split_pattern(pc.if_else(pc.equal(cells, ""), None, cells), " ")
+    pairs = pc.split_pattern(pc.list_flatten(entries), ":")
+    places, values = pc.list_flatten(pairs).cast(pa.float64()).to_numpy().reshape(-1, 2).T
+    return pc.list_parent_indices(entries).to_numpy(), places, np.nan_to_num(values)
+
+
 def vector_lengths(column: Column) -> np.ndarray:
     return pc.list_value_length(column.cells).fill_null(0).to_numpy()

@@ -15,7 +15,7 @@ from rollbench.base.mixed import Inputs, Mixed, dense_of, side_by_side, sparse_o
 from rollbench.base.randomness import stream
 from rollbench.base.settings import Block
 from rollbench.base.wording import counted
-from rollbench.tables.columns.column_features import Categories, Quantity, Vector
+from rollbench.tables.columns.column_features import Categories, Quantity, Sparse, Vector
 from rollbench.tables.columns.fitting import Chosen, fit_columns
 from rollbench.tables.columns.image_column import Images
 from rollbench.tables.columns.parsing import Stored, parse
@@ -157,9 +157,9 @@ class Encoder(Stored):
         """Names and values by which rows are told apart. A category gets one number."""
         for column, dense, sparse in self.spans:
             block = dense_of(inputs)[:, slice(*dense)]
-            if isinstance(column, Categories | Text) and column.sparse_width:
+            if isinstance(column, Categories | Sparse | Text) and column.sparse_width:
                 # Two for a text, since texts are seldom equal by chance, as one column's values are.
-                marks = stream(0, "weights").random((column.sparse_width, 1 + isinstance(column, Text)))
+                marks = stream(0, "weights").random((column.sparse_width, 2 - isinstance(column, Categories)))
                 yield from ((column.name, own) for own in (sparse_of(inputs)[:, slice(*sparse)] @ marks).T)
             elif isinstance(column, Categories):
                 yield column.name, block @ np.arange(1, len(column.names) + 1, dtype=np.float32)
@@ -212,6 +212,9 @@ class Encoder(Stored):
             if isinstance(each, Vector):
                 block = each.encode(column)
                 surprises.see_values(each, block)
+            elif isinstance(each, Sparse):
+                block = each.encode(column)
+                surprises.filled.add(each.name)  # An empty cell is a row of zeros.
             elif isinstance(each, Text | Images):
                 block = each.encode(column) if isinstance(each, Text) else each.encode(column, sheet.folder)
                 surprises.see_cells(each, column)

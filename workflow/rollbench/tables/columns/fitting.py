@@ -9,7 +9,7 @@ import numpy as np
 from rollbench.base.mixed import Inputs
 from rollbench.base.wording import counted, quoted
 from rollbench.tables.columns.codes import look_like_codes
-from rollbench.tables.columns.column_features import Categories, Quantity, Vector, vector_lengths
+from rollbench.tables.columns.column_features import Categories, Quantity, Sparse, Vector, vector_lengths
 from rollbench.tables.columns.identifiers import identifies_rows, is_named_id
 from rollbench.tables.columns.image_column import Images, names_images
 from rollbench.tables.columns.kinds import guess
@@ -27,7 +27,7 @@ MAX_LEVELS = 32
 _LEVEL_BUDGET = 256
 _MIN_LEVELS = 4
 
-Chosen = Quantity | Categories | Vector | Text | Images
+Chosen = Quantity | Categories | Vector | Sparse | Text | Images
 #: What a column becomes, and its features in the training table.
 Fitted = tuple[Chosen, Inputs]
 
@@ -43,7 +43,9 @@ def fit_columns(
     kinds = stated_kinds(sheet, options)
     columns = {index: sheet.column(index) for index in indices}
     single = {
-        index: each for index, each in columns.items() if not _is_unnamed(each) and not each.holds_lists
+        index: each
+        for index, each in columns.items()
+        if not _is_unnamed(each) and not each.holds_lists and kinds.get(index) != "sparse"
     }
     guesses = {
         index: parsed for index in single if (parsed := guess(single[index], options, kinds.get(index)))
@@ -138,6 +140,9 @@ def _holds_codes(name: str, present: np.ndarray, reading: Reading, nominal: Sequ
 
 
 def _fit_vector(column: Column) -> Fitted | str:
+    if not column.holds_lists:
+        sparse = Sparse.fit(column)
+        return sparse, sparse.encode(column)
     sizes = set(np.unique(vector_lengths(column))) - {0}
     if len(sizes) != 1:
         return "as lists of different lengths" if sizes else "as empty"
@@ -161,7 +166,7 @@ def _tell(
 
 
 def _remarks(chosen: Chosen, column: Column) -> list[str]:
-    if isinstance(chosen, Vector):
+    if isinstance(chosen, Vector | Sparse):
         return ["Read as vectors"]
     if isinstance(chosen, Text | Images):
         return ["Read as text" if isinstance(chosen, Text) else "Read as paths of images"]

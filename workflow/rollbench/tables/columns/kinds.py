@@ -24,7 +24,7 @@ _FEW_HOURS = 6
 
 def guess(column: Column, options: TableOptions, stated: Kind | None) -> Parsed | None:
     """The column as numbers, dates or times; or None if it holds none of those."""
-    if stated in ("category", "text", "image"):
+    if stated in ("category", "text", "image", "sparse"):
         return None
     if stated:
         parsed = _as(column, Reading(kind=stated, stated=True), options)

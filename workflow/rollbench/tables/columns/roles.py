@@ -85,6 +85,10 @@ def _find_label(wanted: str, levels: list[str]) -> int | None:
     return None
 
 
+def is_affirmative(label: str) -> bool:
+    return fold_value(label) in _AFFIRMATIVE
+
+
 def _choose_positive(
     subject: str, levels: list[str], counts: np.ndarray, given: str | None
 ) -> tuple[int, str]:
@@ -97,7 +101,7 @@ def _choose_positive(
         )
     if counts[0] != counts[1]:
         return int(counts.argmin()), ", the rarer one"
-    affirmative = [code for code, level in enumerate(levels) if fold_value(level) in _AFFIRMATIVE]
+    affirmative = [code for code, level in enumerate(levels) if is_affirmative(level)]
     if len(affirmative) == 1:
         return affirmative[0], ", as neither is rarer"
     raise UserError(

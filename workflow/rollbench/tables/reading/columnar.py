@@ -54,6 +54,14 @@ def _read_batches(file: IO[bytes], request: Request) -> Iterator[Sheet]:
         done += len(batch)
 
 
+def as_pandas(rows: object) -> pd.DataFrame | None:
+    """A frame of any library that offers Arrow's stream, as polars does. None if `rows` is no frame."""
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    is_frame = hasattr(rows, "__arrow_c_stream__") and hasattr(rows, "columns")
+    return pa.table(rows).to_pandas(integer_object_nulls=True) if is_frame else None
+
+
 def read_frame(frame: pd.DataFrame) -> Sheet:
     """Its rows are counted from 0, and an index that has a name is a column too."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:

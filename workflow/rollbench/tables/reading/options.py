@@ -9,7 +9,8 @@ from rollbench.base.settings import Count, Settings, Text
 
 #: A `time` such as 12:30 is hours and minutes, and a `duration` is minutes and seconds.
 #: In a `percent` column, 50 is the same as 50%.
-Kind = Literal["number", "percent", "category", "date", "time", "duration", "text", "image"]
+#: A `sparse` cell is a row of a sparse matrix, such as 3:0.5 17:1.
+Kind = Literal["number", "percent", "category", "date", "time", "duration", "text", "image", "sparse"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 Decimal = Literal["point", "comma"]
 LabelType = Literal["text", "number", "boolean"]

@@ -1,12 +1,17 @@
 """The user's own tables, which the config names under `tables`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rollbench.base.errors import UserError
 from rollbench.base.files import fingerprint
+from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import Collection, DataSettings, Files, Places
 from rollbench.bench.sources.inputs import Input, local
+
+if TYPE_CHECKING:
+    from rollbench.tables.table import Table
 
 
 def table_input(path: Path) -> Input:
@@ -38,7 +43,40 @@ class UserTables(Collection):
         return {f"table{path.suffix.lower()}": table_input(path)}
 
     def load(self, data: DataSettings, files: Files) -> Prepared:
-        from rollbench.tables.own_table import load
+        from rollbench.tables.own_table import read
 
         assert data.table
-        return load(data.table)
+        return as_prepared(read(data.table))
+
+
+def as_prepared(table: "Table") -> Prepared:
+    arrays, own = table.arrays, table.about
+    about = About(
+        title=own.title,
+        notes=own.notes,
+        warnings=own.warnings,
+        feature_names=table.encoder.feature_names,
+        kind=table.kind,
+        blocks=list(arrays.blocks),
+        terms=list(arrays.terms),
+        categories=list(arrays.categories),
+        own_labels=True,
+        label_names=list(own.label_names),
+        label_type=own.label_type,
+        copies=own.copies,
+        encoder=table.encoder.model_dump(mode="json"),
+        corrected=own.options.trusted,
+        time=own.options.time,
+        id=table.encoder.id_column,
+    )
+    return Prepared(
+        arrays.features,
+        table.labels,
+        sparse=arrays.sparse,
+        groups=table.groups,
+        expert_labels=table.trusted,
+        times=table.times,
+        file_rows=table.rows,
+        ids=table.ids,
+        about=about,
+    )

@@ -1,0 +1,39 @@
+"""What a cross-validation found, apart from the model and the rows' scores."""
+
+from rollbench.base.settings import Settings
+from rollbench.stats.ranking import Metric
+
+
+class Expectation(Settings):
+    """Of the saved learner's metric, against labels like those that it was given."""
+
+    metric: Metric
+    value: float
+    #: 95%, if the rows are enough for one.
+    interval: tuple[float, float] | None
+    #: Which rows it speaks of, as it stands in a sentence.
+    on: str = "new rows"
+
+
+class Standing(Settings):
+    learner: str
+    description: str = ""
+    #: Its metric on the held-out rows, or why it has none.
+    value: float | None = None
+    failure: str | None = None
+    #: Over the saved learner, on the same rows, with half the width of its 95% interval.
+    gain: float = 0
+    margin: float | None = None
+    can_be_saved: bool = True
+
+
+class Card(Settings):
+    learner: str
+    #: Why that learner was saved, as a sentence.
+    reason: str
+    #: The cautious one comes first.
+    expectations: list[Expectation]
+    #: The best comes first.
+    standings: list[Standing] = []
+    #: Each column's share of the weight in the model's scores, the largest first.
+    columns: list[tuple[str, float]] = []

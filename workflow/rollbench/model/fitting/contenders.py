@@ -1,0 +1,83 @@
+"""From the user's choices to the learners that compete on a table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rollbench.base.errors import UserError
+from rollbench.base.layers import merged
+from rollbench.learners.interface import Learner
+from rollbench.learners.loading import build_learner
+from rollbench.learners.named import LossEntry, built_in, resolved
+from rollbench.learners.switches import Batching, Resources, Training
+from rollbench.model.fitting.choices import Choices
+
+#: The model averages several fits, so each needs fewer trees than a forest that stands alone.
+_FOREST = {"trees": 20, "rows_per_tree": 8000}
+#: From this many rows on, boosting can use more leaves.
+_MANY_ROWS = 6000
+#: As in the benchmark's protocol `budgeted`: 600 steps, however many rows there are.
+_NETWORK: dict[str, Any] = {
+    "batch": Batching(size=1024, per_epoch=20, drop_remainder=True, stratified=False),
+    "epochs": 30,
+    "patience": None,
+    "validate_every": 1,
+    "record_every": 30,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    name: str
+    entry: LossEntry
+    learner: Learner
+
+    @property
+    def can_be_saved(self) -> bool:
+        """A saved model holds no pickle, and so no classifier of another library."""
+        return not self.entry.estimator
+
+
+def _sized(rows: int) -> dict[str, Any]:
+    boosting = {"leaves": [4, 12, 32] if rows >= _MANY_ROWS else [4, 12]}
+    members = {"forest": {name: [value] for name, value in _FOREST.items()}, "boosting": boosting}
+    return {
+        "forest": {"params": _FOREST, "description": "A shrunk random forest"},
+        "boosting": {"grid": boosting},
+        "blend": {"params": {"members": members}},
+        "asl": {"params": {"detach_focus": True}},
+    }
+
+
+def entries_of(choices: Choices, rows: int = 0) -> dict[str, LossEntry]:
+    """Of the chosen learners, checked without importing any."""
+    settings = merged(built_in(), _sized(rows), choices.as_config().get("loss_settings", {}))
+    known = {name: LossEntry.model_validate(entry) for name, entry in settings.items()}
+    entries = {name: resolved(known, name) for name in choices.losses}
+    for name, entry in entries.items():
+        entry.require_installed(name)
+    if all(entry.estimator for entry in entries.values()):
+        raise UserError(
+            f"No model could be saved: {', '.join(entries)} cannot be stored as plain arrays. "
+            "Add a learner that can, such as blend."
+        )
+    return entries
+
+
+def contenders(choices: Choices, rows: int) -> list[Contender]:
+    resources = Resources(
+        device=choices.device, jobs_per_gpu=choices.jobs_per_gpu, loss_path=choices.loss_path
+    )
+    return [
+        Contender(name, entry, build_learner(_training(entry), resources))
+        for name, entry in entries_of(choices, rows).items()
+    ]
+
+
+def _training(entry: LossEntry) -> Training:
+    return Training(
+        method=str(entry.method),
+        params=entry.params,
+        grid=entry.grid,
+        import_path=entry.outside_code,
+        **(_NETWORK if entry.is_network else {}),
+    )

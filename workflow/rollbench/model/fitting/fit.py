@@ -1,0 +1,191 @@
+"""One cross-validation gives the learners' table, the promise, the model, its threshold and the suspects."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rollbench.base.errors import UserError
+from rollbench.base.files import canonical_json
+from rollbench.base.terminal import progress_bar
+from rollbench.base.wording import counted
+from rollbench.learners.data import TEST, Run
+from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.card import Card, Standing
+from rollbench.model.fitting.choices import FAVOURITE, Choices
+from rollbench.model.fitting.contenders import Contender, contenders
+from rollbench.model.fitting.crossing import Fits, Progress, cross
+from rollbench.model.fitting.folds import folds, forward_folds
+from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.fitting.judging import Contest
+from rollbench.model.fitting.own_losses import imported_afresh
+from rollbench.model.predicting.reasons import shares_by_column, with_influence
+from rollbench.model.predicting.saved import Model
+from rollbench.stats.roc import RocCurves
+from rollbench.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    held_out: HeldOut
+    card: Card
+    #: A row for each learner and run.
+    metrics: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class _Plan:
+    #: The runs whose average is the model.
+    members: list[Run]
+    #: For each repeat, the runs that judge the learners. Without times, the first are the members.
+    trials: list[list[Run]]
+
+    @classmethod
+    def of(cls, table: Table, repeats: int) -> "_Plan":
+        if table.times is not None:
+            return cls(folds(table, 0), [forward_folds(table, repeat) for repeat in range(repeats)])
+        trials = [folds(table, repeat) for repeat in range(repeats)]
+        return cls(trials[0], trials)
+
+
+def announce(table: Table, choices: Choices) -> str:
+    """What `fit` will do. It raises for all that can be refused without training."""
+    plan = _Plan.of(table, choices.seeds)
+    with imported_afresh(choices):
+        learners = contenders(choices, len(table.labels))
+    return (
+        f"For {counted(len(table.labels), 'row')} of {counted(table.width, 'feature')}, the study is: "
+        f"{counted(len(learners), 'learner')}, {counted(len(plan.trials[0]), 'fold')}, "
+        f"{counted(choices.seeds, 'seed')}."
+    )
+
+
+@contextmanager
+def shown_as(title: str) -> Iterator[Progress]:
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    with progress_bar(desc=title, total=1, bar_format=layout) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield show
+
+
+def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lambda done, total: None) -> Fit:
+    plan = _Plan.of(table, choices.seeds)
+    with imported_afresh(choices):
+        entered = contenders(choices, len(table.labels))
+        runs = [run for repeat in plan.trials for run in repeat]
+        fits = cross(table, entered, runs, plan.members, cores, progress)
+        savable = [each.name for each in entered if each.can_be_saved and not fits[each.name].failure]
+        if not savable:
+            raise UserError(f"No model could be fitted. {_failures(fits)}")
+        scores = {
+            name: [own.test_scores(repeat) for repeat in plan.trials]
+            for name, own in fits.items()
+            if not own.failure
+        }
+        contest = Contest(table, scores, choices.analysis.metric)
+        learner, reason = _choose(contest, savable)
+        own = fits[learner]
+        if plan.members is not plan.trials[0]:
+            chosen = [each for each in entered if each.name == learner]
+            own = cross(table, chosen, plan.members, plan.members, cores, progress)[learner]
+    model, held_out = _model(table, learner, own, plan.members)
+    on = "new rows" if table.times is None else "later rows"
+    card = Card(
+        learner=learner,
+        reason=reason,
+        expectations=[contest.expectation(learner, [] if learner == FAVOURITE else savable, on)],
+        standings=_standings(entered, fits, contest, learner),
+        columns=shares_by_column(model),
+    )
+    return Fit(model, held_out, card, _metrics(fits, plan))
+
+
+def refit(
+    table: Table, choices: Choices, learner: str, cores: int, progress: Progress
+) -> tuple[Model, HeldOut]:
+    """Of a learner that has been chosen already."""
+    choices, members = choices.model_copy(update={"losses": [learner]}), folds(table, 0)
+    with imported_afresh(choices):
+        fits = cross(table, contenders(choices, len(table.labels)), members, members, cores, progress)
+    return _model(table, learner, fits[learner], members)
+
+
+def _failures(fits: Mapping[str, Fits]) -> str:
+    return " ".join(f"{name} failed: {own.failure}." for name, own in fits.items() if own.failure)
+
+
+def _choose(contest: Contest, savable: Sequence[str]) -> tuple[str, str]:
+    """Wrong labels hardly rank learners, so a mere lead is no reason to leave the favourite."""
+    score = contest.values.__getitem__
+    if FAVOURITE not in savable:
+        learner, reason = max(savable, key=score), "It scored best" if savable[1:] else "It had no rival"
+    elif ahead := [name for name in contest.clearly_ahead_of(FAVOURITE) if name in savable]:
+        learner, reason = max(ahead, key=score), f"It is clearly ahead of {FAVOURITE}"
+    else:
+        learner, reason = FAVOURITE, "It is the default, and no other is clearly ahead"
+    if (leader := max(contest.values, key=score)) in savable:
+        return learner, f"{reason}."
+    return learner, f"{reason} among those that can be saved. {leader} scored higher, but cannot be saved."
+
+
+def _model(table: Table, learner: str, fits: Fits, members: Sequence[Run]) -> tuple[Model, HeldOut]:
+    if fits.failure:
+        raise UserError(f"No model could be fitted. {_failures({learner: fits})}")
+    scores = fits.test_scores(members)
+    calibration = calibrate(scores, table.best_labels, table.counts)
+    probabilities = calibration(scores)
+    model = Model(
+        learner=learner,
+        labels=table.about.label_names,
+        threshold=f1_threshold(probabilities, table.counts),
+        encoder=table.encoder,
+        calibration=calibration,
+        scorer=fits.average(members),
+        label_type=table.about.label_type,
+    )
+    flagged = probabilities >= model.threshold
+    held_out = HeldOut(table.rows, table.labels, table.known, scores, probabilities, flagged)
+    return with_influence(model, table.inputs), held_out
+
+
+def _standings(
+    entered: Sequence[Contender], fits: Mapping[str, Fits], contest: Contest, saved: str
+) -> list[Standing]:
+    def standing(contender: Contender) -> Standing:
+        name = contender.name
+        about = Standing(
+            learner=name, description=contender.entry.description, can_be_saved=contender.can_be_saved
+        )
+        if failure := fits[name].failure:
+            return about.model_copy(update={"failure": failure})
+        value, error = contest.values[name], contest.error_of_gain(name, saved)
+        margin = None if error is None else 1.96 * error
+        return about.model_copy(
+            update={"value": value, "gain": value - contest.values[saved], "margin": margin}
+        )
+
+    return sorted(map(standing, entered), key=lambda each: 1 if each.value is None else -each.value)
+
+
+def _metrics(fits: Mapping[str, Fits], plan: _Plan) -> pd.DataFrame:
+    rows = []
+    for name, own in fits.items():
+        for seed, repeat in enumerate(plan.trials):
+            for fold, run in enumerate(repeat):
+                fitted, labels = own.of_run[run], run.labels[run.parts == TEST]
+                scores = np.full(len(labels), np.nan) if fitted.test_scores is None else fitted.test_scores
+                status = "ok" if fitted.test_scores is not None else "failed" if fitted.reason else "diverged"
+                measured = RocCurves(scores[None], labels[None]).metrics()
+                rows.append(
+                    {"loss": name, "seed": seed, "fold": fold, "status": status}
+                    | {metric: values.item() for metric, values in measured.items()}
+                    | {"validation_auc": fitted.validation_auc, "settings": canonical_json(fitted.point)}
+                )
+    return pd.DataFrame(rows)

@@ -1,0 +1,105 @@
+"""Which learner to save, and how well it will do on new rows.
+
+The held-out rows are halved at random, many times. The gap between two halves shows how sure a figure is.
+And the best of many learners looks better than it is: where one half picks a winner and the other scores it
+lower, the promise is lowered by as much.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from rollbench.base.randomness import stream
+from rollbench.model.fitting.card import Expectation
+from rollbench.stats.ranking import Metric, Ranking
+from rollbench.tables.table import Table
+
+#: Halvings, and the rows that they may count in all. A large table has little luck to take away.
+_MOST, _FEWEST, _ROWS = 200, 20, 2_000_000
+#: A row of the rarer class tells as much of the AUC as this many trials do of a share: 3 at 0.5, more above.
+_AUC_TRIALS_A_ROW = 4
+#: A smaller lead is not worth leaving the favourite for, however sure it is.
+_LEAD_THAT_MATTERS = 0.005
+
+
+class Contest:
+    def __init__(self, table: Table, scores: Mapping[str, Sequence[np.ndarray]], metric: Metric) -> None:
+        """For each learner and repeat, `scores` has every row's held-out score. NaN marks untested rows."""
+        self.metric = metric
+        rows = np.flatnonzero(np.isfinite(next(iter(scores.values()))).all(axis=0) & (table.counts > 0))
+        labels, counts = table.best_labels[rows], table.counts[rows]
+        units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)[1]
+        self._rarer = min(len(np.unique(units[labels == label])) for label in (0, 1))
+        halvings = _halvings(units, labels, int(np.clip(_ROWS // len(rows), _FEWEST, _MOST)))
+
+        #: Each learner's metric on all rows, and on both sides of each halving.
+        self.values: dict[str, float] = {}
+        halves = {}
+        for name, repeats in scores.items():
+            rankings = [Ranking(repeat[rows], labels) for repeat in repeats]
+            measured = [
+                np.mean([ranking.measure(metric, counts * side) for ranking in rankings])
+                for side in (True, *(side for first in halvings for side in (first, ~first)))
+            ]
+            self.values[name], halves[name] = float(measured[0]), np.reshape(measured[1:], (-1, 2))
+        usable = np.isfinite(list(halves.values())).all(axis=(0, 2))  # A half may lack a class.
+        self._halves = {name: own[usable] for name, own in halves.items()}
+
+    def error_of_gain(self, learner: str, over: str) -> float | None:
+        variance = _variance(self._halves[learner] - self._halves[over])
+        return None if variance is None else variance**0.5
+
+    def clearly_ahead_of(self, favourite: str) -> list[str]:
+        """With more rivals one is more often ahead by chance, so each needs a surer lead."""
+        errors = ndtri(1 - 0.025 / max(len(self.values) - 1, 1))
+        return [
+            name
+            for name, value in self.values.items()
+            if (error := self.error_of_gain(name, favourite)) is not None
+            and value - self.values[favourite] > max(errors * error, _LEAD_THAT_MATTERS)
+        ]
+
+    def expectation(self, learner: str, picked_from: Sequence[str] = (), on: str = "new rows") -> Expectation:
+        """`picked_from` are the learners among which its score got it chosen."""
+        value, own = self.values[learner], self._halves[learner]
+        if (variance := _variance(own)) is None:
+            return Expectation(metric=self.metric, value=value, interval=None, on=on)
+        if picked_from:
+            halves = np.array([self._halves[name] for name in picked_from])
+            winners = np.take_along_axis(halves[..., ::-1], halves.argmax(0)[None], axis=0)
+            value = max(value - max(float(own.mean() - winners.mean()), 0), 0)
+        interval = _interval(value, variance, self._rarer, self.metric)
+        return Expectation(metric=self.metric, value=value, interval=interval, on=on)
+
+
+def _halvings(units: np.ndarray, labels: np.ndarray, count: int) -> list[np.ndarray]:
+    """Which rows are in the first half. Units stay whole, and those with a positive are shared out evenly."""
+    has_positive, generator = np.bincount(units, weights=labels) > 0, stream(0, "folds")
+    strata = [np.flatnonzero(has_positive), np.flatnonzero(~has_positive)]
+    halvings = []
+    for _ in range(count):
+        is_first = np.zeros(len(has_positive), dtype=bool)
+        is_first[np.concatenate([generator.permutation(stratum) for stratum in strata])[::2]] = True
+        halvings.append(is_first[units])
+    return halvings
+
+
+def _variance(halves: np.ndarray) -> float | None:
+    """Half the gap between two halves varies as the figure of all the rows does."""
+    return float(np.mean(np.diff(halves) ** 2)) / 4 if len(halves) else None
+
+
+def _interval(value: float, variance: float, rarer: int, metric: str) -> tuple[float, float]:
+    """Wilson's interval, for a share of as many trials as would vary so much.
+
+    A few positives that all happen to be easy give a high score and hardly any variance. So the trials are
+    capped by the rarer class's rows, and the interval reaches further towards the middle than away from it.
+    """
+    trials = float(rarer * (_AUC_TRIALS_A_ROW if metric == "auc" else 1))
+    if variance and 0 < value < 1:
+        trials = min(trials, value * (1 - value) / variance)
+    pull = stdtrit(max(rarer - 1, 1), 0.975) ** 2 / trials
+    centre = (value + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * max(value * (1 - value), 0) + pull**2 / 4) / (1 + pull)
+    return max(float(centre - reach), 0), min(float(centre + reach), 1)

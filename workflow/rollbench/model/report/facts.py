@@ -1,0 +1,101 @@
+"""What the summary and the page say of a folder, computed once for both."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rollbench.model.fitting.suspects import doubts, suspects
+from rollbench.model.folder.state import State
+from rollbench.model.predicting.saved import Model
+from rollbench.model.report.row_views import RowView, views_of
+from rollbench.model.review.findings import Findings, Promise
+from rollbench.model.review.learning import truth_of
+from rollbench.stats.ranking import Ranking
+from rollbench.tables.table import Table
+
+_VERY_DOUBTFUL = 0.9
+_SUSPECTS_SHOWN, _THUMBNAIL = 8, 200
+_POINTS = 150
+
+
+@dataclass(frozen=True)
+class Facts:
+    state: State
+    model: Model
+    folder: Path
+
+    @cached_property
+    def table(self) -> Table:
+        """With every checked label among its trusted ones."""
+        table, ledger = self.state.study.table, self.state.ledger
+        if not ledger or (ledger.checked < 0).all():
+            return table
+        return replace(table, trusted=np.maximum(table.known, ledger.checked))
+
+    @property
+    def truth(self) -> Promise | Findings | None:
+        """The saved model's true precision and recall, once there are checks."""
+        return self.state.findings and (self.state.findings.refitted or self.state.findings)
+
+    @cached_property
+    def alarms(self) -> dict[str, int]:
+        """On the held-out rows, against their labels."""
+        counts = np.bincount(2 * self.table.best_labels + self.state.held_out.flagged, minlength=4)
+        return dict(zip(("passed", "false", "missed", "found"), counts.tolist(), strict=True))
+
+    @property
+    def precision(self) -> float | None:
+        if self.truth:
+            return self.truth.precision.estimate
+        raised = self.alarms["found"] + self.alarms["false"]
+        return self.alarms["found"] / raised if raised else None
+
+    @property
+    def recall(self) -> float:
+        if self.truth:
+            return self.truth.recall.estimate
+        return self.alarms["found"] / (self.alarms["found"] + self.alarms["missed"])
+
+    @property
+    def precision_bounds(self) -> tuple[float, float] | None:
+        return precision_bounds(self.table.known, self.state.held_out.flagged)
+
+    @property
+    def curve(self) -> list[tuple[float, float]]:
+        """Recall and precision as the threshold falls. Once there are checks, it is against the truth."""
+        held_out, ledger, labels = self.state.held_out, self.state.ledger, self.table.best_labels
+        if self.truth and ledger:
+            labels = truth_of(held_out, ledger).chances()
+        found, mistaken = np.cumsum(Ranking(held_out.scores, labels).counts(np.ones(len(labels))), axis=1)
+        recall = found / max(found[-1], 1e-9)
+        points = np.unique(np.searchsorted(recall, np.linspace(0, 1, _POINTS)[1:]).clip(max=len(recall) - 1))
+        return list(zip(recall[points].tolist(), (found / (found + mistaken))[points].tolist(), strict=True))
+
+    @cached_property
+    def suspects(self) -> pd.DataFrame:
+        return suspects(self.table, self.state.held_out.probabilities)
+
+    @property
+    def very_doubtful(self) -> int:
+        """Unchecked labels to which the model gives less than one chance in ten."""
+        doubt = doubts(self.table, self.state.held_out.probabilities)
+        return int(((doubt > _VERY_DOUBTFUL) & (self.table.known < 0)).sum())
+
+    def first_suspects(self, label: int) -> list[tuple[RowView, float]]:
+        """Among the unchecked rows with that label, each with its probability of being positive."""
+        places = self.suspects.index.to_numpy()
+        places = places[(self.table.labels == label)[places] & (self.table.known < 0)[places]][
+            :_SUSPECTS_SHOWN
+        ]
+        views = views_of(self.state.study, places, _THUMBNAIL)
+        return list(zip(views, self.state.held_out.probabilities[places].tolist(), strict=True))
+
+
+def precision_bounds(checked: np.ndarray, flagged: np.ndarray) -> tuple[float, float] | None:
+    """With every unchecked alarm false, and with every one right. They hold however the rows were picked."""
+    if not flagged.any() or (checked < 0).all():
+        return None
+    return float((checked[flagged] == 1).mean()), float((checked[flagged] != 0).mean())

@@ -1,0 +1,81 @@
+"""summary.txt, which `compare` also prints: the answer first, and then the learners."""
+
+from rollbench.base.wording import counted, quoted
+from rollbench.model.fitting.card import Card, Expectation, Standing
+from rollbench.model.report import commands
+from rollbench.model.report.facts import Facts
+
+METRICS = {"auc": "AUC", "average_precision": "average precision"}
+
+
+def expected(expectation: Expectation) -> str:
+    interval = (
+        " (95% interval {:.2f} to {:.2f})".format(*expectation.interval) if expectation.interval else ""
+    )
+    return f"{METRICS[expectation.metric]} {expectation.value:.2f}{interval} on {expectation.on}"
+
+
+def gain(standing: Standing, card: Card) -> str:
+    if standing.failure:
+        return f"failed: {standing.failure}"
+    if standing.learner == card.learner:
+        return "saved"
+    return f"{standing.gain:+.3f}" + ("" if standing.margin is None else f" ± {standing.margin:.3f}")
+
+
+def _headlines(facts: Facts) -> list[tuple[str, str]]:
+    study, findings, model, alarms = facts.state.study, facts.state.findings, facts.model, facts.alarms
+    rows, positive = counted(len(study.table.labels), "row"), repr(model.labels[1])
+    is_refitted = findings and findings.refitted
+    lines = [
+        ("Model", f"{model.learner}, {'refitted with your checks' if is_refitted else 'fitted'} on {rows}")
+    ]
+    first, *others = map(expected, study.card.expectations)
+    lines += [("Expect", f"{first}, against labels like yours"), *(("", other) for other in others)]
+    threshold = f"from a probability of {model.threshold:.2g}"
+    if truth := facts.truth:
+        precision, recall = truth.precision.as_share(), truth.recall.as_share()
+        lines += [
+            ("Truth", f"precision {precision} and recall {recall}, by your checks"),
+            ("Alarms", f"it predicts {positive} {threshold}"),
+        ]
+    else:
+        false, missed = alarms["false"], alarms["missed"]
+        raised, positives = alarms["found"] + false, counted(alarms["found"] + missed, "row")
+        lines += [
+            ("Alarms", f"{raised:,} on your rows when held out, of which {false:,} false, {threshold}"),
+            ("Misses", f"{missed:,} of the {positives} labelled {positive}, rightly or not"),
+        ]
+    if len(study.card.columns) > 1:
+        lines.append(("Columns", f"{quoted(name for name, _ in study.card.columns[:3])} weigh most"))
+    return [
+        *lines,
+        (
+            "Labels",
+            f"{facts.very_doubtful:,} very unlikely (under 10%); suspects.csv begins with the worst",
+        ),
+        ("Next", commands.predicting(study, facts.folder)),
+        ("Or", commands.drawing(facts.folder)),
+    ]
+
+
+def _standings(card: Card) -> list[str]:
+    metric = METRICS[card.expectations[0].metric]
+    cells = [("Learner", f"Held-out {metric}", f"Beside {card.learner}, with a 95% interval")]
+    cells += [
+        (each.learner, "" if each.value is None else f"{each.value:.3f}", gain(each, card))
+        for each in card.standings
+    ]
+    first, second = (max(len(line[column]) for line in cells) for column in (0, 1))
+    table = [f"{name:{first}}  {value:{second}}  {beside}" for name, value, beside in cells]
+    return [*table, "", f"The saved learner is {card.learner}. {card.reason}"]
+
+
+def summary(facts: Facts) -> str:
+    study = facts.state.study
+    lines = [f"{name and f'{name}:':9}{words}" for name, words in _headlines(facts)]
+    if warnings := study.table.about.warnings:
+        lines += ["", *(f"Warning: {warning}" for warning in warnings)]
+    if len(study.card.standings) > 1:
+        lines += ["", *_standings(study.card)]
+    return "\n".join([*lines, ""])

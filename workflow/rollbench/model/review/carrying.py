@@ -1,0 +1,81 @@
+"""What becomes of a folder's review when a table is fitted into it again. Checks follow their rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rollbench.base.safe_csv import write_csv
+from rollbench.base.terminal import tell
+from rollbench.model.folder import names
+from rollbench.model.folder.rows import Match, Rows, match
+from rollbench.model.folder.state import State
+from rollbench.model.folder.switch import Switch
+from rollbench.model.review.answers import CHECKED
+from rollbench.model.review.ledger import FOR_SPREADSHEETS, Ledger
+from rollbench.model.review.sheet import Drawn
+from rollbench.tables.reading.cells import fold_value
+from rollbench.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Carried:
+    #: What the folder holds, if that could be read.
+    old: State | None
+    #: Whether the folder holds the same rows with the same labels.
+    is_same: bool
+    #: Checks that now count as trusted labels, since they are no sample of this table.
+    inherited: np.ndarray
+    #: The review, if it goes on.
+    ledger: Ledger | None = None
+    #: Whether its rows now have other numbers, so that the sheet that is out no longer fits.
+    is_renumbered: bool = False
+
+    @classmethod
+    def nothing(cls, table: Table, old: State | None = None) -> "Carried":
+        return cls(old, False, np.full_like(table.labels, -1))
+
+    def into(self, table: Table) -> Table:
+        if (self.inherited < 0).all():
+            return table
+        return replace(table, trusted=np.where(table.known < 0, self.inherited, table.known))
+
+
+def carried(old: State, table: Table, rows: Rows) -> Carried:
+    before = old.study.table
+    if fold_value(before.about.label_names[1]) != fold_value(table.about.label_names[1]):
+        return Carried.nothing(table, old)
+    found = match(old.study.rows, before.labels, rows, table.labels)
+    same = Carried(old, True, found.carry(old.study.inherited))
+    if found.is_whole and np.array_equal(same.into(table).known, found.carry(before.known)):
+        ledger = old.ledger and old.ledger.reordered(found.places, table.rows)
+        return replace(
+            same, ledger=ledger, is_renumbered=bool((before.rows[found.places] != table.rows).any())
+        )
+    return Carried(old, found.is_whole, _checks_found(old, table, found))
+
+
+def _checks_found(old: State, table: Table, found: Match) -> np.ndarray:
+    checks = np.maximum(old.study.inherited, old.ledger.checked if old.ledger else -1)
+    moved = found.carry(checks)
+    # Two tables of a few rounded columns share some rows by chance.
+    if 2 * (moved >= 0).sum() < (checks >= 0).sum():
+        return np.full_like(moved, -1)
+    # A label that was changed after its check is the later word.
+    is_relabelled = (table.labels != found.carry(old.study.table.labels)) & (table.labels != moved)
+    return np.where(is_relabelled, -1, moved).astype(np.int8)
+
+
+def set_aside(switch: Switch, old: State | None) -> str | None:
+    """Move the folder's review out of the way, if it has one, and say where to."""
+    if not (switch.folder / names.CHECKS).exists():
+        return None
+    aside = switch.free_name(f"{names.CHECKS}-earlier-{{}}")
+    for name in names.OF_A_REVIEW:
+        switch.move(name, aside if name == names.CHECKS else f"{aside}/{name}")
+    if old and old.ledger and len(places := np.flatnonzero(old.ledger.checked >= 0)):
+        # The table goes, and a row's number would then mean nothing.
+        labels = np.array(old.study.table.about.label_names, dtype=object)[old.ledger.checked[places]]
+        sheet = Drawn.of(old.study, places, switch.folder).as_sheet().assign(**{CHECKED: labels})
+        write_csv(switch.path(f"{aside}/checked-rows.csv"), [sheet], FOR_SPREADSHEETS)
+    tell(f"The review in {switch.folder} was of other rows or labels. It is kept in {switch.folder / aside}.")
+    return aside

@@ -1,0 +1,148 @@
+"""What a review has found: the contents of review.json, and the same in words."""
+
+import textwrap
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from rollbench.base.errors import DamagedError
+from rollbench.base.settings import Settings
+from rollbench.base.wording import counted, listed
+from rollbench.model.folder.names import FINDINGS
+
+#: With fewer checks in all, or of one class, the estimates are too loose to set a threshold by.
+ENOUGH_CHECKS, ENOUGH_OF_A_CLASS = 50, 5
+
+Outcome = Literal["refitted", "too few checks", "refit was worse", "refit failed", "not refitted"]
+_OUTCOMES: dict[Outcome, str] = {
+    "refitted": "",
+    "too few checks": (
+        f"The saved model is left as it was: a refit needs {ENOUGH_CHECKS} checks, with "
+        f"{ENOUGH_OF_A_CLASS} of each class."
+    ),
+    "refit was worse": "The saved model is left as it was: your checks show that a refit would be worse.",
+    "refit failed": "The saved model is left as it was, since the refit failed.",
+    "not refitted": "The model was saved after these checks, and has not learnt from them.",
+}
+
+
+class Interval(Settings):
+    """The truth is between `low` and `high` with a chance of 95%."""
+
+    estimate: float
+    low: float
+    high: float
+
+    @property
+    def margin(self) -> float:
+        return (self.high - self.low) / 2
+
+    def as_share(self, decimals: int = 0) -> str:
+        return f"{self.estimate:.{decimals}%} ({self.low:.{decimals}%} to {self.high:.{decimals}%})"
+
+    def as_count(self) -> str:
+        return f"{self.estimate:,.0f} ({self.low:,.0f} to {self.high:,.0f})"
+
+
+class Outlook(Settings):
+    """Half of each interval's width, as expected after `rows` more checks."""
+
+    rows: int
+    wrong_labels: float
+    precision: float
+    recall: float
+
+
+class Promise(Settings):
+    """Of the model that was refitted with the checked labels, on new rows and against the truth."""
+
+    threshold: float
+    precision: Interval
+    recall: Interval
+
+    def sentence(self) -> str:
+        return (
+            f"The saved model is refitted with the checked labels, and flags a row from a probability of "
+            f"{self.threshold:.2g}. On new rows, expect a true precision of {self.precision.as_share()} "
+            f"and a true recall of {self.recall.as_share()}."
+        )
+
+
+class Findings(Settings):
+    rows: int
+    checked: int
+    #: Checked rows whose label was wrong.
+    corrected: int
+    #: A share of all rows, and the number of each kind: labelled negative, and labelled positive.
+    wrong_labels: Interval
+    missed_positives: Interval
+    false_positives: Interval
+    #: Of the model that `compare` chose, on the table's rows while each was held out.
+    precision: Interval
+    recall: Interval
+    #: None once every row is checked.
+    next_round: Outlook | None = None
+    #: None while the saved model is still the first.
+    refitted: Promise | None = None
+    #: What the last checks did to the saved model.
+    outcome: Outcome = "refitted"
+
+    @classmethod
+    def read(cls, folder: Path) -> "Findings | None":
+        try:
+            return cls.model_validate_json((folder / FINDINGS).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValidationError:
+            raise DamagedError(folder / FINDINGS) from None
+
+    def repeats(self, earlier: "Findings | None") -> bool:
+        """Whether all has been done for these checks. Someone may have edited their file since."""
+        if not earlier or earlier.outcome in ("refit failed", "not refitted"):
+            return False
+        return (self.checked, self.corrected) == (earlier.checked, earlier.corrected)
+
+    def on_the_model(self) -> str:
+        return f"{_OUTCOMES[self.outcome]} {self.refitted.sentence() if self.refitted else ''}".strip()
+
+    def heading(self) -> str:
+        return (
+            f"You have checked {counted(self.checked, 'row')}, and corrected {self.corrected:,}. "
+            f"For all {self.rows:,} rows, with 95% intervals:"
+        )
+
+    def on_the_labels(self) -> list[tuple[str, str, str]]:
+        """Each estimate's name, value and meaning."""
+        return [
+            ("Wrong labels", self.wrong_labels.as_share(1), "of all labels, as you first gave them"),
+            ("Missed positives", self.missed_positives.as_count(), "positives that are labelled negative"),
+            ("False positives", self.false_positives.as_count(), "negatives that are labelled positive"),
+        ]
+
+    def on_the_first_model(self) -> list[tuple[str, str, str]]:
+        return [
+            ("True precision", self.precision.as_share(), "of the first model's alarms are right"),
+            ("True recall", self.recall.as_share(), "of the positives raise its alarm"),
+        ]
+
+    def outlook(self) -> str:
+        if not (then := self.next_round):
+            return "Every row is checked, so these figures are exact."
+        if not (then.precision or then.recall or then.wrong_labels):
+            return f"Another {counted(then.rows, 'check')} would make these figures exact."
+        now = {"precision": self.precision, "recall": self.recall, "wrong labels": self.wrong_labels}
+        later = (then.precision, then.recall, then.wrong_labels)
+        narrowed = [
+            f"the {name} from ±{100 * interval.margin:.1f} points to about ±{100 * margin:.1f}"
+            for (name, interval), margin in zip(now.items(), later, strict=True)
+            if interval.margin - margin > 0.001
+        ]
+        if not narrowed:
+            return "More checks would hardly narrow these intervals."
+        return f"Another {counted(then.rows, 'check')} would narrow {listed(narrowed)}."
+
+    def as_text(self) -> str:
+        lines = [*self.on_the_labels(), *self.on_the_first_model()]
+        table = [f"  {name:18}{value:26}{meaning}" for name, value, meaning in lines]
+        return "\n".join([self.heading(), "", *table, "", textwrap.fill(self.outlook(), 100)])

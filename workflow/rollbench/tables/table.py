@@ -1,0 +1,114 @@
+"""A user's labelled rows as features, with all that was learnt in reading them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from rollbench.base.mixed import Inputs, Mixed, dense_of
+from rollbench.base.settings import Block, Settings
+from rollbench.base.wording import counted
+from rollbench.learners.data import Arrays
+from rollbench.tables.columns.column_features import Sparse
+from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.columns.image_column import Images
+from rollbench.tables.columns.text_column import Text
+from rollbench.tables.reading.options import LabelType, TableOptions
+
+
+class Description(Settings):
+    """All but the arrays."""
+
+    title: str
+    options: TableOptions
+    #: The negative and the positive label, as the table wrote them.
+    label_names: tuple[str, str]
+    label_type: LabelType
+    #: What was guessed or left out.
+    notes: list[str] = []
+    warnings: list[str] = []
+    #: Each column's name, and how it is read.
+    readings: list[tuple[str, str]] = []
+    #: Rows that repeat an earlier one. If there are any, they alone make the groups.
+    copies: int = 0
+
+    def remarks(self) -> list[str]:
+        return [*self.notes, *(f"Warning: {warning}" for warning in self.warnings)]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    about: Description
+    encoder: Encoder
+    inputs: Inputs
+    #: Int8, 0 or 1, as given.
+    labels: np.ndarray
+    #: Where each row stands among the data rows of the user's file, of which some may have no label.
+    rows: np.ndarray
+    #: What the user's column calls each row.
+    ids: np.ndarray | None = None
+    #: Integers: rows that share one are held out together.
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    #: Int8: the checked label, or -1 where there is none.
+    trusted: np.ndarray | None = None
+    #: How much each row counts, with a mean of 1.
+    weights: np.ndarray | None = None
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.ones(len(self.labels)) if self.weights is None else self.weights
+
+    @property
+    def known(self) -> np.ndarray:
+        return np.full_like(self.labels, -1) if self.trusted is None else self.trusted
+
+    @cached_property
+    def best_labels(self) -> np.ndarray:
+        """A trusted label corrects its own row alone, as nobody knows how those rows were picked."""
+        return self.labels if self.trusted is None else np.where(self.trusted < 0, self.labels, self.trusted)
+
+    @property
+    def width(self) -> int:
+        last = self.encoder.spans[-1]
+        return last.dense[1] + last.sparse[1]
+
+    @property
+    def kind(self) -> Literal["table", "text", "image"]:
+        """What the features mainly come from. Beside many other columns, a text is one more of them."""
+        forms = [column.form for column in self.encoder.columns]
+        if forms.count("image") >= len(forms) / 4:
+            return "image"
+        return "text" if forms.count("text") >= len(forms) / 4 else "table"
+
+    @property
+    def arrays(self) -> Arrays:
+        """As learners take it."""
+        embeddings, terms, categories = list[Block](), list[Block](), list[Block]()
+        for column, (_, end), sparse in self.encoder.spans:
+            if isinstance(column, Text | Images) and column.size:
+                embeddings.append((end - column.size, end))
+            if column.sparse_width:
+                (terms if isinstance(column, Text | Sparse) else categories).append(sparse)
+        return Arrays(
+            dense_of(self.inputs),
+            self.best_labels,
+            blocks=embeddings,
+            weights=self.weights,
+            groups=self.groups,
+            sparse=self.inputs.sparse if isinstance(self.inputs, Mixed) else None,
+            terms=terms,
+            categories=categories,
+            embeddings=embeddings,
+        )
+
+    def explain(self) -> str:
+        """How each column is read, and what was guessed."""
+        about = self.about
+        indent = min(max(len(name) for name, _ in about.readings), 30)
+        size = f"{counted(len(self.labels), 'row')} of {counted(self.width, 'feature')}"
+        lines = [f"{about.title} gives {size}.", ""]
+        lines += [f"  {name:{indent}}  {reading}" for name, reading in about.readings]
+        lines += ["", *about.remarks(), "To have a column read otherwise, use --kind or --ignore."]
+        return "\n".join(lines)
