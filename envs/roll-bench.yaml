@@ -11,6 +11,7 @@ dependencies:
       - filelock>=3.13
       - huggingface-hub>=0.25
       - jinja2>=3.1.6
+      - joblib>=1.4
       - liac-arff>=2.5
       - matplotlib>=3.9
       - numba>=0.61
