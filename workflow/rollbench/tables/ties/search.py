@@ -1,0 +1,117 @@
+"""Find what ties a table's rows together, so that no score comes from rows that are as good as seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rollbench.base.mixed import Inputs, dense_of, sparse_of
+from rollbench.tables.columns.column_features import Categories, Quantity
+from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.columns.text_column import Text
+from rollbench.tables.reading.sheet import Sheet
+from rollbench.tables.ties.candidates import Order, Tie, as_ids, names_things
+from rollbench.tables.ties.copies import equal_rows, rated_rows
+from rollbench.tables.ties.doubtful import Doubts, find_doubts
+from rollbench.tables.ties.groups import chained, firsts_of, joined, released, renumbered, surplus, too_large
+from rollbench.tables.ties.likeness import by_embedding
+from rollbench.tables.ties.split import Split
+from rollbench.tables.ties.texts import text_copies
+from rollbench.tables.ties.trial import Trial
+
+#: With fewer rows of a class than this, chance may explain any tie or leak, and only copies are looked for.
+FEW_ROWS = 10
+#: Texts or images that come back more often than this on average describe a product or a place. They are ids.
+_MOST_COPIES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Ties:
+    #: Holds out together what is tied whatever the future: copies, and the groups that the user gave.
+    certain: Split
+    #: Also holds out together the rows that share a value of `ids`.
+    cautious: Split
+    #: How many rows are copies of an earlier one.
+    copies: int = 0
+    #: Whether so much of a class are copies of one row that they cannot be held out.
+    too_alike: bool = False
+    #: The columns whose values new rows may or may not have again. None stands for rows that are much alike.
+    ids: list[str | None] = field(default_factory=list)
+    order: Order | None = None
+    #: The columns that give the answer away.
+    leaks: list[str] = field(default_factory=list)
+
+
+def find_ties(
+    sheet: Sheet,
+    unused: Sequence[int],
+    encoder: Encoder,
+    inputs: Inputs,
+    labels: np.ndarray,
+    groups: np.ndarray | None = None,
+    times: np.ndarray | None = None,
+) -> Ties:
+    """`unused` columns may hold ids, though they are no features. The user gave `groups` and `times`."""
+    rows = len(labels)
+    given = Split(np.arange(rows) if groups is None else renumbered(groups))
+    equal = _equal_rows(encoder, inputs, times)
+    is_heap = too_large(equal, labels)
+    copies, ids = released(equal, is_heap), list(_unused_ids(sheet, unused))
+    for tie in _alike_media(sheet, encoder, inputs):
+        if rows > _MOST_COPIES * (rows - surplus(tie.groups)):
+            ids.append(tie)
+        else:
+            # So large a group is a kind of row, such as one scam in many wordings, and will come again.
+            near = released(tie.groups, too_large(tie.groups, labels))
+            both = joined(copies, near)
+            copies = renumbered(np.where(chained(both, (copies, near), labels), rows + copies, both))
+
+    # Ties show in the labels of any class, and best in those of a large one.
+    is_commonest = labels == np.bincount(labels).argmax()
+    sides = (is_commonest ^ (is_commonest.mean() > 0.5)).astype(np.int64)
+    originals, doubts = firsts_of(copies), Doubts([], None, [])
+    if np.bincount(sides[originals], minlength=2).min() >= FEW_ROWS:
+        doubts = find_doubts(encoder, Trial(inputs, sides, given), originals, ids, times is None)
+
+    cautious = given
+    for tie in doubts.ids:
+        cautious = cautious.with_tie(tie.groups, labels)
+    return Ties(
+        certain=given.with_tie(copies, labels),
+        cautious=cautious.with_tie(copies, labels),
+        copies=surplus(copies),
+        too_alike=bool(is_heap.any()),
+        ids=list(dict.fromkeys(tie.column for tie in doubts.ids)),
+        order=doubts.order,
+        leaks=doubts.leaks,
+    )
+
+
+def _equal_rows(encoder: Encoder, inputs: Inputs, times: np.ndarray | None) -> np.ndarray:
+    named = list(encoder.by_column(inputs))
+    columns = [values for _, values in named] + ([] if times is None else [times])
+    categories = {column.name for column in encoder.columns if isinstance(column, Categories)}
+    raters = [place for place, (name, _) in enumerate(named) if name in categories and len(columns) > 1]
+    return joined(equal_rows(columns), rated_rows(columns, raters))
+
+
+def _alike_media(sheet: Sheet, encoder: Encoder, inputs: Inputs) -> Iterator[Tie]:
+    """Near copies among the cells of each column of texts, images or vectors."""
+    for column, dense, sparse in encoder.spans:
+        if isinstance(column, Text):
+            places = [place for place, name in enumerate(sheet.names) if name == column.name]
+            yield Tie(column.name, text_copies(sheet.column(places[column.namesake])))
+        elif not isinstance(column, Quantity | Categories):
+            block = (
+                dense_of(inputs)[:, slice(*dense)] if column.names else sparse_of(inputs)[:, slice(*sparse)]
+            )
+            yield Tie(column.name, by_embedding(block))
+
+
+def _unused_ids(sheet: Sheet, unused: Sequence[int]) -> Iterator[Tie]:
+    for column in map(sheet.column, unused):
+        if not column.holds_lists and len(column.distinct) < len(column.cells):
+            codes, _ = column.levels
+            groups = as_ids(np.where(codes < 0, np.nan, codes))
+            if groups is not None and names_things(tie := Tie(column.name, groups)):
+                yield tie
