@@ -266,7 +266,7 @@ def test_a_file_without_a_checksum_needs_a_length_and_is_never_spliced(mirrors):
 def test_hub_files_come_through_its_client_and_are_checked(tmp_path, monkeypatch):
     (tmp_path / "cached").write_bytes(CONTENT)
     files = {("owner/model", "folder/file"): tmp_path / "cached"}
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *key: files[key])
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *key, **_: files[key])
     with pytest.raises(UserError, match=r"(?s)owner/gone.*its sha256 is"):
         fetch("hf://owner/gone/file", "hf://owner/model/folder/file", content=b"other")
     assert fetch("hf://owner/model/folder/file") == CONTENT

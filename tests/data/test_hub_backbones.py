@@ -53,7 +53,7 @@ def save_timm_model(folder, architecture, **preprocessing):
 def test_a_timm_model_gets_its_own_preprocessing_and_its_revision_is_recorded(sources, monkeypatch, size):
     own = {"mean": (0.1, 0.2, 0.3), "std": (0.9, 0.8, 0.7), "crop_pct": 0.8, "interpolation": "bicubic"}
     network = save_timm_model(snapshot := Path("cache", COMMIT), "test_resnet", input_size=(3, 48, 48), **own)
-    monkeypatch.setattr(hub, "snapshot_download", lambda *_, **__: snapshot)
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: snapshot)
     hub.run(Fetching(backbone="timm:test_resnet"), Job(Path("results/downloads/models/timm%3Atest_resnet")))
     data = embedded(sources, "timm:test_resnet", size)
     transform = timm.data.create_transform(size or 48, **own)

@@ -18,7 +18,7 @@ from rollbench.learners.summaries import fit_digests
 from rollbench.learners.summarising import fit_runs
 from rollbench.model.fitting.folds import scoring_folds
 from rollbench.tables import own_table
-from rollbench.tables.columns import image_column, text_column
+from rollbench.tables.columns import text_column
 from rollbench.tables.columns.codes import look_like_codes
 from rollbench.tables.reading.options import TableOptions
 
@@ -196,7 +196,7 @@ def test_a_bad_image_is_named(photos, backbone, tmp_path, monkeypatch, fault, tr
     if fault == "missing":
         path.unlink()
     elif fault == "too large":
-        monkeypatch.setattr(image_column, "MOST_PIXELS", 9999)
+        monkeypatch.setattr("rollbench.embedding.pictures.MOST_PIXELS", 9999)
         Image.new("L", (100, 100)).save(path)
     else:
         path.write_bytes(path.read_bytes()[:200] if fault == "cut short" else b"<html>")
@@ -208,5 +208,5 @@ def test_a_bad_image_is_named(photos, backbone, tmp_path, monkeypatch, fault, tr
 def test_the_hubs_models_embed_text_and_images_together(photos, tmp_path):
     table = photos.assign(text=tickets(24)[0].text)
     images, text = read(table, tmp_path, embed="all-MiniLM-L6-v2").encoder.columns
-    assert (images.size, text.size) == (512, 384)
+    assert (images.size, text.size) == (384, 384)
     assert len(images.embedder.revision) == len(text.embedder.revision) == 40

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import re
 import unicodedata
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.tables.own_table import load
+from rollbench.tables import own_table
 from rollbench.tables.reading.keel_format import read_dat
 from rollbench.tables.reading.options import TableOptions
 
@@ -105,7 +106,8 @@ FORMS = {
     "truths as digits": text(bool=int),
     "truths in German": text(bool=lambda truth: "WAHR" if truth else "FALSCH"),
     **{f"missing as {word}": text(NoneType=lambda _, word=word: word) for word in ("NA", "#N/A", "-", "?")},
-    **{code: text().encode(code) for code in ("utf-8-sig", "cp1252", "utf-16", "utf-16-be", "utf-32")},
+    **{code: text().encode(code) for code in ("utf-8-sig", "cp1252", "utf-16", "utf-32")},
+    "utf-16-be": f"\ufeff{text()}".encode("utf-16-be"),
     "mac roman": text().encode("mac_roman"),
     "decomposed accents": unicodedata.normalize("NFD", text()),
     "title": "Loans, by branch; 2024\nExported by Défaut Ltd\n\n" + text(),
@@ -126,6 +128,10 @@ FORMS = {
     "parquet": parquet(),
     "parquet with lists and an index": parquet(tags=[[1]] * 30, __index_level_0__=range(30)),
     "keel": keel(),
+    "unquoted tabs": "\n".join(
+        "\t".join("" if cell is None else str(cell) for cell in row) for row in [NAMES, *ROWS]
+    ),
+    "json lines": "\n".join(json.dumps(dict(zip(NAMES, row, strict=True)), default=str) for row in ROWS),
 }
 
 
@@ -161,6 +167,16 @@ def test_windows_encodings_of_other_scripts(read, encoding, target, rare, common
     rows = [[row % 7, rare if row % 4 == 0 else common] for row in range(12)]
     prepared = read(text(";", rows, ["x", target]).encode(encoding), target)
     assert prepared.about.label_names == [common, rare]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_read_right_or_asks_for_the_encoding(read, encoding):
+    content, clean = text().encode(encoding), read(text(), "Défaut").features
+    np.testing.assert_array_equal(read(content, "Défaut", encoding=encoding).features, clean)
+    try:
+        np.testing.assert_array_equal(read(content, "Défaut").features, clean)
+    except UserError as error:
+        assert "--encoding" in str(error)
 
 
 def test_what_is_skipped_is_told(read):
@@ -202,5 +218,5 @@ def test_real_keel_files_match_the_benchmarks_reader(reference_material):
         table = read_dat(path.read_text(), path.name)
         expected = np.array([row[:-1] for row in table.rows], dtype=float).astype(np.float32)
         np.testing.assert_array_equal(
-            load(TableOptions(path=str(path), target=table.output)).features, expected
+            own_table.read(TableOptions(path=str(path), target=table.output)).inputs, expected
         )

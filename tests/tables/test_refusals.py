@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from rollbench.base.errors import UserError
-from rollbench.tables.own_table import load
+from rollbench.tables import own_table
 from rollbench.tables.reading import limits
 from rollbench.tables.reading.options import TableOptions
 
@@ -66,7 +66,7 @@ def test_message(read, content, options, message):
 )
 def test_a_path_that_is_no_file(tmp_path, name, message):
     with pytest.raises(UserError, match=message):
-        load(TableOptions(path=str(tmp_path / name), target="label"))
+        own_table.read(TableOptions(path=str(tmp_path / name), target="label"))
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES"])

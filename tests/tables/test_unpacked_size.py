@@ -18,12 +18,12 @@ from rollbench.tables.reading import limits
 READ_ALL = """
 import sys
 from rollbench.base.errors import UserError
-from rollbench.tables.own_table import load
+from rollbench.tables import own_table
 from rollbench.tables.reading.options import TableOptions
 
 for path in sys.argv[1:]:
     try:
-        load(TableOptions(path=path, target="y"))
+        own_table.read(TableOptions(path=path, target="y"))
     except UserError as error:
         print(error)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))

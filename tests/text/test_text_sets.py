@@ -11,6 +11,7 @@ from image_fixtures import build
 from text_fixtures import accept, make_convabuse, make_sentence_model, make_sms, sentences, write_rows
 
 from rollbench.base.errors import UserError
+from rollbench.base.files import fingerprint
 from rollbench.base.stamped import read_arrays
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.drawing import Drawing
@@ -18,10 +19,11 @@ from rollbench.bench.conditions.runs import draw_runs
 from rollbench.bench.sources import embed_texts
 from rollbench.bench.sources.collection import DataSettings, Files, Places
 from rollbench.bench.sources.collections.texts import Texts
+from rollbench.bench.sources.jobs import plan_text_embedding
 from rollbench.bench.sources.text_sets import cutting, readers
 from rollbench.bench.sources.text_sets.labelled import NONE, by_rater, draw_raters
 from rollbench.bench.sources.text_sets.sets import SETS
-from rollbench.embedding.sentences import SentenceModel
+from rollbench.embedding.sentences import BenchmarkModel
 from rollbench.embedding.tfidf import Tfidf
 from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION
 
@@ -151,7 +153,7 @@ def test_tfidf_sees_only_a_seeds_training_rows_and_stands_beside_the_embedding(c
     alone = Tfidf.fit([texts[row] for row in run.rows(TRAIN)]).transform(texts)
     tfidf, embedded = (data.for_seed(4).features[:, start:stop] for start, stop in data.about.blocks)
     np.testing.assert_allclose(tfidf[:, :20], alone[:, :20], atol=0.02)
-    np.testing.assert_allclose(embedded, SentenceModel(model_folder).embed(texts), atol=1e-5)
+    np.testing.assert_allclose(embedded, BenchmarkModel(model_folder).embed(texts), atol=1e-5)
     assert (data.about.kind, data.about.rows, data.about.positives) == ("text", 400, 80)
 
 
@@ -172,16 +174,27 @@ def test_matched_labels_have_the_real_noises_two_rates_in_other_rows(copies):
 
 
 def test_a_sentence_is_the_mean_of_its_tokens_whatever_its_batch(model_folder):
-    model, texts = SentenceModel(model_folder), ["red cat", "", "dog " * 500, "blue bird sings today"]
+    model, texts = BenchmarkModel(model_folder), ["red cat", "", "dog " * 500, "blue bird sings today"]
+    network = pytest.importorskip("transformers").AutoModel.from_pretrained(model_folder)
     for text, ours in zip(texts, model.embed(texts), strict=True):
         tokens = model.tokenizer(text, truncation=True, max_length=128, return_tensors="pt")
-        mean = model.network(**tokens).last_hidden_state[0].mean(0).numpy()
+        mean = network(**tokens).last_hidden_state[0].mean(0).detach().numpy()
         np.testing.assert_allclose(ours, mean / np.linalg.norm(mean), atol=1e-5)
+
+
+def test_an_embedding_that_an_earlier_release_stored_is_kept(copies, model_folder):
+    places = copies.model_copy(update={"sources": copies.sources | {"hf:a/b": str(model_folder)}})
+    new = plan_text_embedding("texts", "sms", "hf:a/b", places)
+    files = {role: found.identity for role, found in new.inputs.items()}
+    stored = Path(new.file).with_stem(fingerprint([files, new.weights.identity, "9517deb3bf13"]))
+    stored.parent.mkdir(parents=True)
+    stored.touch()
+    assert plan_text_embedding("texts", "sms", "hf:a/b", places).file == str(stored) != new.file
 
 
 def test_a_killed_embedding_resumes(model_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(embed_texts, "SHARD_TEXTS", 10)
-    model, texts, embedded = SentenceModel(model_folder), sentences(35), []
+    model, texts, embedded = BenchmarkModel(model_folder), sentences(35), []
     whole, embed = model.embed(texts), model.embed
 
     def killed_once(some, on_progress):
@@ -215,5 +228,5 @@ def test_minilm_puts_a_paraphrase_nearest():
         "sentence-transformers/all-MiniLM-L6-v2", allow_patterns=["*.json", "*.safetensors"]
     )
     texts = ["A man is eating food.", "Someone is having a meal.", "The market fell on Monday."]
-    first, alike, other = SentenceModel(Path(folder)).embed(texts)
+    first, alike, other = BenchmarkModel(Path(folder)).embed(texts)
     assert first @ alike > 0.4 > first @ other

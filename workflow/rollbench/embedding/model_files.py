@@ -3,23 +3,19 @@
 from pathlib import Path
 from typing import Literal
 
-from rollbench.base.errors import UserError, innermost_reason
+from rollbench.base.errors import UserError
 from rollbench.base.files import checksum, fingerprint
-from rollbench.tables.columns.parsing import Stored
-
-#: Weights in any other form are pickles.
-_WEIGHTS = "*.safetensors"
-_WANTED = ["*.json", "*.txt", "*.model", _WEIGHTS]
-_UNWANTED = ["onnx/*", "openvino/*"]
+from rollbench.base.settings import Settings
+from rollbench.embedding import hub
 
 
-class ModelFiles(Stored):
+class ModelFiles(Settings):
     """A saved model holds this, and not the weights."""
 
     library: Literal["hf", "timm"]
     #: A repository of the hub, or a folder's absolute path.
     name: str
-    #: The repository's commit, or a checksum of the folder's weights.
+    #: The repository's commit, or a checksum of the folder's files.
     revision: str
 
     @classmethod
@@ -28,46 +24,46 @@ class ModelFiles(Stored):
         library: Literal["hf", "timm"] = "timm" if given.startswith("timm:") else "hf"
         name = given.removeprefix(f"{library}:")
         if (folder := Path(name).expanduser().absolute()).is_dir():
-            return cls(library=library, name=str(folder), revision=_checksum_of_weights(folder))
+            return cls(library=library, name=str(folder), revision=_checksum_of_model(folder))
         name, _, revision = name.partition("@")
-        if "/" not in name:
-            name = _timms_repository(name) if library == "timm" else f"sentence-transformers/{name}"
-        # The hub's cache names a snapshot after its commit.
-        return cls(library=library, name=name, revision=_snapshot(name, revision or None).name)
+        if library == "hf" and "/" not in name:
+            name = f"sentence-transformers/{name}"
+        name = hub.repository_of(library, name)
+        return cls(library=library, name=name, revision=_fetch(name, revision or None).name)
 
     def folder(self) -> Path:
         if not (folder := Path(self.name)).is_absolute():
-            return _snapshot(self.name, self.revision)
-        if _checksum_of_weights(folder) != self.revision:
-            raise UserError(f"The weights in {folder} are not those that the model was trained with.")
+            return _fetch(self.name, self.revision)
+        if self.revision != _checksum_of_model(folder) and self.revision != _checksum_of_weights(folder):
+            raise UserError(
+                f"The weights or settings in {folder} are not those that the model was trained with."
+            )
         return folder
 
 
-def _checksum_of_weights(folder: Path) -> str:
-    if not (weights := sorted(folder.glob(_WEIGHTS))):
-        raise UserError(f"There are no weights ({_WEIGHTS}) in {folder}, the embedding model's folder.")
-    return fingerprint([checksum(file) for file in weights])
+def _checksum_of_model(folder: Path) -> str:
+    """Of all that decides the features, in the folder and in those of a sentence model's layers."""
 
+    def files(*patterns: str) -> list[Path]:
+        places = [folder, *folder.glob("[0-9]*_*/")]
+        return sorted(file for place in places for pattern in patterns for file in place.glob(pattern))
 
-def _timms_repository(name: str) -> str:
-    import timm
-
-    if "." in name or not timm.is_model_pretrained(name):
-        return f"timm/{name}"
-    return f"timm/{name}.{getattr(timm.models.get_pretrained_cfg(name), 'tag', '')}"
-
-
-def _snapshot(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
-
-    try:
-        found = snapshot_download(name, revision=revision, allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
-    except Exception as error:  # The client's errors share no base class across its versions.
-        reason = str(innermost_reason(error)).strip().partition("\n")[0]
+    if not (weights := files(hub.SAFE_WEIGHTS) or files(hub.PICKLED_WEIGHTS)):
         raise UserError(
-            f"Cannot get the model {name} from the Hugging Face hub ({reason}). Check its name and the "
-            "connection, or give --embed a folder of its files."
+            f"There are no weights ({hub.SAFE_WEIGHTS}) in {folder}, the embedding model's folder."
+        )
+    return fingerprint([checksum(file) for file in (*weights, *files(*hub.SETTINGS))])
+
+
+def _checksum_of_weights(folder: Path) -> str:
+    """What saved models of versions 1 and 2 know a folder by."""
+    return fingerprint([checksum(file) for file in sorted(folder.glob(hub.SAFE_WEIGHTS))])
+
+
+def _fetch(name: str, revision: str | None) -> Path:
+    try:
+        return hub.fetch_model(name, revision)
+    except hub.HubError as error:
+        raise UserError(
+            f"Cannot get the model {name}: {error}, or give --embed a folder of its files."
         ) from None
-    if not any(Path(found).glob(_WEIGHTS)):
-        raise UserError(f"The model {name} has no weights in the form {_WEIGHTS}. Give --embed another.")
-    return Path(found)

@@ -14,6 +14,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
 from rollbench.base.terminal import tell
 from rollbench.base.wording import counted
+from rollbench.embedding.placement import embedding_on
 from rollbench.model.fitting.choices import Choices, chosen
 from rollbench.model.fitting.contenders import entries_of
 from rollbench.model.fitting.fit import announce, fit, shown_as
@@ -126,7 +127,8 @@ def compare(
         refuse_to_replace(path, folder)
 
     cells = own_table.read_cells(options, notes.append) if frame is None else read_frame(frame)
-    table = own_table.from_sheet(cells, options, notes, trial=dry_run)
+    with embedding_on(choices.device):
+        table = own_table.from_sheet(cells, options, notes, trial=dry_run)
     announcement = announce(table, choices)
     if dry_run:
         return Comparison(f"{table.explain()}\n{announcement}")

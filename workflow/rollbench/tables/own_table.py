@@ -31,9 +31,7 @@ _FEW_ROWS = 10
 
 def read_cells(options: TableOptions, notify: Notify) -> Sheet:
     path = Path(options.path)
-    words = [options.positive, options.id, options.group, options.trusted, options.time]
-    request = Request(path.name, options, [options.target], notify, whole=True)
-    return read_whole(path, request, [word for word in (*words, *options.ignore, *options.kinds) if word])
+    return read_whole(path, Request(path.name, options, [options.target], notify, whole=True))
 
 
 def read(options: TableOptions, trial: bool = False) -> Table:

@@ -1,7 +1,6 @@
 """Which sources with real noise can be had on this machine, and how to get the others."""
 
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -42,8 +41,7 @@ def how_to_get(catalogue: Catalogue, protocol: str, dataset: str, ask_hosts: boo
     preparation = preparation_of(catalogue, protocol, dataset)
     if by_hand := catalogue.loader(dataset).lacking_for_real(preparation.inputs):
         return by_hand
-    is_embedded = all(Path(file).exists() for file in preparation.embeddings)
-    if (preparation.data.backbone or "").startswith("hf:") and not (is_embedded or find_spec("transformers")):
+    if preparation.lacks_a_package:
         return f"Its features need one more package. {how_to_install('hf')}"
     if not ask_hosts:
         return ""

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 from rollbench.base.errors import DamagedError, UserError
@@ -116,9 +115,9 @@ def pending_preparations(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> l
 def check_backbones(catalogue: Catalogue, jobs: Sequence[TrainingJob]) -> None:
     """Ask the hub for each backbone that is still to come from there, before any job starts."""
     preparations = pending_preparations(catalogue, jobs)
-    for name in filter(None, (one.data.backbone for one in preparations)):
-        if name.startswith("hf:") and not find_spec("transformers"):
-            raise UserError(f"The backbone {name} needs one more package: pip install transformers")
+    for one in preparations:
+        if one.lacks_a_package:
+            raise UserError(f"The backbone {one.data.backbone} needs the extra hf. {how_to_install('hf')}")
     of_texts = {one.data.backbone for one in preparations if not one.parts}
     files = [file for one in preparations for file in one.downloads]
     for path, download in still_to_download(files).items():

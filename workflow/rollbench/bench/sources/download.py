@@ -19,6 +19,7 @@ from rollbench.base.files import checksum
 from rollbench.base.terminal import progress_bar
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.sources.inputs import Download, partial_of
+from rollbench.embedding.hub import HubError, fetch_file
 
 #: For no answer, or a passing error. It waits as long as `Retry-After` asks, up to a limit.
 RETRY = urllib3.Retry(
@@ -82,14 +83,11 @@ def _fetch(download: Download, url: str, partial: Path) -> None:
 
 
 def _copy_from_hub(address: str, partial: Path) -> None:
-    """The hub's own client knows the user's cache, endpoint and token, and retries by itself."""
-    from huggingface_hub import hf_hub_download
-
     try:
         owner, repository, file = address.split("/", 2)
-        cached = hf_hub_download(f"{owner}/{repository}", file)
-    except Exception as error:  # Its errors share no base class across its versions.
-        raise _Failed(innermost_reason(error)) from None
+        cached = fetch_file(f"{owner}/{repository}", file)
+    except (HubError, ValueError) as error:
+        raise _Failed(str(error)) from None
     shutil.copyfile(cached, partial)
 
 

@@ -23,7 +23,7 @@ from rollbench.bench.sources.jobs import Embedding
 from rollbench.bench.sources.registry import collections
 from rollbench.bench.sources.weights import load_weights
 from rollbench.embedding.embedder import Embedder, WholeImages, build_network, seeded_weights
-from rollbench.embedding.hub_embedders import load_hub_model
+from rollbench.embedding.image_models import load_image_model
 
 SHARD_IMAGES = 2048
 #: Pixels in a batch: few enough on a CPU to stay in its cache, and enough on a GPU to fill it.
@@ -50,7 +50,7 @@ def run(settings: Embedding, job: Job) -> None:
 def load_embedder(backbone: str, weights: Path | None, image_size: int | None) -> Embedder:
     if model := hub_model(backbone):
         assert weights
-        return load_hub_model(model.library, weights, image_size)
+        return load_image_model(model.library, weights, image_size)
     architecture = BACKBONES[backbone].architecture
     network = build_network(architecture)
     if weights:

@@ -16,7 +16,7 @@ from rollbench.bench.sources.collection import Files
 from rollbench.bench.sources.jobs import TextEmbedding
 from rollbench.bench.sources.registry import collections
 from rollbench.bench.sources.text_sets.cutting import digests
-from rollbench.embedding.sentences import SentenceModel
+from rollbench.embedding.sentences import BenchmarkModel
 
 SHARD_TEXTS = 512
 
@@ -25,13 +25,13 @@ def run(settings: TextEmbedding, job: Job) -> None:
     texts = collections()[settings.collection].texts(settings.source, Files(settings.inputs))
     torch.set_num_threads(1)  # The number of threads would show in the last bits.
     with claim_device(settings.device) as device:
-        model = SentenceModel(settings.weights.path, device)
+        model = BenchmarkModel(settings.weights.path).to(device)
         embed_texts(
             model, texts, settings.source, job.output, revision_of(settings.backbone, settings.weights)
         )
 
 
-def embed_texts(model: SentenceModel, texts: Sequence[str], name: str, output: Path, revision: str) -> None:
+def embed_texts(model: BenchmarkModel, texts: Sequence[str], name: str, output: Path, revision: str) -> None:
     """Write `features`, and the texts' digests as `names`. `output` must be named after what decides it."""
     folder = output.with_name(f".shards-{output.stem}")
     stamp = {"device": describe(model.device), "revision": revision}

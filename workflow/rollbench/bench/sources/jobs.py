@@ -3,6 +3,7 @@
 A `version` is a fingerprint of all that decides a job's file, and is part of that file's name.
 """
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import Field
@@ -18,6 +19,8 @@ from rollbench.bench.sources.registry import collections, find_download
 
 #: The digests of the embedding code of versions 0.1.0 and 0.2.0. Today's gives the same features.
 _FIRST_CODE, _SECOND_CODE = "b95b7597a85c", "5459ca243caf"
+#: The same for texts, in version 0.3.0. Today's differs in the last bits, which would train every run again.
+_FIRST_TEXT_CODE = "9517deb3bf13"
 #: In a path, for the image size of a model that is left its own.
 OWN_SIZE = "own"
 
@@ -70,12 +73,22 @@ class Preparation(Settings):
     inputs: dict[str, Input]
     parts: list[Input] = []
     embeddings: list[str] = []
+    #: For the texts and images of a user's table.
+    device: str = "auto"
     #: The downloads behind it, less those that only a finished embedding needed.
     downloads: list[str] = Field(default=[], exclude=True)
 
     @property
     def needs(self) -> list[str]:
         return [*self.embeddings, *(file for found in self.inputs.values() for file in found.needs)]
+
+    @property
+    def lacks_a_package(self) -> bool:
+        """Whether it has yet to embed with a model whose library is not installed."""
+        is_embedded = all(Path(file).exists() for file in self.embeddings)
+        if is_embedded or not (self.data.backbone or "").startswith("hf:"):
+            return False
+        return not find_spec("transformers" if self.parts else "sentence_transformers")
 
 
 def plan_download(name: str, places: Places) -> Download:
@@ -110,7 +123,13 @@ def plan_preparation(data: DataSettings, places: Places) -> Preparation:
         ]
     )
     return Preparation(
-        version=version, data=data, inputs=inputs, parts=parts, embeddings=embeddings, downloads=downloads
+        version=version,
+        data=data,
+        inputs=inputs,
+        parts=parts,
+        embeddings=embeddings,
+        downloads=downloads,
+        device=places.device,
     )
 
 
@@ -120,9 +139,13 @@ def plan_text_embedding(collection: str, source: str, backbone: str, places: Pla
     inputs, weights = collections()[collection].inputs(data, places), weights_of(backbone, places)
     assert weights
     files = {role: found.identity for role, found in inputs.items()}
-    version = fingerprint([files, weights.identity, code_digest("rollbench.embedding.sentences")])
+    folder = f"results/embeddings/{collection}/{as_folder(backbone)}/{source}"
+    current, earlier = (
+        f"{folder}/{fingerprint([files, weights.identity, code])}.npz"
+        for code in (code_digest("rollbench.embedding.sentences"), _FIRST_TEXT_CODE)
+    )
     return TextEmbedding(
-        file=f"results/embeddings/{collection}/{as_folder(backbone)}/{source}/{version}.npz",
+        file=earlier if Path(earlier).exists() else current,
         collection=collection,
         source=source,
         backbone=backbone,

@@ -8,6 +8,7 @@ from rollbench.bench.prepared import Prepared, save_tasks
 from rollbench.bench.sources.collection import Files, TaskCollection
 from rollbench.bench.sources.jobs import Preparation
 from rollbench.bench.sources.registry import collections
+from rollbench.embedding.placement import embedding_on
 
 
 def _checked(data: Prepared, name: str) -> Prepared:
@@ -26,7 +27,8 @@ def _files(settings: Preparation) -> Files:
 
 def prepare(settings: Preparation) -> Prepared:
     """Of a source without tasks."""
-    data = collections()[settings.data.collection].load(settings.data, _files(settings))
+    with embedding_on(settings.device):
+        data = collections()[settings.data.collection].load(settings.data, _files(settings))
     return _checked(data, settings.data.name)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from rollbench.base.terminal import tell
 from rollbench.model.folder.study import Study
 from rollbench.pages import embedded
-from rollbench.tables.columns.image_column import path_of, read_pixels
+from rollbench.tables.columns.image_column import Images, path_of, read_pixels
 
 #: A cell this long is read as prose, whatever the model made of its column.
 _PROSE = 60
@@ -32,6 +32,7 @@ class RowView:
 def views_of(study: Study, places: np.ndarray, longest_side: int) -> list[RowView]:
     rows, encoder = study.rows, study.table.encoder
     names, forms = rows.sheet.names, {column.name: column.form for column in encoder.columns}
+    levels = {column.name: column.levels for column in encoder.columns if isinstance(column, Images)}
     weights = dict(study.card.columns) | {encoder.id_column: 2}
     views = [RowView(number) for number in study.table.rows[places].tolist()]
     for index in sorted(rows.columns, key=lambda at: -weights.get(names[at], -1)):
@@ -45,7 +46,9 @@ def views_of(study: Study, places: np.ndarray, longest_side: int) -> list[RowVie
         )
         for view, cell in zip(views, cells, strict=True):
             if form == "image":  # Its path is not shown, as a folder may be named after the class.
-                view.pictures.append(cell and _picture(path_of(rows.sheet.folder, cell), longest_side))
+                view.pictures.append(
+                    cell and _picture(path_of(rows.sheet.folder, cell), longest_side, levels[name])
+                )
             elif is_prose:
                 view.prose.append((name, cell))
             else:
@@ -60,11 +63,11 @@ def _rounded(cell: str) -> str:
     return f"{float(cell):.2f}" if 100 <= abs(float(cell)) < 1e15 else f"{float(cell):.5g}"
 
 
-def _picture(path: Path, longest_side: int) -> str:
+def _picture(path: Path, longest_side: int, levels: tuple[float, float] | None) -> str:
     from PIL import Image
 
     try:
-        upright = Image.fromarray(read_pixels(path).transpose(1, 2, 0))
+        upright = Image.fromarray(read_pixels(path, levels).transpose(1, 2, 0))
     except ValueError as error:
         tell(f"Warning: the page cannot show {path}: {error}.")
         return ""

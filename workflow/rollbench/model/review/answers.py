@@ -1,6 +1,5 @@
 """Read the checked labels from a sheet, however a spreadsheet program has saved it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -37,7 +36,7 @@ def read(
 ) -> Answers:
     """`drawn` says of each row of the table whether it has been on a sheet."""
     names, numbers = list(study.table.about.label_names), study.table.rows
-    sheet = _open_sheet(source, options, names)
+    sheet = _open_sheet(source, options)
     if not (is_drawn := np.isin(rows := _read_rows(sheet), numbers[drawn])).all():
         sheet.column(sheet.find_one(ROW)).refuse(
             ~is_drawn,
@@ -53,12 +52,12 @@ def read(
     )
 
 
-def _open_sheet(source: Path | pd.DataFrame, options: FileOptions, labels: Sequence[str]) -> Sheet:
+def _open_sheet(source: Path | pd.DataFrame, options: FileOptions) -> Sheet:
     """Without its lines that have neither a row nor a label."""
     if isinstance(source, pd.DataFrame):
         sheet = read_frame(source)
     else:
-        sheet = read_whole(source, Request(str(source), options, [ROW, CHECKED], tell, whole=True), labels)
+        sheet = read_whole(source, Request(str(source), options, [ROW, CHECKED], tell, whole=True))
     rows, checked = (sheet.column(sheet.find_one(name)).levels[0] for name in (ROW, CHECKED))
     return sheet.filter((rows >= 0) | (checked >= 0))
 

@@ -135,9 +135,8 @@ class Encoder(Stored):
         if self.no_header and not options.header_line:
             options = options.model_copy(update={"no_header": True})
         request = Request(path.name, options, [column.name for column in self.columns], notify, whole=False)
-        levels = [level for each in self.columns if isinstance(each, Categories) for level in each.known]
         styles, surprises, rows = Styles(options, notify), Surprises(notify), 0
-        for sheet in read_chunks(path, request, levels):
+        for sheet in read_chunks(path, request):
             if not len(sheet.places):
                 raise UserError(f"{sheet.origin} has no rows below its header.")
             if path.is_dir():

@@ -1,33 +1,44 @@
 """A column of paths to images, which a frozen network turns into features."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 
+from rollbench.base.errors import UserError
 from rollbench.base.terminal import progress_bar
+from rollbench.base.wording import counted
 from rollbench.embedding.model_files import ModelFiles
+from rollbench.embedding.placement import claim_embedding_device
 from rollbench.tables.columns.column_features import Feature
+from rollbench.tables.columns.parsing import Stored
 from rollbench.tables.reading.cells import Column
 from rollbench.tables.reading.image_folder import is_image_name
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Tables without images need neither torch nor Pillow.
     from rollbench.embedding.embedder import Embedder
 
-DEFAULT_BACKBONE = "timm:resnet18.a1_in1k"
-MOST_PIXELS = 64_000_000
-#: Pillow would hand some other formats to outside programs.
-_FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF"]
-_IMAGES_AT_ONCE, _SAMPLED_CELLS = 16, 200
+#: benchmarks/image_embedders.py is the reason for this model and its size.
+DEFAULT_BACKBONE = "timm:vit_small_patch14_dinov2.lvd142m"
+_SIDES = {"timm/vit_small_patch14_dinov2.lvd142m": 168}
+_FRAMES_AT_ONCE, _SAMPLED_CELLS = 16, 200
+#: Missing files have one cause, such as a wrong folder, so a few of them tell enough.
+_MISSING_NAMED = 20
+#: Among more images of 8 bits than this, stretching the deep ones would show which they are.
+_STRAY_SHARE = 0.1
+
+Read = TypeVar("Read")
 
 
 def names_images(column: Column) -> bool:
     levels = column.levels[1]
-    return len(levels) > 2 and sum(map(is_image_name, levels)) > 0.8 * len(levels)
+    most = 0.8 * len(levels)
+    if len(levels) <= 2 or sum("." in level[-6:] for level in levels) <= most:
+        return False
+    return sum(map(is_image_name, levels)) > most
 
 
 def finds_images(column: Column, folder: Path) -> bool:
@@ -57,91 +68,148 @@ def _exists(path: Path) -> bool:
         return False
 
 
-def read_pixels(path: Path) -> np.ndarray:
-    """Uint8 (3, height, width), and upright."""
-    from PIL import Image, ImageOps
+def read_pixels(path: Path, levels: tuple[float, float] | None = None) -> np.ndarray:
+    """Uint8 (3, height, width): the first frame as a person sees it. An unusable file is a ValueError."""
+    from rollbench.embedding import pictures
 
-    too_large = f"it has more than {MOST_PIXELS:,} pixels, which is the limit"
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise ValueError(too_large)
-            upright = ImageOps.exif_transpose(image)
-            if upright.mode.startswith(("I", "F")):  # Pillow would clip these to white.
-                values = np.nan_to_num(np.asarray(upright, dtype=np.float32))
-                upright = Image.fromarray((values - values.min()) * 255 / (np.ptp(values) or 1))
-            return np.asarray(upright.convert("RGB")).transpose(2, 0, 1)
-    except Image.DecompressionBombError:
-        raise ValueError(too_large) from None
-    except (OSError, SyntaxError, EOFError) as error:
-        raise ValueError(getattr(error, "strerror", None) or "it is damaged, or no image") from None
+    with pictures.opened(path) as image:
+        return np.asarray(pictures.as_seen(next(pictures.frames_of(image)), None, levels)).transpose(2, 0, 1)
 
 
-def _images(column: Column, folder: Path) -> Iterator[np.ndarray]:
+def _read_each(column: Column, folder: Path, read: Callable[[Path], Read]) -> Iterator[Read]:
+    """For each different path. After a bad file the rest are only tried, so that all bad ones are named."""
+    from rollbench.embedding.pictures import UnusableImageError
+
     places, cells = _cells(column)
-    # All are looked for first, so that nobody waits to hear of the last.
-    absent = np.array([*(not _exists(path_of(folder, cell)) for cell in cells), False])[places]
-    if absent.any():
-        column.refuse(
-            absent,
-            f"is no file, when looked for from {folder.absolute()}. Rows like it: {absent.sum():,}. "
-            "Correct or empty their cells.",
-        )
-    for place, cell in enumerate(cells):
+    paths = [path_of(folder, cell) for cell in cells]
+    missing = dict.fromkeys(place for place, path in enumerate(paths) if not _exists(path))
+    faults = dict.fromkeys(islice(missing, _MISSING_NAMED), f"it is not found from {folder.absolute()}")
+    unnamed = len(missing) - len(faults)
+    for place, path in enumerate(paths):
+        if place in missing:
+            continue
         try:
-            yield read_pixels(path_of(folder, cell))
-        except ValueError as error:
-            column.refuse(places == place, f"cannot be used: {error}. Replace the file, or leave it out.")
+            result = read(path)
+        except UnusableImageError as error:
+            faults[place] = str(error)
+        if not faults:
+            yield result
+    if faults:
+        first_rows = np.unique(places, return_index=True)[1][-len(cells) :]
+        lines = [
+            f"  {column.where(first_rows[place])}: {cells[place][:300]!r}: {faults[place]}"
+            for place in sorted(faults)
+        ]
+        lines += [f"  and {unnamed:,} more that are not found"] if unnamed else []
+        count = counted(len(faults) + unnamed, "image")
+        raise UserError("\n".join([f"{count} of {column.name!r} cannot be used. Mend or leave out:", *lines]))
+
+
+def _shared_levels(column: Column, folder: Path) -> tuple[float, float] | None:
+    """Sensors seldom fill their 16 bits. One range for all images keeps their contrast and their level."""
+    from rollbench.embedding import pictures
+
+    def levels_of_frames(path: Path) -> list[pictures.Levels]:
+        with pictures.opened(path) as image:
+            return [*map(pictures.levels_of, pictures.frames_of(image))] if pictures.is_deep(image) else []
+
+    try:
+        found = list(_read_each(column, folder, levels_of_frames))
+    except UserError:  # Encoding decodes every image, and so names more of them.
+        return None
+    if sum(not levels for levels in found) > _STRAY_SHARE * len(found):
+        return None
+    values = [value for levels in found for pair in levels for value in pair]
+    return (min(values), max(values)) if min(values) < max(values) else None
 
 
 @lru_cache(maxsize=1)
-def _backbone(files: ModelFiles) -> "Embedder":
-    import torch
+def _backbone(files: ModelFiles, side: int | None) -> "Embedder":
+    from rollbench.embedding.image_models import load_image_model
 
-    from rollbench.embedding.hub_embedders import load_hub_model
-
-    return load_hub_model(files.library, files.folder(), None).to(
-        "cuda" if torch.cuda.is_available() else "cpu"
-    )
+    return load_image_model(files.library, files.folder(), side)
 
 
-def _embedded(backbone: "Embedder", prepared: list[np.ndarray]) -> np.ndarray:
-    import torch
+class View(Stored):
+    """How a whole image is shown to the network."""
 
-    return backbone(torch.from_numpy(np.stack(prepared))).cpu().numpy()
+    #: The side that the network is built for, if that is not its own.
+    side: int | None
+    #: The width and height to which every image is squeezed.
+    size: tuple[int, int]
+    #: The values that are black and white in an image of more than 8 bits, if not those of its format.
+    levels: tuple[float, float] | None
 
 
 class Images(Feature):
     form: Literal["image"] = "image"
     embedder: ModelFiles
     size: int
+    #: None in models of versions 1 and 2, whose networks crop an image as they were trained to.
+    view: View | None = None
 
     @classmethod
-    def fit(cls, column: Column, embedder: ModelFiles) -> "Images":
-        backbone = _backbone(embedder)
-        tried = _embedded(backbone, [backbone.prepare(np.zeros((3, 32, 32), dtype=np.uint8))])
-        return cls(name=column.name, embedder=embedder, size=tried.shape[1])
+    def fit(cls, column: Column, folder: Path, embedder: ModelFiles) -> "Images":
+        from rollbench.embedding.image_models import input_size, trial_features
+
+        side = _SIDES.get(embedder.name)
+        backbone = _backbone(embedder, side)
+        view = View(side=side, size=input_size(backbone), levels=_shared_levels(column, folder))
+        return cls(name=column.name, embedder=embedder, size=len(trial_features(backbone)), view=view)
 
     @property
     def names(self) -> list[str]:
         return [f"{self.name}[{index}]" for index in range(self.size)]
 
+    @property
+    def levels(self) -> tuple[float, float] | None:
+        return self.view.levels if self.view else None
+
     def describe(self) -> str:
-        return f"images, embedded by {self.embedder.name}"
+        size = " at {} x {} pixels".format(*self.view.size) if self.view else ""
+        levels = ", with {:.6g} as black and {:.6g} as white".format(*self.levels) if self.levels else ""
+        return f"images, embedded by {self.embedder.name}{size}{levels}"
 
     def encode(self, column: Column, folder: Path, trial: bool = False) -> np.ndarray:
         """Relative paths start from `folder`. A trial opens every image, and leaves the features empty."""
+        from rollbench.embedding.image_models import embed
+
         places, cells = _cells(column)
-        features = np.full((len(cells) + 1, self.size), np.nan, dtype=np.float32)
+        backbone = _backbone(self.embedder, self.view.side if self.view else None)
+        images = _read_each(column, folder, self._reader(backbone))
+        frames = ((place, frame) for place, image in enumerate(images) for frame in image)
+        sums, counts = np.zeros((len(cells) + 1, self.size), np.float32), np.zeros(len(cells) + 1, np.float32)
         if trial:
-            for _ in _images(column, folder):
+            for _ in frames:
                 pass
-            return features[places]
-        backbone = _backbone(self.embedder)
-        prepared = map(backbone.prepare, _images(column, folder))
-        with progress_bar(desc="Embedding", total=len(cells), unit="image", delay=2) as bar:
-            for start in range(0, len(cells), _IMAGES_AT_ONCE):
-                batch = list(islice(prepared, _IMAGES_AT_ONCE))
-                features[start : start + len(batch)] = _embedded(backbone, batch)
-                bar.update(len(batch))
-        return features[places]
+            return np.full((len(places), self.size), np.nan, dtype=np.float32)
+        bar = progress_bar(desc="Embedding", total=len(cells), unit="image", delay=2)
+        with claim_embedding_device() as device, bar:
+            backbone.to(device)
+            while batch := list(islice(frames, _FRAMES_AT_ONCE)):
+                owners = [place for place, _ in batch]
+                np.add.at(sums, owners, embed(backbone, [frame for _, frame in batch]))
+                np.add.at(counts, owners, 1)
+                bar.update(owners[-1] + 1 - bar.n)
+            backbone.cpu()
+        counts[-1] = np.nan  # The last place is that of an empty cell.
+        return (sums / counts[:, None])[places]
+
+    def _reader(self, backbone: "Embedder") -> Callable[[Path], list[np.ndarray]]:
+        """From a file to its frames, as the network takes them."""
+        from rollbench.embedding import pictures
+        from rollbench.embedding.image_models import normaliser
+
+        if view := self.view:
+            normalise = normaliser(backbone)
+            return lambda path: [*map(normalise, pictures.read_frames(path, view.size, view.levels))]
+
+        def cropped(path: Path) -> list[np.ndarray]:
+            pixels = pictures.read_plainly(path)
+            shorter, longer = sorted(pixels.shape[1:])
+            # The shorter side is enlarged to the network's before the crop.
+            if longer / shorter * backbone.image_size**2 > 2 * pictures.MOST_PIXELS:
+                raise pictures.UnusableImageError("it is too narrow for this model, which would enlarge it")
+            return [backbone.prepare(pixels)]
+
+        return cropped

@@ -11,7 +11,7 @@ from rollbench.tables.columns.text_column import Text, holds_text
 from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import Column
 from rollbench.tables.reading.options import Kind
-from rollbench.tables.reading.sheet import Sheet
+from rollbench.tables.reading.sheet import Notify, Sheet
 
 
 def medium_of(column: Column, sheet: Sheet, stated: Kind | None, most_categories: int) -> Kind | None:
@@ -25,7 +25,7 @@ def medium_of(column: Column, sheet: Sheet, stated: Kind | None, most_categories
 
 
 def fit_media(
-    sheet: Sheet, media: Mapping[int, tuple[Column, Kind]], embed: str | None, trial: bool
+    sheet: Sheet, media: Mapping[int, tuple[Column, Kind]], embed: str | None, notify: Notify, trial: bool
 ) -> dict[int, tuple[Text | Images, Inputs]]:
     """`embed` is for the text, unless there is none or it is one of timm's models."""
     kinds = [kind for _, kind in media.values()]
@@ -42,7 +42,7 @@ def fit_media(
     chosen: dict[int, Text | Images] = {}
     for index, (column, kind) in media.items():
         if kind == "image":
-            chosen[index] = Images.fit(column, files["image"])
+            chosen[index] = Images.fit(column, sheet.folder, files["image"])
         else:
             chosen[index] = Text.fit(column, rows * kinds.count("text"), files.get("text"))
     limits.check_size(f"{sheet.origin}, once embedded,", rows, sum(each.size for each in chosen.values()))
@@ -54,4 +54,6 @@ def fit_media(
             fitted[index] = each, each.encode(column, sheet.folder, trial)
         else:
             fitted[index] = each, each.encode(column, trial)
+            for sentence in each.cuts(column):
+                notify(sentence)
     return fitted

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted, quoted
 from rollbench.tables.columns.column_features import Quantity
+from rollbench.tables.columns.joined_labels import holding
 from rollbench.tables.columns.kinds import guess
 from rollbench.tables.columns.styles import Styles
 from rollbench.tables.reading.cells import Column, fold, fold_value, is_numeric
@@ -44,9 +46,11 @@ def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[n
         )
 
     chosen, reason = _choose_positive(subject, levels, counts, positive)
-    others = levels[:chosen] + levels[chosen + 1 :]
-    names = [others[0] if len(others) == 1 else f"not {levels[chosen]}", levels[chosen]]
-    sizes = (counts.sum() - counts[chosen], counts[chosen])
+    is_positive = _positives_among(levels, chosen)
+    others = list(compress(levels, ~is_positive))
+    joined = [level for level in compress(levels, is_positive) if level != chosen]
+    names = [others[0] if len(others) == 1 else f"not {chosen}", chosen]
+    sizes = (counts[~is_positive].sum(), counts[is_positive].sum())
     for label, role in ((1, "positive"), (0, "negative")):
         if sizes[label] < SPLITS:
             raise UserError(
@@ -54,11 +58,19 @@ def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[n
                 f"{names[label]!r}. Training, validation and test need at least {SPLITS} between them."
             )
     notify(
-        f"The positive value of {column.name!r} is {levels[chosen]!r}{reason}: "
-        f"{counts[chosen]:,} of {counts.sum():,} rows ({counts[chosen] / counts.sum():.1%})."
+        f"The positive value of {column.name!r} is {chosen!r}{reason}: "
+        f"{sizes[1]:,} of {counts.sum():,} rows ({sizes[1] / counts.sum():.1%})."
+        + (f" That includes the rows that have it beside others: {quoted(joined)}." if joined else "")
         + (f" All others count as negative: {quoted(others, limit=8)}." if len(others) > 1 else "")
     )
-    return np.where(codes < 0, -1, codes == chosen).astype(np.int8), names
+    return np.where(codes < 0, -1, is_positive[codes]).astype(np.int8), names
+
+
+def _positives_among(levels: Sequence[str], positive: str) -> np.ndarray:
+    """Two values are two classes, even where one is "fraud" and the other "fraud, cleared"."""
+    if positive in levels and len(levels) == 2:
+        return np.array([level == positive for level in levels])
+    return np.array(holding(positive, levels), dtype=bool)
 
 
 def type_of_labels(column: Column, names: Sequence[str], typed: bool) -> LabelType:
@@ -91,19 +103,21 @@ def is_affirmative(label: str) -> bool:
 
 def _choose_positive(
     subject: str, levels: list[str], counts: np.ndarray, given: str | None
-) -> tuple[int, str]:
+) -> tuple[str, str]:
     if given is not None:
         if (code := _find_label(given, levels)) is not None:
-            return code, ""
+            return levels[code], ""
+        if any(holding(given, levels)):
+            return given, ""
         raise UserError(
             f"{subject} has no value {given!r}. Its values are {quoted(levels, limit=8)}. "
             "Give one of them as --positive."
         )
     if counts[0] != counts[1]:
-        return int(counts.argmin()), ", the rarer one"
+        return levels[counts.argmin()], ", the rarer one"
     affirmative = [code for code, level in enumerate(levels) if is_affirmative(level)]
     if len(affirmative) == 1:
-        return affirmative[0], ", as neither is rarer"
+        return levels[affirmative[0]], ", as neither is rarer"
     raise UserError(
         f"{subject} has as many rows of {levels[0]!r} as of {levels[1]!r}. "
         "Say which is the positive value with --positive."
@@ -114,7 +128,8 @@ def read_trusted(column: Column, names: list[str], classes: list[str], notify: N
     """1, 0, or -1 for an unchecked row. `names` are the two labels, and `classes` the target's values."""
     codes, levels = column.levels
     places = [_find_label(level, [*names, *classes]) for level in levels]
-    meanings = [None if place is None else int(place == 1) for place in places]
+    is_positive = [False, True, *_positives_among(classes, names[1])]
+    meanings = [None if place is None else int(is_positive[place]) for place in places]
     if None in meanings:
         problem = (
             f"is neither {names[0]!r} nor {names[1]!r}. Leave the cell empty where a label is not checked."

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import TextIO
 
 import arff
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import quoted
+from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import as_text
 from rollbench.tables.reading.decoding import lines_of
 from rollbench.tables.reading.header import Record, count_names
@@ -28,10 +30,21 @@ _DECLARATION = rf"(?i)^(@attribute (?:{_QUOTED}|\S+) )"
 
 
 def read_attributes(text: TextIO, beginning: str, request: Request) -> Iterator[Sheet]:
+    _check_size(lines_of(text, request.origin), request)
     is_arff = _ARFF_ONLY.search(beginning) and not _KEEL_ONLY.search(beginning)
     names, nominal, records = (_read_arff if is_arff else _read_keel)(lines_of(text, request.origin), request)
     for sheet in gather(request, names, records):
         yield replace(sheet, nominal=nominal)
+
+
+def _check_size(lines: Iterator[str], request: Request) -> None:
+    filled = (start for line in lines if (start := line.lstrip()[:10].lower()) and not start.startswith("%"))
+    width = 0
+    for start in takewhile(lambda start: not start.startswith("@data"), filled):
+        width += start == "@attribute"
+        limits.check_size(request.origin, 0, width)
+    if request.whole:
+        limits.check_lines(request.origin, filled, width)
 
 
 def _read_keel(lines: Iterable[str], request: Request) -> tuple[list[str], list[str], Iterator[Record]]:

@@ -12,12 +12,14 @@ from rollbench.base.errors import UserError
 from rollbench.base.wording import quoted
 from rollbench.tables.reading.cells import as_text, is_numeric, is_vector, tidy
 from rollbench.tables.reading.limits import check_bytes, check_size
-from rollbench.tables.reading.sheet import CHUNK_CELLS, Request, Sheet
+from rollbench.tables.reading.sheet import CHUNK_CELLS, Request, Sheet, check_rows
 
 
 def read_parquet(file: IO[bytes], request: Request) -> Iterator[Sheet]:
     try:
         yield from _read_batches(file, request)
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{request.origin} is a damaged parquet file: {error}") from None
 
@@ -79,6 +81,7 @@ def _from_series(series: pd.Series) -> pa.Array:
 
 
 def _sheet(origin: str, names: Sequence[str], columns: Sequence[pa.Array], places: np.ndarray) -> Sheet:
+    check_rows(columns, lambda row: f"{origin}, row {places[row]}")
     # An index that pandas saved has no name in a CSV file either.
     names = ["" if name.startswith("__index_level_") else tidy(name) for name in names]
     return Sheet(origin, names, [pa.chunked_array([_plain(cells)]) for cells in columns], places, typed=True)

@@ -12,7 +12,7 @@ from typing import TextIO
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted
 from rollbench.tables.reading import limits
-from rollbench.tables.reading.decoding import LONGEST_LINE, lines_of
+from rollbench.tables.reading.decoding import lines_of
 from rollbench.tables.reading.header import (
     HEAD_ROWS,
     Record,
@@ -27,6 +27,10 @@ from rollbench.tables.reading.sheet import Request, Sheet, gather
 
 # In order of trust: commas also stand inside numbers and names.
 _SEPARATORS = "\t;|,"
+#: Files with these separators are often written without any quoting, as no text has them.
+_NOT_IN_PROSE = "\t|"
+_ENCLOSED = re.compile(r'"(?:[^"]++|"")*+"')
+_FIGURES = re.compile(r"[-+]?\d[-\d.:/ ]*")
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
@@ -55,63 +59,103 @@ class _Layout:
 
 
 def read_delimited(text: TextIO, request: Request) -> Iterator[Sheet]:
-    csv.field_size_limit(LONGEST_LINE)
-    beginning = io.StringIO(text.read(LONGEST_LINE // 2))
+    csv.field_size_limit(limits.LONGEST_ROW)
+    beginning = io.StringIO(text.read(limits.LONGEST_ROW // 2))
     layout = _find_layout(list(lines_of(beginning, request.origin)) or [""], request)
     separator, origin = layout.separator, request.origin
     names, below = split_head(layout.head, layout.header, request.options, "line", request.notify)
     if _has_row_names(names, below):
         request.notify("The header is one cell short, as R writes it, so the first column holds row names.")
         names = ["", *names]
-    if request.whole and below:
-        _check_length(islice(lines_of(text, origin), below[0][0], None), separator, len(names), origin)
-    records = _records(lines_of(text, origin), separator, origin, layout.first_data_line, strict=True)
+    first = layout.first_data_line
+
+    def body() -> Iterator[str]:
+        return islice(lines_of(text, origin), first - 1, None)
+
+    if request.whole:
+        full = (line for line in body() if line.count(separator) >= len(names) - 1)
+        limits.check_lines(origin, (line for line in full if line.strip(f"{separator}\n")), len(names))
+    if separator in _NOT_IN_PROSE and _is_a_row_a_line(body(), separator, {len(names), _usual_width(below)}):
+        records = _unquoted_records(body(), separator, first)
+    else:
+        records = _records(body(), separator, origin, first, like=below)
     for sheet in gather(request, names, _evened(records if below else [], names, below, origin)):
         yield replace(sheet, separator=separator)
 
 
-def _check_length(lines: Iterable[str], separator: str, width: int, origin: str) -> None:
-    """Counting lines refuses a long file far sooner than reading it would."""
-    most = min(limits.MAX_ROWS, limits.MAX_CELLS // width)
-    rows = 0
-    for line in lines:
-        if line.count(separator) >= width - 1 and line.strip(f"{separator}\n"):
-            rows += 1
-        if rows > most:
-            break
-    limits.check_size(origin, rows, width)
+def _is_a_row_a_line(lines: Iterable[str], separator: str, widths: set[int]) -> bool:
+    """Then no cell holds a separator or a line break, and quotation marks have nothing to protect."""
+    return all(line.count(separator) + 1 in widths or not line.strip() for line in lines)
 
 
-def _records(lines: Iterable[str], separator: str, origin: str, first: int, strict: bool) -> Iterator[Record]:
-    """The rows from the line `first` on. With `strict`, their quotation marks are checked."""
-    rest: Iterable[str] = islice(lines, first - 1, None)
-    if separator == " ":
-        rest = (f"{line.strip()}\n" for line in rest)
-    else:  # As in pandas, a line of spaces is no row, while one of empty cells is.
-        rest = (line if separator in line or line.strip() else "\n" for line in rest)
-    reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = first
-    try:
-        for cells in reader:
-            next_line = first + reader.line_num
-            if strict and next_line > line + 1 and _swallows_rows(cells, separator):
-                raise csv.Error
-            if cells:
-                yield line, cells
-            line = next_line
-    except csv.Error:
-        raise UserError(
-            f"{origin}, line {line}: a cell opens with a quotation mark and does not end with one. "
+def _unquoted_records(lines: Iterable[str], separator: str, first: int) -> Iterator[Record]:
+    """Quotation marks are part of the text, unless they enclose a cell as a CSV writer's would."""
+    for number, line in enumerate(lines, start=first):
+        if separator in line or line.strip():
+            cells = [cell.lstrip(" ") for cell in line.removesuffix("\n").split(separator)]
+            if '"' in line:
+                cells = [
+                    cell[1:-1].replace('""', '"') if _ENCLOSED.fullmatch(cell) else cell for cell in cells
+                ]
+            yield number, cells
+
+
+def _records(
+    lines: Iterable[str], separator: str, origin: str, first: int, like: Sequence[Record] | None = None
+) -> Iterator[Record]:
+    """The lines count from `first`. Given some rows `like` theirs, their quotation marks are checked."""
+    number, size, taken = first, 0, list[str]()
+    known = {trait for _, cells in like or [] for trait in _traits(cells)}
+
+    def stray_mark() -> UserError:
+        return UserError(
+            f"{origin}, line {number}: a cell opens with a quotation mark and does not end with one. "
             'Close it, and write a quotation mark inside a cell as "".'
-        ) from None
+        )
+
+    def fed() -> Iterator[str]:
+        nonlocal size
+        for line in lines:
+            taken.append(line)
+            size += len(line)
+            if size > limits.LONGEST_ROW:
+                if _are_rows(taken, separator, known):
+                    raise stray_mark()
+                raise limits.too_long(f"{origin}, the row from line {number} on,")
+            if separator == " ":
+                yield f"{line.strip()}\n"
+            else:  # As in pandas, a line of spaces is no row, while one of empty cells is.
+                yield line if separator in line or line.strip() or len(taken) > 1 else "\n"
+
+    try:
+        for cells in csv.reader(fed(), delimiter=separator, skipinitialspace=True, strict=like is not None):
+            if len(taken) > 1 and _are_rows(taken, separator, known, len(cells)):
+                raise stray_mark()
+            if cells:
+                yield number, cells
+            number, size = number + len(taken), 0
+            taken.clear()
+    except csv.Error:
+        raise stray_mark() from None
 
 
-def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """Whether two stray quotation marks have made one cell out of whole rows."""
-    if separator == " " or len(cells) < 4:  # Prose has that many separators by chance.
+def _traits(cells: Sequence[str]) -> set[tuple[int, str]]:
+    """What rows share in a column: a label or a category, or that a cell has only digits and signs."""
+    return {
+        (place, "0" if _FIGURES.fullmatch(cell) else cell)
+        for place, cell in enumerate(map(str.strip, cells))
+        if cell
+    }
+
+
+def _are_rows(lines: Sequence[str], separator: str, known: set[tuple[int, str]], width: int = 0) -> bool:
+    """Whether two stray quotation marks have made one cell out of these lines. Prose has separators too."""
+    rows = [line.split(separator) for line in lines[:HEAD_ROWS] if line.strip()]
+    whole = [cells for cells in rows if len(cells) == (width or len(rows[0]))]
+    if separator == " " or len(whole) < 0.9 * len(rows):
         return False
-    inner_lines = (line for cell in cells for line in cell.split("\n")[1:-1])
-    return any(line.count(separator) == len(cells) - 1 for line in inner_lines)
+    familiar = Counter(place for cells in whole for place, _ in _traits(cells) & known)
+    return max(familiar.values(), default=0) > len(rows) / 2
 
 
 def _find_layout(lines: list[str], request: Request) -> _Layout:
@@ -135,7 +179,8 @@ def _find_layout(lines: list[str], request: Request) -> _Layout:
     best = max(candidates, key=merit)
     if len(best.names) < 2:
         raise UserError(
-            f"{request.origin} has only one column. Give the character between its cells with --separator."
+            f"{request.origin} has only one column. Give the character between its cells with --separator, "
+            "or its --encoding."
         )
     return best
 
@@ -151,7 +196,7 @@ def _given_separator(options: FileOptions) -> str:
 def _layout(lines: list[str], separator: str, first: int, request: Request) -> _Layout:
     """The table as it looks with this separator, from the line `first` on."""
     origin, options = request.origin, request.options
-    records = _records(lines, separator, origin, first, strict=False)
+    records = _records(lines[first - 1 :], separator, origin, first)
     filled = ((line, cells) for line, cells in records if not is_blank(cells))
     head = list(islice(filled, HEAD_ROWS))
     if not head:
@@ -173,13 +218,17 @@ def _has_row_names(names: list[str], below: Sequence[Record]) -> bool:
     return len(set(firsts)) == len(firsts) and (counts_up or not any(map(is_number, firsts)))
 
 
+def _usual_width(rows: Sequence[Record]) -> int:
+    widths = Counter(len(cells) for _, cells in rows)
+    return max(widths, key=widths.__getitem__, default=0)
+
+
 def _evened(
     records: Iterable[Record], names: list[str], below: Sequence[Record], origin: str
 ) -> Iterator[Record]:
     """The rows at the header's width. Either the header or all the rows may end in spare separators."""
     width = len(names)
-    widths = Counter(len(cells) for _, cells in below)
-    usual = max(widths, key=widths.__getitem__, default=width)
+    usual = _usual_width(below)
     for line, cells in records:
         if len(cells) != width:
             is_spare = len(cells) == usual and is_blank(cells[width:] + names[usual:])

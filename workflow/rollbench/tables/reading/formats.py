@@ -8,7 +8,7 @@ import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +26,8 @@ from rollbench.tables.reading.columnar import read_parquet
 from rollbench.tables.reading.decoding import decode
 from rollbench.tables.reading.delimited import read_delimited
 from rollbench.tables.reading.image_folder import read_folder
-from rollbench.tables.reading.sheet import Request, Sheet
+from rollbench.tables.reading.json_lines import is_json, read_json_lines
+from rollbench.tables.reading.sheet import Request, Sheet, check_rows
 from rollbench.tables.reading.workbook import is_workbook, read_workbook
 
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -37,8 +38,8 @@ _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
 }
 
 
-def read_chunks(path: Path, request: Request, words: Sequence[str] = ()) -> Iterator[Sheet]:
-    """The file's rows in order. `words` are expected in its cells, and help to tell the encoding."""
+def read_chunks(path: Path, request: Request) -> Iterator[Sheet]:
+    """The file's rows in order."""
     origin = request.origin
     try:
         if path.is_dir():
@@ -54,8 +55,11 @@ def read_chunks(path: Path, request: Request, words: Sequence[str] = ()) -> Iter
             if unpacked := _unpack(file, origin):
                 file = stack.enter_context(unpacked)
                 limits.check_bytes(f"{origin}, once unpacked,", file.seek(limits.MAX_BYTES + 1))
-            for sheet in _read_format(file, request, words):
+            for sheet in _read_format(file, request):
+                check_rows(sheet.cells, sheet.where)
                 yield replace(sheet, folder=path.parent) if path.is_file() else sheet
+    except MemoryError:
+        raise UserError(f"{origin} is too large for this machine's memory.") from None
     except UnicodeError:
         problem = "breaks off, or has bytes that do not fit its encoding"
         raise UserError(f"{origin} {problem}. Name the right one with --encoding.") from None
@@ -64,9 +68,9 @@ def read_chunks(path: Path, request: Request, words: Sequence[str] = ()) -> Iter
         raise UserError(f"Cannot read {path}: {problem}.") from None
 
 
-def read_whole(path: Path, request: Request, words: Sequence[str] = ()) -> Sheet:
+def read_whole(path: Path, request: Request) -> Sheet:
     chunks, rows, size = [], 0, 0
-    for chunk in read_chunks(path, request, words):
+    for chunk in read_chunks(path, request):
         chunks.append(chunk)
         rows, size = rows + len(chunk.places), size + chunk.size
         limits.check_size(request.origin, rows, len(chunk.names))
@@ -105,7 +109,7 @@ def _unpack(file: IO[bytes], origin: str) -> IO[bytes] | None:
         raise UserError(f"{origin} has a password, or an unusual compression. Unpack it first.") from None
 
 
-def _read_format(file: IO[bytes], request: Request, words: Sequence[str]) -> Iterator[Sheet]:
+def _read_format(file: IO[bytes], request: Request) -> Iterator[Sheet]:
     start = _start(file)
     if start.startswith(b"%PDF"):
         raise UserError(f"{request.origin} is a PDF. Save the table as CSV or xlsx.")
@@ -113,7 +117,7 @@ def _read_format(file: IO[bytes], request: Request, words: Sequence[str]) -> Ite
         return read_workbook(file, request, zipped=start.startswith(_ZIP))
     if re.match(rb"PAR1[\x15\x16\x19]", start):  # A text file's first name may be PAR1 too.
         return read_parquet(file, request)
-    text = decode(file, request, [*request.names, *words])
+    text = decode(file, request)
     beginning = text.read(100_000)
     text.seek(0)
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", beginning)) > len(beginning) / 25:
@@ -121,5 +125,7 @@ def _read_format(file: IO[bytes], request: Request, words: Sequence[str]) -> Ite
             f"{request.origin} is neither text, a workbook nor parquet. Save the table in one of these "
             "forms or, if it is text, name its encoding with --encoding."
         )
+    if is_json(beginning):
+        return read_json_lines(text, request)
     declares = re.search(r"^\ufeff?[ \t]*@(relation|attribute)\s", beginning, re.IGNORECASE | re.MULTILINE)
     return read_attributes(text, beginning, request) if declares else read_delimited(text, request)

@@ -1,6 +1,7 @@
 """What calamine does not tell of an ods file: its size in memory, and formulas without a result."""
 
 import zipfile
+from xml.etree import ElementTree
 
 from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import UNSAVED
@@ -8,6 +9,7 @@ from rollbench.tables.reading.workbook_xml import StandIns, check_extent, elemen
 
 CONTENT = "content.xml"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
@@ -17,7 +19,7 @@ def survey(archive: zipfile.ZipFile, origin: str) -> dict[str, StandIns]:
     stand_ins: StandIns = {}
     rows = width = text_bytes = 0
     with archive.open(CONTENT) as xml:
-        for tag, element in elements(xml, "table", "table-row"):
+        for tag, element in elements(xml, origin, "table", "table-row"):
             if tag == "table":
                 by_title[element.get(f"{_TABLE}name", "")] = stand_ins
                 stand_ins, rows, width = {}, 0, 0
@@ -34,7 +36,16 @@ def survey(archive: zipfile.ZipFile, origin: str) -> dict[str, StandIns]:
                 if is_formula or not is_empty:
                     width = max(width, columns)
                     check_extent(origin, rows + height, width)
-                    text_bytes += height * breadth * sum(map(len, cell.itertext()))
+                    if (length := _length(cell)) > limits.LONGEST_ROW:
+                        raise limits.too_long(f"{origin}, row {rows + 1},")
+                    text_bytes += height * breadth * length
             rows += height
-    limits.check_bytes(f"{origin}, once unpacked,", text_bytes)
+            limits.check_bytes(f"{origin}, once unpacked,", text_bytes)
     return by_title
+
+
+def _length(cell: ElementTree.Element) -> int:
+    """A run of spaces is stored as their number."""
+    return sum(map(len, cell.itertext())) + sum(
+        int(run.get(f"{_TEXT}c", 1)) for run in cell.iter(f"{_TEXT}s")
+    )

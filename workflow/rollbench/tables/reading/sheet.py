@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from rollbench.base.errors import UserError, suggest
 from rollbench.base.wording import quoted
+from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import Column, fold, tidy
 from rollbench.tables.reading.header import Record, is_blank, is_number
-from rollbench.tables.reading.limits import check_size
 from rollbench.tables.reading.options import FileOptions
 
 CHUNK_CELLS = 500_000
@@ -106,17 +106,40 @@ def _spellings(name: str) -> list[str]:
     return [name, fold(name), fold(name).replace("_", " ")]
 
 
+def _is_written(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
 def _unpacked_size(cells: pa.Array) -> int:
     if pa.types.is_dictionary(cells.type):
         return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices), min_count=0).as_py()
     return pc.sum(pc.binary_length(cells), min_count=0).as_py() if cells.type == pa.string() else cells.nbytes
 
 
+def _lengths(cells: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    if isinstance(cells, pa.ChunkedArray):
+        return np.concatenate([np.zeros(0, int), *map(_lengths, cells.chunks)])
+    if pa.types.is_dictionary(cells.type):
+        return np.append(_lengths(cells.dictionary), 0)[cells.indices.cast(pa.int64()).fill_null(-1)]
+    if not _is_written(cells.type):
+        return np.zeros(len(cells), int)
+    length = pc.utf8_length if cells.type in (pa.string(), pa.large_string()) else pc.binary_length
+    return length(cells).fill_null(0).to_numpy().astype(int)
+
+
+def check_rows(columns: Sequence[pa.Array | pa.ChunkedArray], where: Callable[[int], str]) -> None:
+    """Refuse a row that is too long. Few sheets are large enough to hold one."""
+    if sum(column.nbytes for column in columns) > limits.LONGEST_ROW:
+        too_long = sum(map(_lengths, columns), np.zeros(1, int)) > limits.LONGEST_ROW
+        if too_long.any():
+            raise limits.too_long(f"{where(int(too_long.argmax()))},")
+
+
 def gather(
     request: Request, header: Sequence[str], records: Iterable[Record], place_word: str = "line"
 ) -> Iterator[Sheet]:
     """Rows that are as wide as the header, in chunks, of which there is at least one."""
-    check_size(request.origin, 0, len(header))
+    limits.check_size(request.origin, 0, len(header))
     names = [tidy(name) for name in header]
     folded = sorted(map(fold, names))
     can_repeat = len(names) > 1 and not all(map(is_number, names))
@@ -150,7 +173,8 @@ def without_blank_end(records: Iterable[Record]) -> Iterator[Record]:
     blanks: list[int] = []
     for place, cells in records:
         if is_blank(cells):
-            blanks.append(place)
+            # With more than this, a further row is past the limit anyway.
+            blanks += [place] * (len(blanks) <= limits.MAX_ROWS)
             continue
         for blank in blanks:
             yield blank, [""] * len(cells)

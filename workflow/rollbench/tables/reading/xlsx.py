@@ -4,13 +4,12 @@ import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
-from functools import cached_property
 from typing import IO
 from xml.etree import ElementTree
 
 from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import UNSAVED
-from rollbench.tables.reading.workbook_xml import StandIns, check_extent, elements
+from rollbench.tables.reading.workbook_xml import StandIns, check_extent, check_row_bytes, elements
 
 _BLOCK = 1 << 20
 # Patterns, since an XML parser would take far longer than calamine does. A tag may have a prefix.
@@ -28,6 +27,8 @@ class Xlsx:
         (book_part,) = (part for kind, part in self._links("").values() if kind == "officeDocument")
         self.links = self._links(book_part)
         self.book = ElementTree.fromstring(archive.read(book_part))
+        # At once, as calamine reads all shared texts when it opens the file.
+        self._text_sizes = self._measure_texts()
 
     def check_size(self, title: str, whole: bool) -> None:
         """calamine copies a shared text for each cell that has it."""
@@ -51,7 +52,7 @@ class Xlsx:
         is_stale = self.book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
         found: StandIns = {}
         with self._open(title) as xml:
-            for row, column, cell in _cells(xml):
+            for row, column, cell in _cells(xml, self.origin):
                 if (formula := cell.findtext("{*}f")) is None:
                     continue
                 result = cell.findtext("{*}v")
@@ -84,20 +85,23 @@ class Xlsx:
             rest = b""
             while block := xml.read(_BLOCK):
                 rows, end, rest = (rest + block).rpartition(b"row>")
+                check_row_bytes(self.origin, len(rest))
                 yield rows + end
             yield rest
 
-    @cached_property
-    def _text_sizes(self) -> list[int]:
-        (part,) = (part for kind, part in self.links.values() if kind == "sharedStrings")
-        with self.archive.open(part) as xml:
-            return [sum(map(len, text.itertext())) for _, text in elements(xml, "si")]
+    def _measure_texts(self) -> list[int]:
+        sizes: list[int] = []
+        for kind, part in self.links.values():
+            if kind == "sharedStrings" and part in self.archive.namelist():
+                with self.archive.open(part) as xml:
+                    sizes += (sum(map(len, text.itertext())) for _, text in elements(xml, self.origin, "si"))
+        return sizes
 
 
-def _cells(xml: IO[bytes]) -> Iterator[tuple[int, int, ElementTree.Element]]:
+def _cells(xml: IO[bytes], origin: str) -> Iterator[tuple[int, int, ElementTree.Element]]:
     """A row or a cell that does not state its place follows the one before it."""
     number = 0
-    for _, row in elements(xml, "row"):
+    for _, row in elements(xml, origin, "row"):
         number = int(row.get("r", number + 1))
         column = 0
         for cell in row:
