@@ -5,7 +5,17 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from rollbench.tables import own_table
+from rollbench.tables.reading.columnar import read_frame
+from rollbench.tables.reading.options import TableOptions
+from rollbench.tables.table import Table
+
 Generator = np.random.Generator
+
+
+def as_table(frame: pd.DataFrame, **options: object) -> Table:
+    given = TableOptions(path="frame", target="y", positive="1", header_line=1, **options)
+    return own_table.from_sheet(read_frame(frame.drop(columns="truth", errors="ignore")), given, [])
 
 
 def _labels(generator: Generator, count: int) -> np.ndarray:
@@ -17,7 +27,7 @@ def _numbers(generator: Generator, rows: int, columns: int, prefix: str = "x") -
 
 
 def _repeated(generator: Generator, table: pd.DataFrame, times: int) -> pd.DataFrame:
-    """Each row gets a label, which its copies share. `truth` numbers the originals, and is to be ignored."""
+    """Each row gets a label, which its copies share. `truth` numbers the originals, and is no input."""
     table = table.assign(y=_labels(generator, len(table)), truth=range(len(table)))
     return pd.concat([table] * times).sample(frac=1, random_state=generator, ignore_index=True)
 

@@ -57,7 +57,6 @@ def test_copies_are_counted_and_stay_together(fit, columns, times):
     table = table.assign(y=LABELS).iloc[np.repeat(np.arange(200), np.where(LABELS, times, 1))]
     data = as_prepared(own := fit(table.assign(id=range(len(table))).to_csv(index=False)))
     assert data.about.copies == 50 * (times - 1)
-    assert f" {data.about.copies} " in data.about.warnings[0]
     runs = draw_runs(data, Drawing(), range(3), [("clean", 0)]) + folds(own, 0)
     for run in runs:
         assert (pd.Series(run.parts).groupby(table.index).nunique() == 1).all()

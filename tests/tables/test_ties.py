@@ -7,25 +7,14 @@ import tied_tables
 from scipy import sparse
 from sklearn import datasets
 from sklearn.metrics import roc_auc_score
+from tied_tables import as_table
 
-from rollbench.tables.columns.encoder import Encoder
 from rollbench.tables.reading.columnar import read_frame
-from rollbench.tables.reading.options import TableOptions
 from rollbench.tables.ties import trial
 from rollbench.tables.ties.groups import renumbered, surplus
 from rollbench.tables.ties.likeness import by_embedding
-from rollbench.tables.ties.search import find_ties
 from rollbench.tables.ties.split import Split, dealt
 from rollbench.tables.ties.texts import text_copies
-
-
-def ties_of(table, group=None, unused=()):
-    sheet = read_frame(table)
-    used = [place for place, name in enumerate(table) if name not in ("y", "truth", group, *unused)]
-    encoded = Encoder.fit(sheet, used, TableOptions(path="table", target="y"), lambda note: None)
-    groups = pd.factorize(table[group])[0] if group else None
-    aside = [table.columns.get_loc(name) for name in unused]
-    return find_ties(sheet, aside, encoded.encoder, encoded.inputs, table.y.to_numpy(np.int8), groups)
 
 
 def share_seen(split, table, column="truth"):
@@ -35,11 +24,12 @@ def share_seen(split, table, column="truth"):
     return sum(np.isin(values[test], values[split.apart_from(test)]).sum() for test in tests) / len(table)
 
 
-def found(ties):
-    return {"ids": ties.ids, "order": ties.order and ties.order.column, "leaks": ties.leaks}
+def found(table):
+    about = table.about
+    return {"ids": about.tied_by, "is_ordered": table.order is not None, "leaks": about.leaks}
 
 
-NOTHING = {"ids": [], "order": None, "leaks": []}
+NOTHING = {"ids": [], "is_ordered": False, "leaks": []}
 
 
 @pytest.fixture
@@ -59,7 +49,7 @@ def plain(generator):
 )
 def test_copies_are_held_out_together_whatever_the_future(generator, name):
     table = getattr(tied_tables, name)(generator)
-    ties = ties_of(table)
+    ties = as_table(table)
     assert share_seen(ties.certain, table) < 0.04
     assert table.groupby(ties.certain.groups).truth.nunique().max() == 1
     assert found(ties) == NOTHING
@@ -77,24 +67,25 @@ def test_copies_are_held_out_together_whatever_the_future(generator, name):
 )
 def test_ids_are_held_out_for_the_cautious_future_alone(generator, name, column):
     table = getattr(tied_tables, name)(generator)
-    ties = ties_of(table)
+    ties = as_table(table)
     assert found(ties) == NOTHING | {"ids": [column]}
     assert share_seen(ties.cautious, table) < 0.02 < 0.9 < share_seen(ties.certain, table)
 
 
-def test_an_id_that_is_no_feature_ties_rows_too(generator):
-    assert ties_of(tied_tables.patients(generator), unused=["patient"]).ids == ["patient"]
+@pytest.mark.parametrize("options", [{"id": "patient"}, {"ignore": ["patient"]}])
+def test_an_id_that_is_no_feature_ties_rows_too(generator, options):
+    assert as_table(tied_tables.patients(generator), **options).about.tied_by == ["patient"]
 
 
 def test_a_given_group_leaves_nothing_to_find(generator):
-    assert found(ties_of(tied_tables.patients(generator), group="patient")) == NOTHING
+    assert found(as_table(tied_tables.patients(generator), group="patient")) == NOTHING
 
 
 @pytest.mark.parametrize("times", [1, 6])
 def test_copies_and_the_groups_that_they_cross_are_both_held_out(generator, times):
     table = pd.concat([tied_tables.texts(generator)] * times, ignore_index=True)
     table["user"] = generator.integers(45, size=len(table))
-    split = ties_of(table, group="user").cautious
+    split = as_table(table, group="user").cautious
     assert share_seen(split, table) == share_seen(split, table, "user") == 0
     folds = split.folds(table.y.to_numpy(), 5, 0)
     assert min(split.apart_from(folds == fold).mean() for fold in np.unique(folds)) > 0.3
@@ -102,7 +93,8 @@ def test_copies_and_the_groups_that_they_cross_are_both_held_out(generator, time
 
 @pytest.mark.parametrize(("name", "column"), [("dated_bursts", "date"), ("drifting_sensor", None)])
 def test_an_order_in_time_is_found(generator, name, column):
-    assert ties_of(getattr(tied_tables, name)(generator)).order.column == column
+    ties = as_table(getattr(tied_tables, name)(generator))
+    assert (found(ties), ties.about.ordered_by) == (NOTHING | {"is_ordered": True}, column)
 
 
 def test_what_new_rows_will_have_too_is_no_tie(generator, plain):
@@ -116,14 +108,14 @@ def test_what_new_rows_will_have_too_is_no_tie(generator, plain):
         born=generator.integers(1940, 2005, size=1000),
     )
     for ordered in (table, table.sort_values("y"), table.sort_values("x0")):
-        ties = ties_of(ordered)
-        assert (found(ties), ties.copies, ties.order) == (NOTHING, 0, None)
+        ties = as_table(ordered)
+        assert (found(ties), ties.about.copies) == (NOTHING, 0)
 
 
 @pytest.mark.parametrize("load", [datasets.load_breast_cancer, datasets.load_wine, datasets.load_iris])
 def test_a_good_measurement_is_no_leak(load):
     table, classes = load(return_X_y=True, as_frame=True)
-    assert found(ties_of(table.assign(y=1 * (classes == 0)))) == NOTHING
+    assert found(as_table(table.assign(y=1 * (classes == 0)))) == NOTHING
 
 
 LEAKS = {
@@ -140,12 +132,12 @@ LEAKS = {
 def test_a_leak_is_named_though_some_labels_are_wrong(generator, plain, name, wrong):
     leak = LEAKS[name](plain.y.to_numpy(), generator)
     table = plain.assign(leak=leak, y=plain.y ^ (generator.random(1000) < wrong))
-    assert found(ties_of(table)) == NOTHING | {"leaks": ["leak"]}
+    assert found(as_table(table)) == NOTHING | {"leaks": ["leak"]}
 
 
 def test_a_leak_hides_no_id(generator):
     table = tied_tables.patients(generator)
-    assert found(ties_of(table.assign(leak=table.y))) == NOTHING | {"ids": ["patient"], "leaks": ["leak"]}
+    assert found(as_table(table.assign(leak=table.y))) == NOTHING | {"ids": ["patient"], "leaks": ["leak"]}
 
 
 def copies_among(texts):

@@ -6,12 +6,9 @@ import numpy as np
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted, quoted
-from rollbench.tables.columns.copies import copy_groups
-from rollbench.tables.columns.encoder import Encoded, Encoder
+from rollbench.tables.columns.encoder import Encoder
 from rollbench.tables.columns.fitting import stated_kinds
-from rollbench.tables.columns.leaks import separating_columns
 from rollbench.tables.columns.roles import (
-    SPLITS,
     read_groups,
     read_ids,
     read_labels,
@@ -24,9 +21,8 @@ from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import TableOptions
 from rollbench.tables.reading.sheet import Notify, Request, Sheet
 from rollbench.tables.table import Description, Table
-
-#: With fewer rows of a class than this, the test part holds one or two, and chance may separate the classes.
-_FEW_ROWS = 10
+from rollbench.tables.ties.groups import surplus
+from rollbench.tables.ties.search import FEW_ROWS, Ties, find_ties
 
 
 def read_cells(options: TableOptions, notify: Notify) -> Sheet:
@@ -74,9 +70,10 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
         del readings[roles["id"]]
     inputs = [index for index in range(len(sheet.names)) if index not in readings]
     encoded = Encoder.fit(sheet, inputs, options, notes.append, trial)
-    warnings, copies = _warnings(encoded, labels), 0
-    if groups is None:  # With groups, a copy is in its original's already.
-        groups, copies = _group_copies(encoded, labels, times, warnings.append)
+    # An id ties its rows though the model never sees it, since their other cells are alike too.
+    unused = sorted({*ignored, *encoded.aside, *(roles[role] for role in roles.keys() & {"id"})})
+    ties = find_ties(sheet, unused, encoded.encoder, encoded.inputs, labels, groups, times)
+    notes += _notes_on(ties)
     readings |= encoded.readings
     about = Description(
         title=Path(options.path).name,
@@ -84,9 +81,12 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
         label_names=(names[0], names[1]),
         label_type=type_of_labels(sheet.column(roles["target"]), names, sheet.typed),
         notes=notes,
-        warnings=warnings,
+        warnings=_warnings(ties, labels),
         readings=[(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)],
-        copies=copies,
+        copies=surplus(ties.copies),
+        tied_by=[tie.column for tie in ties.ids],
+        ordered_by=ties.order.column if ties.order else None,
+        leaks=ties.leaks,
     )
     return Table(
         about,
@@ -97,6 +97,9 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
         ids=read_ids(sheet.column(roles["id"])) if "id" in roles else None,
         groups=groups,
         times=times,
+        copies=ties.copies if about.copies else None,
+        shared=np.array([tie.groups for tie in ties.ids]) if ties.ids else None,
+        order=ties.order.times if ties.order else None,
         trusted=None if trusted is None else trusted[labelled],
     )
 
@@ -122,29 +125,23 @@ def _find_roles(sheet: Sheet, options: TableOptions) -> dict[str, int]:
     return roles
 
 
-def _group_copies(
-    encoded: Encoded, labels: np.ndarray, times: np.ndarray | None, warn: Notify
-) -> tuple[np.ndarray | None, int]:
-    """The groups that keep copies together, if any are needed, and the number of copies in them."""
-    columns = [values for _, values in encoded.encoder.by_column(encoded.inputs)]
-    groups = copy_groups(columns if times is None else [*columns, times])
-    copies = len(groups) - len(np.unique(groups))
-    if not copies:
-        return None, 0
-    found = f"Copies of other rows: {copies:,} of {len(groups):,}."
-    if any(len(np.unique(groups[labels == label])) < SPLITS for label in (0, 1)):
-        warn(f"{found} A class has too few different rows to test on new ones, so scores are too high.")
-        return None, 0
-    warn(f"{found} A row and its copies stay in one part of every split, and each counts as a row.")
-    return groups, copies
+def _notes_on(ties: Ties) -> list[str]:
+    notes = []
+    if copies := surplus(ties.copies):
+        notes.append(
+            f"Copies or near copies of other rows: {copies:,} of {len(ties.copies):,}. Each counts as a row, "
+            "and is held out with its original."
+        )
+    for column, _ in ties.ids:
+        tied = f"share a value of {column!r}" if column else "are much alike"
+        notes.append(f"Rows that {tied} are held out together, since a model learns them by heart.")
+    return notes
 
 
-def _warnings(encoded: Encoded, labels: np.ndarray) -> list[str]:
-    if (rarer := np.bincount(labels).min()) < _FEW_ROWS:
-        return [f"The rarer class has only {rarer} rows, so the AUCs and their intervals say little."]
-    if not (leaks := separating_columns(encoded.encoder, encoded.inputs, labels)):
-        return []
-    return [
-        f"One column is enough to separate the classes: {quoted(dict.fromkeys(leaks))}. "
-        "If it gives the label away, leave it out with --ignore."
-    ]
+def _warnings(ties: Ties, labels: np.ndarray) -> list[str]:
+    warnings = []
+    if (rarer := np.bincount(labels).min()) < FEW_ROWS:
+        warnings.append(f"The rarer class has only {rarer} rows, so the AUCs and their intervals say little.")
+    if ties.too_alike:
+        warnings.append("A class has too few different rows to test on new ones, so scores are too high.")
+    return warnings

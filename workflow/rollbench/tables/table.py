@@ -15,6 +15,8 @@ from rollbench.tables.columns.encoder import Encoder
 from rollbench.tables.columns.image_column import Images
 from rollbench.tables.columns.text_column import Text
 from rollbench.tables.reading.options import LabelType, TableOptions
+from rollbench.tables.ties.groups import renumbered
+from rollbench.tables.ties.split import Split
 
 
 class Description(Settings):
@@ -30,8 +32,13 @@ class Description(Settings):
     warnings: list[str] = []
     #: Each column's name, and how it is read.
     readings: list[tuple[str, str]] = []
-    #: Rows that repeat an earlier one. If there are any, they alone make the groups.
+    #: How many rows are copies or near copies of an earlier one.
     copies: int = 0
+    #: The columns behind the table's `shared` and its `order`. None stands for the rows as a whole.
+    tied_by: list[str | None] = []
+    ordered_by: str | None = None
+    #: The columns that give the answer away by themselves.
+    leaks: list[str] = []
 
     def remarks(self) -> list[str]:
         return [*self.notes, *(f"Warning: {warning}" for warning in self.warnings)]
@@ -48,9 +55,13 @@ class Table:
     rows: np.ndarray
     #: What the user's column calls each row.
     ids: np.ndarray | None = None
-    #: Integers: rows that share one are held out together.
+    #: As the user gave them. Rows that share a group's number are held out together.
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
+    #: As they were found: the groups of copies, a grouping for each id that repeats, and an order in time.
+    copies: np.ndarray | None = None
+    shared: np.ndarray | None = None
+    order: np.ndarray | None = None
     #: Int8: the checked label, or -1 where there is none.
     trusted: np.ndarray | None = None
     #: How much each row counts, with a mean of 1.
@@ -68,6 +79,19 @@ class Table:
     def best_labels(self) -> np.ndarray:
         """A trusted label corrects its own row alone, as nobody knows how those rows were picked."""
         return self.labels if self.trusted is None else np.where(self.trusted < 0, self.labels, self.trusted)
+
+    @cached_property
+    def certain(self) -> Split:
+        """Holds out together what is tied whatever new rows are like."""
+        given = Split(np.arange(len(self.labels)) if self.groups is None else renumbered(self.groups))
+        return given if self.copies is None else given.with_tie(self.copies, self.labels)
+
+    @cached_property
+    def cautious(self) -> Split:
+        split = self.certain
+        for tie in () if self.shared is None else self.shared:
+            split = split.with_tie(tie, self.labels)
+        return split
 
     @property
     def width(self) -> int:
@@ -96,7 +120,7 @@ class Table:
             self.best_labels,
             blocks=embeddings,
             weights=self.weights,
-            groups=self.groups,
+            groups=self.certain.groups,
             sparse=self.inputs.sparse if isinstance(self.inputs, Mixed) else None,
             terms=terms,
             categories=categories,

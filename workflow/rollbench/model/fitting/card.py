@@ -13,6 +13,8 @@ class Expectation(Settings):
     interval: tuple[float, float] | None
     #: Which rows it speaks of, as it stands in a sentence.
     on: str = "new rows"
+    #: Columns that give the answer away. If there are any, it speaks of a model that is fitted without them.
+    without: list[str] = []
 
 
 class Standing(Settings):

@@ -1,8 +1,8 @@
 """One cross-validation gives the learners' table, the promise, the model, its threshold and the suspects."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,21 @@ from rollbench.base.terminal import progress_bar
 from rollbench.base.wording import counted
 from rollbench.learners.data import TEST, Run
 from rollbench.model.fitting.calibration import calibrate, f1_threshold
-from rollbench.model.fitting.card import Card, Standing
+from rollbench.model.fitting.card import Card, Expectation, Standing
 from rollbench.model.fitting.choices import FAVOURITE, Choices
 from rollbench.model.fitting.contenders import Contender, contenders
 from rollbench.model.fitting.crossing import Fits, Progress, cross
-from rollbench.model.fitting.folds import folds, forward_folds
+from rollbench.model.fitting.folds import Plan
+from rollbench.model.fitting.futures import Future
 from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.fitting.judging import Contest
+from rollbench.model.fitting.judging import Contest, within_periods
 from rollbench.model.fitting.own_losses import imported_afresh
 from rollbench.model.predicting.reasons import shares_by_column, with_influence
 from rollbench.model.predicting.saved import Model
+from rollbench.stats.ranking import Metric
 from rollbench.stats.roc import RocCurves
 from rollbench.tables.table import Table
+from rollbench.tables.ties.columns import without
 
 
 @dataclass(frozen=True)
@@ -36,24 +39,9 @@ class Fit:
     metrics: pd.DataFrame
 
 
-@dataclass(frozen=True)
-class _Plan:
-    #: The runs whose average is the model.
-    members: list[Run]
-    #: For each repeat, the runs that judge the learners. Without times, the first are the members.
-    trials: list[list[Run]]
-
-    @classmethod
-    def of(cls, table: Table, repeats: int) -> "_Plan":
-        if table.times is not None:
-            return cls(folds(table, 0), [forward_folds(table, repeat) for repeat in range(repeats)])
-        trials = [folds(table, repeat) for repeat in range(repeats)]
-        return cls(trials[0], trials)
-
-
 def announce(table: Table, choices: Choices) -> str:
     """What `fit` will do. It raises for all that can be refused without training."""
-    plan = _Plan.of(table, choices.seeds)
+    plan = Plan.of(table, choices.seeds)
     with imported_afresh(choices):
         learners = contenders(choices, len(table.labels))
     return (
@@ -76,7 +64,7 @@ def shown_as(title: str) -> Iterator[Progress]:
 
 
 def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lambda done, total: None) -> Fit:
-    plan = _Plan.of(table, choices.seeds)
+    plan = Plan.of(table, choices.seeds)
     with imported_afresh(choices):
         entered = contenders(choices, len(table.labels))
         runs = [run for repeat in plan.trials for run in repeat]
@@ -85,22 +73,28 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
         if not savable:
             raise UserError(f"No model could be fitted. {_failures(fits)}")
         scores = {
-            name: [own.test_scores(repeat) for repeat in plan.trials]
+            name: [_judged(own, repeat, plan.future) for repeat in plan.trials]
             for name, own in fits.items()
             if not own.failure
         }
-        contest = Contest(table, scores, choices.analysis.metric)
+        contest = Contest(table, scores, choices.analysis.metric, plan.future)
         learner, reason = _choose(contest, savable)
-        own = fits[learner]
+        own, chosen = fits[learner], [each for each in entered if each.name == learner]
+
+        def refitted(table: Table, runs: Sequence[Run], kept: Sequence[Run] = ()) -> Fits:
+            return cross(table, chosen, runs, kept, cores, progress)[learner]
+
         if plan.members is not plan.trials[0]:
-            chosen = [each for each in entered if each.name == learner]
-            own = cross(table, chosen, plan.members, plan.members, cores, progress)[learner]
+            own = refitted(table, plan.members, plan.members)
+        expectations = [
+            contest.expectation(learner, [] if learner == FAVOURITE else savable),
+            *_other_expectations(table, plan, refitted, contest.metric),
+        ]
     model, held_out = _model(table, learner, own, plan.members)
-    on = "new rows" if table.times is None else "later rows"
     card = Card(
         learner=learner,
         reason=reason,
-        expectations=[contest.expectation(learner, [] if learner == FAVOURITE else savable, on)],
+        expectations=expectations,
         standings=_standings(entered, fits, contest, learner),
         columns=shares_by_column(model),
     )
@@ -111,10 +105,31 @@ def refit(
     table: Table, choices: Choices, learner: str, cores: int, progress: Progress
 ) -> tuple[Model, HeldOut]:
     """Of a learner that has been chosen already."""
-    choices, members = choices.model_copy(update={"losses": [learner]}), folds(table, 0)
+    choices, members = choices.model_copy(update={"losses": [learner]}), Plan.of(table, 1).members
     with imported_afresh(choices):
         fits = cross(table, contenders(choices, len(table.labels)), members, members, cores, progress)
     return _model(table, learner, fits[learner], members)
+
+
+def _judged(fits: Fits, runs: Sequence[Run], future: Future) -> np.ndarray:
+    scores = fits.test_scores(runs)
+    return scores if future.times is None else within_periods(scores, runs)
+
+
+def _other_expectations(
+    table: Table, plan: Plan, refitted: Callable[[Table, Sequence[Run]], Fits], metric: Metric
+) -> Iterator[Expectation]:
+    """Of the chosen learner: without the columns that give the answer away, and then in the other futures."""
+    questions: list[tuple[Table, Future, list[Run], list[str]]] = [
+        (table, *other, []) for other in plan.others
+    ]
+    if leaks := table.about.leaks:
+        blind = replace(table, inputs=without(leaks, table.encoder.spans, table.inputs))
+        questions.insert(0, (blind, plan.future, plan.trials[0], leaks))
+    for asked, future, runs, left_out in questions:
+        if not (fits := refitted(asked, runs)).failure:
+            contest = Contest(asked, {"chosen": [_judged(fits, runs, future)]}, metric, future)
+            yield contest.expectation("chosen").model_copy(update={"without": left_out})
 
 
 def _failures(fits: Mapping[str, Fits]) -> str:
@@ -174,7 +189,7 @@ def _standings(
     return sorted(map(standing, entered), key=lambda each: 1 if each.value is None else -each.value)
 
 
-def _metrics(fits: Mapping[str, Fits], plan: _Plan) -> pd.DataFrame:
+def _metrics(fits: Mapping[str, Fits], plan: Plan) -> pd.DataFrame:
     rows = []
     for name, own in fits.items():
         for seed, repeat in enumerate(plan.trials):

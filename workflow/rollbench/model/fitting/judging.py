@@ -11,26 +11,40 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from rollbench.base.randomness import stream
+from rollbench.learners.data import TEST, Run
 from rollbench.model.fitting.card import Expectation
+from rollbench.model.fitting.futures import Future, futures
 from rollbench.stats.ranking import Metric, Ranking
 from rollbench.tables.table import Table
+from rollbench.tables.ties.groups import renumbered
 
 #: Halvings, and the rows that they may count in all. A large table has little luck to take away.
 _MOST, _FEWEST, _ROWS = 200, 20, 2_000_000
 #: A row of the rarer class tells as much of the AUC as this many trials do of a share: 3 at 0.5, more above.
 _AUC_TRIALS_A_ROW = 4
+_STRETCHES = 16
 #: A smaller lead is not worth leaving the favourite for, however sure it is.
 _LEAD_THAT_MATTERS = 0.005
 
 
 class Contest:
-    def __init__(self, table: Table, scores: Mapping[str, Sequence[np.ndarray]], metric: Metric) -> None:
+    def __init__(
+        self,
+        table: Table,
+        scores: Mapping[str, Sequence[np.ndarray]],
+        metric: Metric,
+        future: Future | None = None,
+    ) -> None:
         """For each learner and repeat, `scores` has every row's held-out score. NaN marks untested rows."""
-        self.metric = metric
+        future = future or futures(table)[0]
+        self.metric, self._on = metric, future.on
         rows = np.flatnonzero(np.isfinite(next(iter(scores.values()))).all(axis=0) & (table.counts > 0))
         labels, counts = table.best_labels[rows], table.counts[rows]
-        units = np.unique(rows if table.groups is None else table.groups[rows], return_inverse=True)[1]
-        self._rarer = min(len(np.unique(units[labels == label])) for label in (0, 1))
+        units = renumbered(future.split.groups[rows])
+        self._rarer = _of_rarer_class(units, labels)
+        if future.times is not None:
+            units = _stretches(units, future.times[rows])
+        self._free = max(_of_rarer_class(units, labels) - 1, 1)
         halvings = _halvings(units, labels, int(np.clip(_ROWS // len(rows), _FEWEST, _MOST)))
 
         #: Each learner's metric on all rows, and on both sides of each halving.
@@ -60,17 +74,41 @@ class Contest:
             and value - self.values[favourite] > max(errors * error, _LEAD_THAT_MATTERS)
         ]
 
-    def expectation(self, learner: str, picked_from: Sequence[str] = (), on: str = "new rows") -> Expectation:
+    def expectation(self, learner: str, picked_from: Sequence[str] = ()) -> Expectation:
         """`picked_from` are the learners among which its score got it chosen."""
         value, own = self.values[learner], self._halves[learner]
         if (variance := _variance(own)) is None:
-            return Expectation(metric=self.metric, value=value, interval=None, on=on)
+            return Expectation(metric=self.metric, value=value, interval=None, on=self._on)
         if picked_from:
             halves = np.array([self._halves[name] for name in picked_from])
             winners = np.take_along_axis(halves[..., ::-1], halves.argmax(0)[None], axis=0)
             value = max(value - max(float(own.mean() - winners.mean()), 0), 0)
-        interval = _interval(value, variance, self._rarer, self.metric)
-        return Expectation(metric=self.metric, value=value, interval=interval, on=on)
+        interval = _interval(value, variance, self._rarer, self._free, self.metric)
+        return Expectation(metric=self.metric, value=value, interval=interval, on=self._on)
+
+
+def within_periods(scores: np.ndarray, runs: Sequence[Run]) -> np.ndarray:
+    """Each score as the share of its run's negatives that lie below it.
+
+    A fit that ends in a bad week scores all later rows high. That ranks none of them above another.
+    """
+    shares = np.full(len(scores), np.nan)
+    for run in runs:
+        rows = run.rows(TEST)
+        if len(negatives := np.sort(scores[rows][run.labels[rows] == 0])):
+            below = sum(negatives.searchsorted(scores[rows], side) for side in ("left", "right"))
+            shares[rows] = below / 2 / len(negatives)
+    return shares
+
+
+def _of_rarer_class(units: np.ndarray, labels: np.ndarray) -> int:
+    return min(len(np.unique(units[labels == label])) for label in (0, 1))
+
+
+def _stretches(groups: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Rows that are close in time are lucky or unlucky together, so a stretch of them counts as one unit."""
+    middles = (np.bincount(groups, weights=times) / np.bincount(groups))[groups]
+    return renumbered(np.sort(middles).searchsorted(middles) * _STRETCHES // len(times))
 
 
 def _halvings(units: np.ndarray, labels: np.ndarray, count: int) -> list[np.ndarray]:
@@ -90,7 +128,7 @@ def _variance(halves: np.ndarray) -> float | None:
     return float(np.mean(np.diff(halves) ** 2)) / 4 if len(halves) else None
 
 
-def _interval(value: float, variance: float, rarer: int, metric: str) -> tuple[float, float]:
+def _interval(value: float, variance: float, rarer: int, free: int, metric: str) -> tuple[float, float]:
     """Wilson's interval, for a share of as many trials as would vary so much.
 
     A few positives that all happen to be easy give a high score and hardly any variance. So the trials are
@@ -99,7 +137,7 @@ def _interval(value: float, variance: float, rarer: int, metric: str) -> tuple[f
     trials = float(rarer * (_AUC_TRIALS_A_ROW if metric == "auc" else 1))
     if variance and 0 < value < 1:
         trials = min(trials, value * (1 - value) / variance)
-    pull = stdtrit(max(rarer - 1, 1), 0.975) ** 2 / trials
+    pull = stdtrit(free, 0.975) ** 2 / trials
     centre = (value + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * max(value * (1 - value), 0) + pull**2 / 4) / (1 + pull)
     return max(float(centre - reach), 0), min(float(centre + reach), 1)

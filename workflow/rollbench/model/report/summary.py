@@ -6,6 +6,8 @@ from rollbench.model.report import commands
 from rollbench.model.report.facts import Facts
 
 METRICS = {"auc": "AUC", "average_precision": "average precision"}
+#: A smaller share of copies moves no figure, and is told among the notes alone.
+_MANY_COPIES = 0.05
 
 
 def expected(expectation: Expectation) -> str:
@@ -13,6 +15,13 @@ def expected(expectation: Expectation) -> str:
         " (95% interval {:.2f} to {:.2f})".format(*expectation.interval) if expectation.interval else ""
     )
     return f"{METRICS[expectation.metric]} {expectation.value:.2f}{interval} on {expectation.on}"
+
+
+def leak(expectation: Expectation) -> str:
+    names, it = quoted(expectation.without), "it"
+    if len(expectation.without) > 1:
+        names, it = f"Each of {names}", "them"
+    return f"{names} alone gives the answer away. Without {it}, expect {expected(expectation)}"
 
 
 def gain(standing: Standing, card: Card) -> str:
@@ -30,8 +39,11 @@ def _headlines(facts: Facts) -> list[tuple[str, str]]:
     lines = [
         ("Model", f"{model.learner}, {'refitted with your checks' if is_refitted else 'fitted'} on {rows}")
     ]
-    first, *others = map(expected, study.card.expectations)
+    first, *others = (expected(each) for each in study.card.expectations if not each.without)
     lines += [("Expect", f"{first}, against labels like yours"), *(("", other) for other in others)]
+    lines += [("Leak", leak(each)) for each in study.card.expectations if each.without]
+    if (copies := study.table.about.copies) >= _MANY_COPIES * len(study.table.labels):
+        lines.append(("Copies", f"{counted(copies, 'row')} much like others, and held out with those"))
     threshold = f"from a probability of {model.threshold:.2g}"
     if truth := facts.truth:
         precision, recall = truth.precision.as_share(), truth.recall.as_share()

@@ -40,6 +40,8 @@ class Encoded:
     inputs: Inputs
     #: How each column that was offered is read, or why it is set aside, by its place in the table.
     readings: dict[int, str]
+    #: The places of those that are set aside.
+    aside: list[int]
 
 
 class Span(NamedTuple):
@@ -104,7 +106,7 @@ class Encoder(Stored):
         )
         readings = {index: f"set aside, {reason}" for index, reason in aside.items()}
         readings |= {index: column.describe() for index, (column, _) in fitted.items()}
-        return Encoded(encoder, side_by_side([block for _, block in fitted.values()]), readings)
+        return Encoded(encoder, side_by_side([block for _, block in fitted.values()]), readings, list(aside))
 
     def transform(
         self, table: Sheet | pd.DataFrame, options: FileOptions | None = None, notify: Notify = _warn

@@ -175,8 +175,6 @@ def _remarks(chosen: Chosen, column: Column) -> list[str]:
         remarks = ["Read as categories"]
         if len({spelling.casefold() for spelling in spellings}) < len(spellings):
             remarks.append("Upper and lower case are taken as the same")
-        if chosen.many and is_named_id(chosen.name):
-            remarks.append("Identifiers that repeat (if new rows will have other ones, give it as --group)")
         return remarks
     reading = chosen.reading
     kinds = {"date": "dates", "time": "times, hours first", "duration": "durations in seconds"}

@@ -1,7 +1,7 @@
 """Find what ties a table's rows together, so that no score comes from rows that are as good as seen."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,19 +27,15 @@ _MOST_COPIES = 10
 
 @dataclass(frozen=True, eq=False)
 class Ties:
-    #: Holds out together what is tied whatever the future: copies, and the groups that the user gave.
-    certain: Split
-    #: Also holds out together the rows that share a value of `ids`.
-    cautious: Split
-    #: How many rows are copies of an earlier one.
-    copies: int = 0
+    #: A number for each row, which it shares with its copies and near copies.
+    copies: np.ndarray
     #: Whether so much of a class are copies of one row that they cannot be held out.
-    too_alike: bool = False
-    #: The columns whose values new rows may or may not have again. None stands for rows that are much alike.
-    ids: list[str | None] = field(default_factory=list)
-    order: Order | None = None
+    too_alike: bool
+    #: What new rows may or may not share with these.
+    ids: list[Tie]
+    order: Order | None
     #: The columns that give the answer away.
-    leaks: list[str] = field(default_factory=list)
+    leaks: list[str]
 
 
 def find_ties(
@@ -72,19 +68,7 @@ def find_ties(
     originals, doubts = firsts_of(copies), Doubts([], None, [])
     if np.bincount(sides[originals], minlength=2).min() >= FEW_ROWS:
         doubts = find_doubts(encoder, Trial(inputs, sides, given), originals, ids, times is None)
-
-    cautious = given
-    for tie in doubts.ids:
-        cautious = cautious.with_tie(tie.groups, labels)
-    return Ties(
-        certain=given.with_tie(copies, labels),
-        cautious=cautious.with_tie(copies, labels),
-        copies=surplus(copies),
-        too_alike=bool(is_heap.any()),
-        ids=list(dict.fromkeys(tie.column for tie in doubts.ids)),
-        order=doubts.order,
-        leaks=doubts.leaks,
-    )
+    return Ties(copies, bool(is_heap.any()), *doubts)
 
 
 def _equal_rows(encoder: Encoder, inputs: Inputs, times: np.ndarray | None) -> np.ndarray:

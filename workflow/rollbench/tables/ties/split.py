@@ -49,14 +49,20 @@ class Split:
 def dealt(
     groups: np.ndarray, labels: np.ndarray, count: int, seed: int, times: np.ndarray | None = None
 ) -> np.ndarray:
-    """A fold for each row. Groups stay whole, and each class is spread evenly, in order of any `times`."""
+    """A fold for each row. Groups stay whole, and classes are spread evenly.
+
+    With `times`, the folds are periods with as many rows of the rarer class each.
+    """
     groups = renumbered(groups)
     sizes = np.bincount(groups)
+    if times is not None:
+        middles = (np.bincount(groups, weights=times) / sizes)[groups]
+        rarer = middles[labels == int((labels == 1).sum() <= (labels == 0).sum())]
+        cuts = np.quantile(rarer if len(rarer) else middles, np.arange(1, count) / count, method="higher")
+        return cuts.searchsorted(middles, "right")
     strata = np.full(len(sizes), labels.min())
     np.maximum.at(strata, groups, labels)
     order = stream(seed, "folds").permutation(len(sizes))
-    if times is not None:
-        order = order[np.argsort((np.bincount(groups, weights=times) / sizes)[order], kind="stable")]
     loads = np.bincount(groups, weights=labels == strata[groups])
     folds = np.empty(len(sizes), dtype=np.intp)
     for stratum in np.unique(strata):

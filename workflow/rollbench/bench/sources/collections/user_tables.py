@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rollbench.base.errors import UserError
 from rollbench.base.files import fingerprint
+from rollbench.base.wording import quoted
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import Collection, DataSettings, Files, Places
@@ -49,12 +50,24 @@ class UserTables(Collection):
         return as_prepared(read(data.table))
 
 
+def _unmeasured(table: "Table") -> list[str]:
+    """A benchmark has one split, so it cannot give the further figures that `compare` does."""
+    warnings = []
+    if leaks := table.about.leaks:
+        warnings.append(f"One column alone gives the answer away: {quoted(leaks)}. `ignore` leaves it out.")
+    if table.order is not None and (column := table.about.ordered_by):
+        warnings.append(f"Later rows score lower than these random splits show. Give {column!r} as `time`.")
+    return warnings
+
+
 def as_prepared(table: "Table") -> Prepared:
+    from rollbench.tables.ties.groups import surplus
+
     arrays, own = table.arrays, table.about
     about = About(
         title=own.title,
         notes=own.notes,
-        warnings=own.warnings,
+        warnings=[*own.warnings, *_unmeasured(table)],
         feature_names=table.encoder.feature_names,
         kind=table.kind,
         blocks=list(arrays.blocks),
@@ -65,7 +78,7 @@ def as_prepared(table: "Table") -> Prepared:
         label_type=own.label_type,
         copies=own.copies,
         encoder=table.encoder.model_dump(mode="json"),
-        corrected=own.options.trusted,
+        corrected=table.encoder.label_columns[1] if own.options.trusted else None,
         time=own.options.time,
         id=table.encoder.id_column,
     )
@@ -73,7 +86,7 @@ def as_prepared(table: "Table") -> Prepared:
         arrays.features,
         table.labels,
         sparse=arrays.sparse,
-        groups=table.groups,
+        groups=groups if surplus(groups := table.cautious.groups) else None,
         expert_labels=table.trusted,
         times=table.times,
         file_rows=table.rows,
