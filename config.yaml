@@ -89,6 +89,7 @@ targets:
 versus:
   datasets: [] # by default `packaged`, or all data sets of the part that `against` names
   against: null # wide, real, keel, cifar10n, cifar10n-network or chestxray14
+  baseline: bce # the learner that gains are measured from
 
 # ---- Where and how jobs run. Changing these trains nothing again ----
 
@@ -431,7 +432,7 @@ study_settings:
     losses: [roll-aoc, roll-tpr]
     gradient_profile: true
   schedule:
-    description: Is the bandwidth schedule needed, and is ISJ?
+    description: Is the bandwidth schedule needed, and is the improved Sheather-Jones (ISJ) bandwidth?
     losses: [roll-aoc, roll-aoc-unscheduled, roll-aoc-silverman]
   thresholds:
     description: What do fewer thresholds save, and what do they lose?
@@ -447,10 +448,10 @@ study_settings:
     description: Does training on false-positive rates up to 0.2 help there?
     losses: [roll-aoc, roll-aoc-partial]
   densities:
-    description: How do Gaussian and Beta fits compare with the KDE?
+    description: How do Gaussian and Beta fits compare with the kernel density estimate (KDE)?
     losses: [roll-aoc, roll-aoc-gaussian, roll-aoc-beta]
   libauc-tuning:
-    description: How much does LibAUC's result depend on PESG's mode and rates?
+    description: How much does LibAUC's result depend on the mode and rates of its optimiser, PESG?
     losses: [libauc, libauc-sgd, libauc-sgd-faster]
   ingredients:
     description: What matters more than the loss?

@@ -1,12 +1,12 @@
 // One record of a CSV, whose quoted cells may hold line breaks, or one line of LaTeX.
 const RECORD = { csv: /(?:"[^"]*"|[^"\n])*\n/g, tex: /.*\n/g };
 
-// Put a download's rows in another order. `places` says where each row stood before.
-function reorder(link, places) {
+// Put a download's rows in another order. `places` says where each row stood before, and the last `pinned` rows stay.
+function reorder(link, places, pinned) {
   const [start, encoded] = link.href.split(",");
   const kind = link.download.split(".").pop();
   const records = atob(encoded).match(RECORD[kind]);
-  const end = kind === "csv" ? records.length : records.lastIndexOf("\\bottomrule\n");
+  const end = (kind === "csv" ? records.length : records.lastIndexOf("\\bottomrule\n")) - pinned;
   const rows = records.slice(end - places.length, end);
   records.splice(end - places.length, places.length, ...places.map((place) => rows[place]));
   link.href = `${start},${btoa(records.join(""))}`;
@@ -32,7 +32,8 @@ for (const table of document.querySelectorAll("table")) {
       });
       body.append(...rows);
       const places = rows.map((row) => before.indexOf(row));
-      for (const link of table.closest("figure").querySelectorAll("a[download]")) reorder(link, places);
+      const pinned = table.tFoot?.rows.length ?? 0;
+      for (const link of table.closest("figure").querySelectorAll("a[download]")) reorder(link, places, pinned);
     });
   });
 }
@@ -42,16 +43,25 @@ for (const link of document.querySelectorAll(".plot a[download$='.svg']")) {
   link.href = link.closest(".plot").querySelector("img").src;
 }
 
-// A link to a folded part unfolds it, and all that holds it.
-function unfold(id) {
-  const target = document.getElementById(id);
-  for (let part = target?.closest("details"); part; part = part.parentElement.closest("details")) part.open = true;
-  target?.scrollIntoView();
+// A link to a folded part unfolds it, and all that holds it. This says whether any was folded.
+function unfold(target) {
+  const folded = [];
+  for (let part = target?.closest("details"); part; part = part.parentElement.closest("details")) {
+    if (!part.open) folded.push(part);
+  }
+  for (const part of folded) part.open = true;
+  return folded.length > 0;
 }
-// A second click on a link changes no hash.
+
+// The browser then scrolls by itself, after it has noted the place that Back returns to.
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
-  if (link) unfold(link.getAttribute("href").slice(1));
+  if (link) unfold(document.getElementById(link.getAttribute("href").slice(1)));
 });
-addEventListener("hashchange", () => unfold(location.hash.slice(1)));
-unfold(location.hash.slice(1));
+
+function followAddress() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (unfold(target)) target.scrollIntoView();
+}
+addEventListener("hashchange", followAddress);
+followAddress();

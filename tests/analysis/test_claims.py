@@ -1,10 +1,11 @@
 """Each rule, on made-up results in which the truth is known."""
 
+import numpy as np
 import pytest
 from made_up_results import CLEAN, NOISY, grid, results_in_memory, tables
 
 from rollbench.bench.thesis.claims import CLAIMS, all_verdicts, stated_rule
-from rollbench.bench.thesis.verdicts import judge
+from rollbench.bench.thesis.verdicts import Claim, Contrast, Side, judge, weigh
 
 BY_KEY = {claim.key: claim for claim in CLAIMS}
 DATA = {
@@ -55,6 +56,21 @@ CASES = {
     "partial": (adds(partial_auc_fpr20=0.05), ["roll-aoc-partial"], ["roll-aoc"], {}),
     "kde": (better, ["roll-aoc"], ["roll-aoc-gaussian", "roll-aoc-beta"], {}),
 }
+# The verdict on losses that sit on the threshold, where that is a difference of zero in AUC.
+LEVEL = {"degrades-keel": "smaller than claimed"} | dict.fromkeys(
+    (
+        "libauc-spread",
+        "brittle",
+        "isj",
+        "coarser",
+        "soft",
+        "annealed",
+        "adaptive",
+        "partial",
+        "kde",
+    ),
+    "no difference that matters",
+)
 # Claims about roll-aoc alone: a column, and what to add to it to sit exactly on the threshold.
 LONE_CASES = {"tracks-auc": ("loss_auc_gap", 0), "picks-epochs": ("test_auc_by_auc", 0.01)}
 
@@ -85,7 +101,7 @@ def test_each_rule_gives_every_verdict(key):
             == "inconclusive"
         )
     else:
-        assert verdict(key, losses, holders[:1], adds(**on_threshold)).word == "inconclusive"
+        assert verdict(key, losses, holders[:1], adds(**on_threshold)).word == LEVEL.get(key, "inconclusive")
     assert verdict(key, rivals).word == "not run"
     assert verdict(key, holders[:1]).word == "not run"
     assert verdict(key, losses, holders, effect, protocol="thesis").word == "not run"
@@ -110,8 +126,55 @@ def test_identical_losses_are_not_called_different(key, jitter):
 
 
 def test_one_rival_that_is_not_beaten_withholds_support():
-    found = verdict("degrades-keel", ["roll-aoc", "gce", "bce"], ["roll-aoc", "gce"], under_noise)
-    assert (found.word, found.weakest.contrast.sides[1].loss) == ("inconclusive", "gce")
+    found = verdict(
+        "degrades-keel", ["roll-aoc", "asl", "bce"], ["roll-aoc", "asl"], under_noise, jitter=0.03
+    )
+    assert (found.word, found.weakest.contrast.sides[1].loss) == ("inconclusive", "asl")
+
+
+@pytest.mark.parametrize(
+    ("rival", "lead", "jitter", "word"),
+    [
+        ("gce", 0.04, 0.002, "supported"),  # The thesis gives 0.023 over gce, and 0.04 over libauc.
+        ("gce", 0.023, 0.002, "supported"),
+        ("libauc", 0.023, 0.002, "smaller than claimed"),
+        ("bce", 0.023, 0.002, "supported"),
+        ("bce", 0.005, 0.002, "no difference that matters"),
+        ("bce", 0, 0.05, "inconclusive"),
+        ("gce", -0.005, 0.002, "contradicted"),
+    ],
+)
+def test_the_size_of_a_lead_decides_the_verdict(rival, lead, jitter, word):
+    def effect(run):
+        return {"test_auc": lead * (run["noise_rate"] > 0)}
+
+    assert verdict("degrades-keel", ["roll-aoc", rival], ["roll-aoc"], effect, jitter=jitter).word == word
+
+
+def test_a_lead_of_just_the_claimed_size_or_the_margin_is_seldom_called_smaller():
+    panel = results_in_memory(grid(tables(20), seeds=1)).panels[0]
+    random, sizes = np.random.default_rng(0), {"claimed": 0.023, "margin": 0.01}
+
+    def word(name):
+        leads = random.normal(sizes[name], 0.01, (3, 1, 20, 1))
+        contrasts = [Contrast("", (Side("", lead, 0, 0),), 1, 0, **{name: sizes[name]}) for lead in leads]
+        return weigh(Claim("", "", "", "", lambda _: contrasts), [panel]).word
+
+    for name, wrong in (("claimed", "smaller than claimed"), ("margin", "no difference that matters")):
+        assert sum(word(name) == wrong for _ in range(150)) <= 0.05 * 150
+
+
+def test_support_needs_no_correction_where_every_comparison_must_hold():
+    """Seven tables give p = 1/64, which four comparisons would correct to above 0.05."""
+    losses = ["roll-aoc", "bce", "focal", "asl", "pairwise-sigmoid"]
+    found = verdict("degrades-keel", losses, ["roll-aoc"], under_noise, datasets=tables(7))
+    assert found.word == "supported" and {item.finding.side for item in found.evidence} == {0}
+
+
+def test_a_sample_that_is_not_random_judges_nothing():
+    runs = grid(**DATA["chestxray14"])
+    results = results_in_memory(runs, about={"chestxray14": {"sample": True}})
+    assert judge(BY_KEY["competitive-xray"], results.panels).word == "cannot be judged"
 
 
 def test_a_gain_that_transfers_contradicts_the_claim_that_it_does_not():
@@ -144,7 +207,11 @@ def test_verdicts_are_given_under_each_protocol():
         name: found["degrades-keel"].word
         for name, found in all_verdicts(results_in_memory(jobs, effect).panels).items()
     }
-    assert words == {"controlled": "inconclusive", "thesis": "supported", "mine": "contradicted"}
+    assert words == {
+        "controlled": "no difference that matters",
+        "thesis": "supported",
+        "mine": "contradicted",
+    }
 
 
 def test_claims_about_tables_are_judged_on_any_pooled_ones_and_against_losses_alone():

@@ -3,6 +3,7 @@
 import re
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from made_up_results import grid, results_in_memory, tables
 
@@ -11,8 +12,13 @@ from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import published_docs
 from rollbench.bench.report.findings import headline
-from rollbench.bench.report.page import digest_of_results
+from rollbench.bench.report.page import fingerprint_of
 from rollbench.bench.report.study_tables import recipe_effect_table
+from rollbench.bench.thesis.effect import effects
+
+
+def figures_in(words):
+    return set(re.findall(r"[-+]?\d\.\d{3}", words))
 
 
 @pytest.fixture(scope="module")
@@ -41,21 +47,39 @@ def test_no_score_is_typed_outside_the_generated_blocks(pages):
 
 def test_the_stored_report_is_of_the_published_results_and_needs_no_network(parts):
     source = PUBLISHED.with_name("report.html").read_text(encoding="utf-8")
-    assert f'<meta name="results" content="{digest_of_results(parts)}">' in source
+    assert f'data-results="{fingerprint_of(parts)}"' in source
     assert len(source.encode()) <= 5e6
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', source))
+    names = re.findall(r'download="(.*?)"', source)
+    assert len(names) == len(set(names))
+    assert source.count('class="roc"') >= sum(len(part.datasets) for part in parts[1:3])
     assert "image/png" not in source  # the data sets' images are not ours to publish
     assert "(results/published/report.html)" in "".join((ROOT / "README.md").read_text().splitlines()[:20])
 
 
-def test_the_figure_shows_the_published_gains(parts, tmp_path):
+@pytest.mark.parametrize(("name", "shown"), [("answer", {"gce", "libauc"}), ("gains", {"forest", "blend"})])
+def test_the_figures_show_the_published_results(parts, tmp_path, name, shown):
     def labels(folder):
         """Not its bytes, which change with Matplotlib's version."""
-        return [label.text for label in ElementTree.parse(folder / "answer.svg").iterfind(".//{*}text")]
+        return [label.text for label in ElementTree.parse(folder / f"{name}.svg").iterfind(".//{*}text")]
 
-    published_docs.draw(parts[0], tmp_path, "svg")
-    assert labels(ROOT / "docs") == labels(tmp_path)
-    assert {"forest", "roll-aoc"} <= set(labels(tmp_path))
+    published_docs.draw(parts, tmp_path, "svg")
+    assert labels(ROOT / "docs") == labels(tmp_path) and shown <= set(labels(tmp_path))
+
+
+def test_the_thesiss_effect_is_what_pandas_finds(parts):
+    runs, found = pd.read_parquet(PUBLISHED).query("noise_rate in (0, 0.2)"), effects(parts)
+    assert [(one.panel.protocol, one.verdict.word) for one in found[1:]] == [
+        ("controlled", "smaller than claimed"),
+        ("tuned", "smaller than claimed"),
+    ]
+    for effect in found:
+        own = runs[(runs.protocol == effect.panel.protocol) & runs.dataset.isin(effect.panel.datasets)]
+        aucs = own.pivot_table("test_auc", ["dataset", "seed"], ["noise", "loss"])
+        changes = (aucs["symmetric"] - aucs["clean"]).groupby("dataset").mean()
+        means = changes.groupby(lambda name: "glass" if name.startswith("glass") else name).mean().mean()
+        ours = {rival: item.finding.sample.estimate.mean for rival, item in effect.by_rival.items()}
+        assert ours == pytest.approx((means["roll-aoc"] - means[["gce", "mae", "libauc"]]).to_dict())
 
 
 @pytest.mark.parametrize("has_study", [False, True])
@@ -77,14 +101,10 @@ def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
     page = published_docs.filled(
         "".join(f"<!-- published: {name} -->old<!-- end -->" for name in names), blocks
     )
-    shown = " ".join(page.split())
-    assert "ranks 3 learners on 9 tables (9 of `packaged`), with 1 seed" in shown
-    assert "the best of 3 learners is `forest` (about forest). It gains +0.030" in shown
-    assert "It gains +0.010 [+0.010, +0.010], and -0.020 [-0.020, -0.020] on clean labels" in shown
-    assert "roll-aoc trails forest by 0.020. That is more than chance explains for forest." in shown
-    assert "In AUC, it is not shown to beat bce with clean labels (-0.020)" in shown
-    assert shown.count("plain+decay, its gain is 0.000") == 2 * has_study  # in the headline too
-    assert "`overview` is not among the published" in shown
+    assert figures_in(blocks["findings"]) >= {"+0.030", "+0.010", "-0.020"}
+    assert figures_in(blocks["against-roll"]) >= {"0.020", "-0.020"}
+    assert page.count("plain+decay") == 2 * has_study  # in the headline too
+    assert "overview" not in blocks and "`overview`" in page
     assert ">old<" not in page
 
 
@@ -96,10 +116,7 @@ def test_the_headline_gives_cross_entropy_its_best_recipe_too():
 
     runs = grid(tables(9), ["roll-aoc", "bce", "forest"], list(gains), seeds=1)
     ranking = Ranking(results_in_memory(runs, effect, jitter=0).panels[0])
-    said = headline(ranking)
-    assert "none is shown to beat it. ROLL-AOC ranks 2nd of the 2 losses, and 3rd of all learners." in said
-    assert "It gains -0.010 [-0.010, -0.010], and" in said
-    assert "ROLL-AOC gains +0.020 [+0.020, +0.020], but regularising alone gives cross-entropy +0.030" in said
+    assert figures_in(headline(ranking)) >= {"-0.010", "+0.020", "+0.030"}
     shown = [[cell.text for cell in row.values()] for row in recipe_effect_table(ranking).rows]
     assert shown == [
         ["bce", "decay (9)", "+0.030", "", ""],

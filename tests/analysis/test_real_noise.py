@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 from made_up_results import CLEAN, grid, results_in_memory, run_jobs, tables, write_results
 
-from rollbench.bench.analysis import advice, real_noise
+from rollbench.bench.analysis import real_noise
 from rollbench.bench.analysis.publish import publish
-from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import MATCHED, RealNoise
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import published_docs
@@ -66,6 +65,21 @@ def test_each_question_gets_its_answer_with_a_source_counted_once(results):
     assert real_noise.CLEAN not in on_images.panel.conditions
 
 
+def test_rules_and_raters_are_reported_apart_and_a_gain_on_clean_labels_wins_nothing_back():
+    about = {name: {"kind": "text", "labeller": "rules" if name[0] in "ab" else "raters"} for name in TEXTS}
+
+    def with_a_better_model(run):
+        return {"test_auc": effect(run).get("test_auc", 0) + 0.5 * (run["loss"] == "logistic")}
+
+    runs = [run for run in RUNS if run["dataset"] in TEXTS]
+    real = RealNoise(results_in_memory(runs, with_a_better_model, jitter=0, about=about, real_noise=True))
+    costs = {
+        name: (one.ranking.units, one.panel.mean(one.cost())) for name, (one,) in real.by_labeller.items()
+    }
+    assert costs == {"rules": pytest.approx((2, 0.14)), "raters": pytest.approx((6, 0.1))}
+    assert real.whole.won_back("logistic").mean == pytest.approx(0.03 / 0.11)
+
+
 def test_the_claims_are_judged_by_kind_of_data(results):
     verdicts = real_verdicts(RealNoise(results))
     found = {kind: own["degrades"].word for kind, own in verdicts.items()}
@@ -85,20 +99,12 @@ def test_the_report_has_every_part_and_no_dead_link(results, workdir):
     assert gains.set_index("dataset").gain["(text mean)"] == pytest.approx(0.03)
 
 
-def test_once_published_it_breaks_ties_by_the_users_kind_of_data(results, workdir, monkeypatch):
+def test_once_published_it_stands_beside_the_other_parts(results, workdir):
     wide = grid(tables(2), LEARNERS, ["budgeted"], seeds=1)
     write_results(results_in_memory(wide, lambda run: {"test_auc": 0.02 * (run["loss"] == "forest")}), "wide")
     write_results(results, "real", curves=False)
     for part in ("wide", "real"):
         publish(Path(part, "metrics.parquet"), part, Path("published/metrics.parquet"))
-    monkeypatch.setattr(advice, "PUBLISHED", Path("published/metrics.parquet"))
-    for kind, expected in (("table", "forest"), ("text", "logistic")):
-        own = results_in_memory(grid(["mine"], LEARNERS), about={"mine": {"kind": kind}})
-        assert advice.advice_from(Ranking(own.panels[0])).learner == expected
     parts = Results.parts("published")
-    assert re.findall(r"`(\S+)` leads", published_docs.blocks(parts)["real-advice"]) == [
-        "forest",
-        "logistic",
-        "forest",
-    ]
+    assert re.findall(r"`(\S+)` leads", published_docs.blocks(parts)["real-advice"]) == ["forest", "logistic"]
     assert 'id="real-gains"' in render(parts, Path("published"))

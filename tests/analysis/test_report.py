@@ -7,9 +7,11 @@ import re
 import shutil
 import subprocess
 import time
+from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import pandas as pd
 import pytest
 from made_up_results import (
@@ -24,11 +26,16 @@ from made_up_results import (
     write_results,
 )
 from PIL import Image
+from selenium.webdriver.support.wait import WebDriverWait
 
-from rollbench.bench.analysis.model_card import ModelCard
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.report import page
+from rollbench.bench.report import benchmark_figures
+from rollbench.bench.report.benchmarks import benchmarks_of
+from rollbench.bench.report.canvas import STYLE
+from rollbench.bench.report.study_tables import levers
 from rollbench.bench.thesis import gradients
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -157,10 +164,9 @@ def test_the_page_opens_with_the_answer_and_holds_every_figure_and_table(request
 def test_every_benchmark_is_answered_first_and_then_has_its_table_its_figure_and_its_claims(full):
     source = (full / "report.html").read_text()
     sections = dict(re.findall(r'<section id="(.*?)">(.*?)</section>', source, re.DOTALL))
-    assert re.findall(r'href="#(.*?)"', sections["answer"]) == [
-        "degradation",
-        *(f"degradation-{n}" for n in (2, 3, 4)),
-    ]
+    own = ["degradation", *(f"degradation-{n}" for n in (2, 3, 4))]
+    assert re.findall(r'href="#(.*?)"', sections["answer"]) == [*own, "provenance"]
+    assert all(sections[name].index('class="advice"') < sections[name].index("<table>") for name in own)
     tasks = sections["degradation-4"]
     assert tasks.index("<table>") < tasks.index("<img") and "cifar10n:dog" in words(tasks)
     assert "degrades least on CIFAR-10N" in sections["claims-4"] and "on tables" not in sections["claims-4"]
@@ -180,7 +186,6 @@ def test_the_page_says_what_the_tables_hold(full):
         "protocol == 'controlled' and datasets == 2 and noise_rate == 0.2 and loss != 'roll-aoc-10'"
     )
     best = pooled.loc[pooled.auc.idxmax()]
-    assert f"but {best.loss} (about {best.loss}) leads" in shown
     assert f"{best.loss} {best.auc:.3f}* [{best.auc_low:.3f}, {best.auc_high:.3f}]" in shown
     assert "ROLL-AOC degrades least on tables inconclusive" in shown
     assert "The bandwidth schedule is needed" not in shown
@@ -204,10 +209,10 @@ def test_the_page_explains_each_name_and_says_what_matters_more_than_the_loss(wi
         "trade labels",
     ):
         assert explained in opening
-    assert (
-        "The best other loss, roll-aoc, adds 0.020 to bce, and 3 of the other changes below add more."
-        in shown
-    )
+    (benchmark,) = benchmarks_of(Results.parts(wide))
+    found = levers(benchmark.lead, benchmark.ingredients)
+    assert [one.gain for one in found] == pytest.approx([0.05, 0.05, 0.03, 0.02], abs=1e-3)
+    assert [one.is_the_loss for one in found] == [False, False, False, True]
     assert "About budgeted+decay +0.030" in shown
 
 
@@ -221,7 +226,7 @@ def test_the_first_screen_the_tables_and_the_figures_name_the_same_leader_and_ti
     run_jobs()
     source, ties = Path("results/report.html").read_text(), ["forest", "gce"]
     opening = source[: source.index('<section id="degradation"')]
-    assert "Train with forest" in opening and "apart from gce." in opening
+    assert "forest" in re.search("<h2>(.*?)</h2>", opening)[1]
     assert re.findall(r'starred">\s*<span class="name"><b>(.*?)<', opening) == ties
     ranked = source[source.index('id="results-1"') :].partition("</table>")[0]
     assert re.findall(r'scope="row">([^<]*)</th><td[^>]*>[\d.]+\*', ranked) == ties
@@ -257,32 +262,21 @@ def test_one_threshold_concentrates_the_gradient(full):
 
 
 @pytest.mark.parametrize(
-    ("runs", "failing", "expected"),
+    ("runs", "failing", "scored"),
     [
-        (
-            grid(["mine"], ["bce"], conditions=[CLEAN], seeds=1),
-            [],
-            "There is no interval and no test on 1 seed.",
-        ),
-        (
-            grid(["glass0", "glass1"], conditions=[CLEAN], seeds=1),
-            [],
-            "more than 1 independent table to find",
-        ),
-        (
-            grid(["mislaid", "pima"], ["bce", "gce", "my-loss"]),
-            ["my-loss"],
-            "Every run of your loss, my-loss, failed",
-        ),
-        (grid(SETS), ["roll-aoc", "bce"], "Every run failed, so there is nothing to rank"),
+        (grid(["mine"], ["bce"], conditions=[CLEAN], seeds=1), [], 1),
+        (grid(["glass0", "glass1"], conditions=[CLEAN], seeds=1), [], 2),
+        (grid(["mislaid", "pima"], ["bce", "gce", "my-loss"]), ["my-loss"], 2),
+        (grid(SETS), ["roll-aoc", "bce"], 0),
     ],
 )
-def test_the_page_stays_sensible_with_little_to_show(workdir, runs, failing, expected):
+def test_the_page_stays_sensible_with_little_to_show(workdir, runs, failing, scored):
     results = results_in_memory(runs, lambda run: {"status": "diverged"} if run["loss"] in failing else {})
     write_results(results, curves=False)
     run_jobs()
-    shown = words(Path("results/report.html").read_text())
-    assert expected in shown
+    source = Path("results/report.html").read_text()
+    shown = words(source)
+    assert source.count('<i class="dot"') == scored and 'class="advice"' in source
     for text in (
         shown,
         Path("results/tables/summary.txt").read_text(),
@@ -291,27 +285,10 @@ def test_the_page_stays_sensible_with_little_to_show(workdir, runs, failing, exp
         assert not re.search(r"\b(nan|inf)\b", text, re.IGNORECASE)
 
 
-def test_a_table_of_ones_own_is_never_called_clean_and_leads_with_its_saved_model(workdir):
+def test_a_table_of_ones_own_is_never_called_clean(workdir):
     write_results(results_in_memory(grid(["mine"], ["bce", "roll-aoc", "forest"])))
     run_jobs()
-    estimate = {"metric": "auc", "value": 0.8, "interval": None}
-    card = ModelCard(
-        learner="forest",
-        rows=9,
-        estimate=estimate,
-        positive="yes",
-        threshold=0.4,
-        precision=0.5,
-        recall=0.5,
-        doubtful=2,
-    )
-    card.write(Path("results"))
-    page.refresh(Path("results"))
     shown = words(Path("results/report.html").read_text())
-    assert (
-        shown.index(card.sentences()[0]) < shown.index("Gain in test AUC") < shown.index("As a stress test")
-    )
-    assert " ".join(Path("results/tables/summary.txt").read_text().split()).endswith(card.sentences()[-1])
     for text in (shown, *map(figure_words, Path("results/figures").glob("*.svg"))):
         assert not re.search("clean|thesis", text, re.IGNORECASE)
 
@@ -349,7 +326,9 @@ def visit(browser, folder, width=1280, scheme="light"):
 def test_in_a_browser_the_page_fits_sorts_and_asks_for_nothing(request, browser, name, width, scheme):
     address = visit(browser, request.getfixturevalue(name), width, scheme)
     run = browser.execute_script
-    assert run("return document.querySelector('.advice').getBoundingClientRect().bottom") < 800
+    assert run("return document.querySelector('#answer h2').getBoundingClientRect().bottom") < 800
+    links = run("return [...document.querySelectorAll('nav a')].map((link) => link.getBoundingClientRect())")
+    assert all(link["right"] <= width and (width > 600 or link["height"] >= 44) for link in links)
     paper = run("return getComputedStyle(document.body).backgroundColor")
     assert (paper == "rgb(255, 255, 255)") == (scheme == "light")
     run("for (const part of document.querySelectorAll('details')) part.open = true")
@@ -397,3 +376,37 @@ def test_in_a_browser_each_kind_of_file_downloads_and_a_link_opens_its_data_set(
     browser.find_element("link text", "jira 0.1/a").click()
     browser.implicitly_wait(10)
     assert browser.find_element("css selector", "#data-sets details[open] summary").text == "jira 0.1/a"
+
+
+def test_in_a_browser_back_returns_to_the_place_that_was_left_and_a_link_leads_to_the_top(browser, full):
+    visit(browser, full)
+    run = browser.execute_script
+    for link in ("nav a[href='#degradation-4']", "#claims-4 table a"):
+        element = browser.find_element("css selector", link)
+        left = run("arguments[0].scrollIntoView({block: 'center'}); return scrollY", element)
+        element.click()
+        assert run("return scrollY") > left
+        browser.back()
+        WebDriverWait(browser, 10).until(lambda _, left=left: abs(run("return scrollY") - left) < 2)
+    browser.find_element("css selector", ".to-top").click()
+    assert run("return scrollY") < 50
+
+
+def test_in_a_browser_a_mean_stays_below_its_rows_in_the_page_and_the_download(browser, wide):
+    visit(browser, wide)
+    figure = browser.find_element("css selector", "#results-1 figure:has(tfoot)")
+    figure.find_elements("css selector", "thead th")[1].click()
+    names = [cell.text for cell in figure.find_elements("css selector", "th[scope=row]")]
+    link = figure.find_element("css selector", "a[download$='.csv']").get_attribute("href")
+    table = pd.read_csv(io.BytesIO(base64.b64decode(link.split(",")[1])))
+    assert table["Data set"].tolist() == names and names[-1] == "(mean)"
+    assert table.iloc[:-1, 1].is_monotonic_increasing
+
+
+def test_the_gain_charts_columns_neither_overlap_nor_leave_the_figure(wide, tmp_path):
+    with matplotlib.rc_context(STYLE):
+        canvas = benchmark_figures.gains(Ranking(Results.load(wide).panels[0]))
+        canvas.save(tmp_path, "gains", [])
+        boxes = [words.get_window_extent() for words in canvas.axes.texts]
+    assert max(box.x1 for box in boxes) <= canvas.figure.bbox.x1
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))

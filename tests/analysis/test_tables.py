@@ -64,6 +64,15 @@ def test_a_csv_holds_numbers_and_their_intervals():
     assert row[columns].tolist() == pytest.approx([gain.mean, gain.low, gain.high, 0, 8], abs=1e-6)
 
 
+def test_a_csv_keeps_the_stars():
+    def effect(run):
+        return {"test_auc": 0.1 * (run["loss"] == "bce")}
+
+    ranking = Ranking(results_in_memory(grid(tables(8)), effect).panels[0])
+    table = pd.read_csv(io.StringIO(as_csv(ranking_table(ranking))), index_col="Learner")
+    assert table["Test AUC (mark)"].dropna().to_dict() == {"bce": "*"}
+
+
 def test_names_stay_text_and_samples_are_marked_in_every_table(workdir):
     runs = grid(["my_<a&b>", "=1+1"], ["[x]_50%", "-$\\b", "bce"])
     write_results(results_in_memory(runs, about={"=1+1": {"sample": True}}), curves=False)

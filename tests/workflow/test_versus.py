@@ -16,7 +16,6 @@ from projects import keel_file
 from rollbench.base.errors import UserError
 from rollbench.base.layers import read_layer
 from rollbench.base.locations import PUBLISHED, ROOT
-from rollbench.bench.analysis.advice import advise
 from rollbench.bench.analysis.agreement import agreement
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
@@ -24,10 +23,15 @@ from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.runs import draw_runs
 from rollbench.bench.experiment.config import load_config
 from rollbench.bench.experiment.describing import switches_of
+from rollbench.bench.experiment.forecast import minutes_of
+from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.experiment.preparations import preparation
 from rollbench.bench.experiment.published import parts
 from rollbench.bench.experiment.reports import Reports
 from rollbench.bench.experiment.reproduction import drift_sentence
+from rollbench.bench.experiment.targets import folders
+from rollbench.bench.jobs.job import Job
+from rollbench.bench.report import table_files
 from rollbench.bench.report.cautions import cautions
 from rollbench.bench.runs.keys import KEYS
 from rollbench.bench.runs.orders import run_name
@@ -58,12 +62,34 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
     )
     assert metrics.published.equals(metrics.loss != "mine")
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
-    assert "mine" in advise(Path("results/versus")).ranking
-    warned = cautions(Ranking(Results.load("results/versus").panels[0]))
-    assert any("mine had the plain one" in words for words in warned)
+    ranking = Ranking(Results.load("results/versus").panels[0])
+    assert "mine" in ranking.gains and sum("mine" in words for words in cautions(ranking)) == 1
     # It is the published `bce-unweighted` under another name.
     means = metrics.groupby("loss").test_auc.mean()
     assert means["mine"] == pytest.approx(means["bce-unweighted"], abs=0.04)
+
+
+def test_gains_are_measured_from_the_baseline_that_is_named():
+    own = {"losses": ["mine"], "loss_settings": {"mine": {"import": None, "method": "logistic"}}}
+    metrics = run_target(MINE, own, versus={"baseline": "forest"}, wide={"seeds": 2}, folder="results/versus")
+    table_files.run(
+        ReportJob(folder="results/versus"), Job(Path("results/versus/tables/degradation.parquet"))
+    )
+    gains = pd.read_csv("results/versus/tables/gains.csv").query("metric == 'test_auc'")
+    gains = gains[gains.situation == "20% symmetric noise"].set_index("loss")
+    means = metrics.query("noise == 'symmetric'").groupby("loss").test_auc.mean()
+    assert gains.gain.dropna().to_dict() == pytest.approx((means - means["forest"]).drop("forest").to_dict())
+    assert gains.gain_low["mine"] < gains.gain["mine"] < gains.gain_high["mine"]
+
+
+def test_the_time_that_it_expects_follows_the_runs_that_it_will_train(capsys):
+    def minutes(**config):
+        reports = Reports(grid := new_grid(MINE, config))
+        reports.bundles("results/versus")
+        return minutes_of(grid, reports.to_train)
+
+    few, more = minutes(), minutes(wide={"seeds": 3}, versus={"datasets": ["packaged"]})
+    assert 0 < few < 1 < 5 < more < 60 and len(capsys.readouterr().err.splitlines()) == 2
 
 
 @pytest.mark.parametrize(
@@ -82,6 +108,7 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
         ({"versus": {"datasets": ["zoo-3"]}}, "no published results on zoo-3"),
         ({"versus": {"datasets": ["glass0", "yeast4"]}}, "different parts"),
         ({"versus": {"against": "kel"}}, "'keel'"),
+        ({"versus": {"baseline": "roll-auc"}}, "'roll-aoc'"),
         ({"losses": ["bce"]}, "published already"),
     ],
 )
@@ -109,15 +136,17 @@ def test_the_published_results_are_whole_and_small():
     assert published[["processor", "device", "code_digest", "versions"]].notna().all().all()
 
 
-@pytest.mark.parametrize("name", ["cifar10n", "cifar10n-network", "chestxray14", "keel"])
-def test_a_parts_preset_selects_its_published_runs(name):
-    preset = read_layer(ROOT / f"workflow/presets/{'keel-studies' if name == 'keel' else name}.yaml")
-    grid = new_grid(preset)
-    selected = set()
-    for packet in Reports(grid).target("results").packets:
+@pytest.mark.parametrize("by_preset", [False, True])
+@pytest.mark.parametrize("name", ["wide", "cifar10n", "cifar10n-network", "chestxray14", "keel"])
+def test_a_parts_preset_and_its_stored_config_select_its_published_runs(name, by_preset):
+    preset = f"{name}-studies" if name in ("wide", "keel") else name
+    plan = parts()[name].plan
+    grid = new_grid(read_layer(ROOT / f"workflow/presets/{preset}.yaml") if by_preset else plan.config)
+    selected, ran = set(), {dataset.name for dataset in plan.datasets if not dataset.left_out}
+    for packet in Reports(grid).target(folders(grid.config)[plan.scope]).packets:
         splits = grid.split_job(*packet[:4])
         assert switches_of(grid.catalogue, *packet[:2]) == published_switches(name, packet)
-        if packet.dataset in parts()[name].datasets:
+        if packet.dataset in ran:
             names = (
                 [packet.protocol],
                 [packet.dataset],

@@ -1,4 +1,4 @@
-# The study that `roll-bench compare` chooses for a large table.
+# A shorter benchmark, for a large table under `tables`.
 protocols: [controlled-short]
 seeds: 3
 noise: { symmetric: [0.2], asymmetric: [] }

@@ -1,3 +1,3 @@
-# The study that `roll-bench compare` chooses for a table of middling size.
+# A shorter benchmark, for a table of middling size under `tables`.
 seeds: 5
 noise: { symmetric: [0.2], asymmetric: [] }

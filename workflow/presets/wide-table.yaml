@@ -1,4 +1,4 @@
-# The study that `roll-bench compare` chooses for a large table with hundreds of columns.
+# A shorter benchmark, for a large table with hundreds of columns under `tables`.
 protocols: [controlled-wide]
 seeds: 3
 noise: { symmetric: [0.2], asymmetric: [] }

@@ -829,7 +829,7 @@ $defs:
         description: Train on the past and test on the future, by this column.
       kinds:
         additionalProperties:
-          enum: [number, percent, category, date, time, duration, text, image]
+          enum: [number, percent, category, date, time, duration, text, image, sparse]
           type: string
         default: {}
         description: What some of the columns hold, by their names.
@@ -908,6 +908,8 @@ $defs:
         - {type: 'null'}
         default: null
         description: A part of the published results. By default, the first that has all of `datasets`.
+      baseline: {default: bce, minLength: 1, type: string, description: 'The learner that gains are measured from:
+          a published one, or one of your own.'}
     type: object
   params of asl:
     additionalProperties: false
@@ -1196,6 +1198,7 @@ properties:
     default:
       datasets: []
       against: null
+      baseline: bce
   sources:
     additionalProperties:
       anyOf:

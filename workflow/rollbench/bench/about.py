@@ -9,6 +9,8 @@ from rollbench.base.settings import Block, Settings
 from rollbench.tables.reading.options import LabelType
 
 Kind = Literal["table", "text", "image"]
+#: Rules read what the model reads, so it can learn their mistakes. Keywords are sought in other records.
+Labeller = Literal["rules", "raters", "keywords"]
 
 
 class FlipRates(Settings):
@@ -47,6 +49,7 @@ class About(Settings):
     #: Where a source has real wrong labels: who or what gave those, and the better ones.
     labelled_by: str = ""
     reference: str = ""
+    labeller: Labeller | None = None
     examples: list[Example] = []
 
     #: Whether these are only some of the source's rows.

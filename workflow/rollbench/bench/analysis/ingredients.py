@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.bench.analysis.results import REFERENCE, Panel, Results
+from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.conditions.condition import Condition, Conditions
+from rollbench.bench.experiment.plan import CROSS_ENTROPY
 from rollbench.stats.paired import Estimate, Finding, judge_family
 
 
@@ -29,12 +30,12 @@ class Ingredient:
     @property
     def gain(self) -> Estimate:
         """Over cross-entropy without the ingredient."""
-        return self.panel.estimate(self.over(self.plain, REFERENCE))
+        return self.panel.estimate(self.over(self.plain, CROSS_ENTROPY))
 
     @property
     def lead(self) -> Estimate:
         """Over cross-entropy with the same ingredient: what is left of the loss's own gain."""
-        return self.panel.estimate(self.over(self.panel, REFERENCE))
+        return self.panel.estimate(self.over(self.panel, CROSS_ENTROPY))
 
 
 def base_protocol(results: Results, name: str) -> str | None:

@@ -1,11 +1,12 @@
-"""The learners of a panel in order, their gains over cross-entropy, and which can be told apart."""
+"""The learners of a panel in order, their gains over the comparator, and which can be told apart."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from rollbench.bench.analysis.results import REFERENCE, Panel
+from rollbench.bench.analysis.results import Panel
 from rollbench.bench.conditions.condition import Conditions
 from rollbench.stats.paired import (
     Estimate,
@@ -34,7 +35,7 @@ class Ranking:
     def __init__(
         self, panel: Panel, conditions: Conditions = (), metric: str = "", losses: list[str] | None = None
     ) -> None:
-        self.panel = panel
+        self.panel, self.comparator = panel, panel.results.comparator
         self.conditions, self.metric = conditions or panel.headline, metric or panel.results.metric
         self.values = {
             loss: panel.values(loss, *self.conditions, column=self.metric)
@@ -87,8 +88,23 @@ class Ranking:
 
     @cached_property
     def gains(self) -> dict[str, Finding]:
-        """Over cross-entropy, paired by data set and seed. Empty where it did not run."""
-        return self.against(REFERENCE)
+        """Over the comparator, paired by data set and seed. Empty where it did not run."""
+        return self.against(self.comparator)
+
+    @cached_property
+    def without_noise(self) -> "Ranking | None":
+        """The same learners on the labels as they come, unless those are this ranking's."""
+        baseline = self.panel.baseline
+        if self.conditions == (baseline,):
+            return None
+        return Ranking(self.panel, (baseline,), self.metric, list(self.values))
+
+    def net_gain(self, loss: str) -> Estimate:
+        """Its gain less its gain without noise: what it owes to bearing wrong labels better."""
+        own, other = (
+            self.panel.change(one, *self.conditions, column=self.metric) for one in (loss, self.comparator)
+        )
+        return self.panel.estimate(own - other)
 
     @cached_property
     def leads(self) -> dict[str, Finding]:
@@ -112,6 +128,20 @@ class Ranking:
         """Whether no results at all, on so few units, could show the leader to be ahead of so many."""
         needed = fewest_datasets(len(self.leads), self.panel.results.settings.alpha)
         return self.units < (needed if self.panel.is_pooled else 2)
+
+    @property
+    def certainty(self) -> Literal["clear", "tie", "too-few"]:
+        """`clear`: the leader is ahead of every other. `too-few`: no results on so little could show that."""
+        if self.scored and not self.level:
+            return "clear"
+        return "too-few" if self.is_too_small or not self.scored else "tie"
+
+    @property
+    def advised(self) -> str | None:
+        """The leader, if it is shown to be ahead of any other. A user's own table needs one anyway."""
+        if len(self.scored) < 2 or self.is_too_small or all(about.sample for about in self.panel.abouts):
+            return None
+        return self.scored[0] if len(self.level) < len(self.leads) or self.panel.is_own else None
 
     @property
     def networks(self) -> list[str]:

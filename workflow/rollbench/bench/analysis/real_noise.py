@@ -1,9 +1,11 @@
 """What the target `real` asks of its runs. Every interval and test counts a source once."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import get_args
 
 import numpy as np
@@ -11,9 +13,9 @@ import pyarrow as pa
 from scipy import stats
 
 from rollbench.base.wording import counted
-from rollbench.bench.about import About, Kind
+from rollbench.bench.about import About, Kind, Labeller
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import REFERENCE, Panel, Results
+from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.conditions import condition
 from rollbench.bench.conditions.condition import Condition, Conditions
 from rollbench.bench.experiment.plan import PlannedDataset
@@ -69,19 +71,19 @@ class Group:
         return self.panel.values(loss, labels, column=self.ranking.metric)
 
     def gain(self, loss: str, labels: Condition = REAL) -> np.ndarray:
-        return self.scores(loss, labels) - self.scores(REFERENCE, labels)
+        return self.scores(loss, labels) - self.scores(self.ranking.comparator, labels)
 
-    def cost(self, loss: str = REFERENCE, labels: Condition = REAL) -> np.ndarray:
-        """How much lower it scores than when it trains on the reference labels."""
-        return self.scores(loss, CLEAN) - self.scores(loss, labels)
+    def cost(self, labels: Condition = REAL) -> np.ndarray:
+        """How much lower the comparator scores than when it trains on the reference labels."""
+        return self.scores(self.ranking.comparator, CLEAN) - self.scores(self.ranking.comparator, labels)
 
     def won_back(self, loss: str) -> Estimate:
-        """Its gain over cross-entropy, as a share of what the noise costs that.
+        """Its gain less its gain without noise, as a share of what the noise costs the comparator.
 
         The interval is the delta method's. A cost that may be zero gives no share.
         """
         cost = self.cost()
-        gain = np.where(np.isnan(cost), np.nan, self.gain(loss))
+        gain = self.gain(loss) - self.gain(loss, CLEAN)
         whole = self.panel.estimate(np.where(np.isnan(gain), np.nan, cost))
         if not whole.mean > 0 or whole.low <= 0:
             return UNKNOWN
@@ -109,8 +111,8 @@ class Group:
 
     @cached_property
     def flattery(self) -> Estimate:
-        """How much more the other learners gain over cross-entropy, on average, when the flips are random."""
-        others = [loss for loss in self.ranking.scored if loss != REFERENCE]
+        """How much more the other learners gain over the comparator, on average, under random flips."""
+        others = [loss for loss in self.ranking.scored if loss != self.ranking.comparator]
         excess = [self.gain(loss, MATCHED) - self.gain(loss) for loss in others]
         return self.panel.estimate(np.concatenate(excess)) if others else UNKNOWN
 
@@ -148,6 +150,16 @@ class RealNoise:
     def groups(self) -> list[Group]:
         """Each kind and, if there are several, all together."""
         return list(dict.fromkeys([*self.kinds, self.whole]))
+
+    @cached_property
+    def by_labeller(self) -> dict[Labeller, list[Group]]:
+        """Each kind of data apart, as far as it has reference labels to train on."""
+        found = defaultdict(list)
+        for labeller, kind in product(get_args(Labeller), self.kinds):
+            panel = kind.panel.having(CLEAN)
+            if names := [name for name in panel.datasets if self.about(name).labeller == labeller]:
+                found[labeller].append(Group(kind.panel.only(names)))
+        return found
 
     @property
     def left_out(self) -> list[PlannedDataset]:

@@ -20,8 +20,6 @@ from rollbench.bench.runs.keys import KEYS
 from rollbench.learners.switches import Switches
 from rollbench.stats.paired import Estimate, Sample, mean_of
 
-#: The learner that gains are measured from: cross-entropy with the positives weighted up.
-REFERENCE = "bce"
 AUC, AVERAGE_PRECISION, EXPERT_AUC = "test_auc", "average_precision", "expert_auc"
 #: The column of the published metrics that says which part a run is in.
 PART = "part"
@@ -42,6 +40,8 @@ class Results:
         self.metric = AUC if self.settings.metric == "auc" else self.settings.metric
         #: The noise at which the thesis's claims are judged.
         self.stated = Condition("symmetric", self.settings.noise_rate)
+        #: The learner that gains are measured from.
+        self.comparator = plan.comparator
         self.datasets = {dataset.name: dataset for dataset in plan.datasets}
         self.learners = {learner.name: learner for learner in plan.losses}
         self.protocols = {protocol.name: protocol for protocol in plan.protocols}
@@ -90,6 +90,11 @@ class Results:
                     values = np.where(self.column("failed"), np.nan, values)
             self._columns[name] = values
         return self._columns[name]
+
+    @property
+    def is_beside_published(self) -> bool:
+        """Whether a reader's own runs stand among published ones. The thesis's claims are then not judged."""
+        return len(set(self.column("published"))) > 1
 
     @property
     def failed(self) -> int:
@@ -258,9 +263,6 @@ class Panel:
     @cached_property
     def all_rows(self) -> np.ndarray:
         return np.concatenate([rows[rows >= 0] for rows in self.cells.values()])
-
-    def runs_of(self, loss: str) -> int:
-        return sum(int((rows >= 0).sum()) for (name, _), rows in self.cells.items() if name == loss)
 
     def recipes_of(self, loss: str) -> dict[str, int]:
         """On how many data sets it took each recipe, the commonest first."""

@@ -14,7 +14,7 @@ from rollbench.base.mistakes import validated
 from rollbench.base.settings import Count, Many, NonNegative, Settings, Share, Text, as_list
 from rollbench.bench.conditions.condition import Condition, NoiseKind
 from rollbench.bench.experiment.layers import DatasetEntry, ProtocolEntry
-from rollbench.bench.experiment.plan import Analysis
+from rollbench.bench.experiment.plan import CROSS_ENTROPY, Analysis
 from rollbench.learners import named
 from rollbench.learners.named import LossEntry
 from rollbench.tables.reading.options import TableOptions
@@ -75,6 +75,8 @@ class Versus(Settings):
     datasets: Names = []
     #: A part of the published results. By default, the first that has all of `datasets`.
     against: Text | None = None
+    #: The learner that gains are measured from: a published one, or one of your own.
+    baseline: Text = CROSS_ENTROPY
 
 
 class ChosenRecipes(Settings):

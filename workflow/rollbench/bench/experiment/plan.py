@@ -9,6 +9,9 @@ from rollbench.base.settings import Settings, Share
 from rollbench.bench.about import About
 from rollbench.learners.switches import Switches
 
+#: With the positives weighted up. It is what most people would train with.
+CROSS_ENTROPY = "bce"
+
 
 class Analysis(Settings):
     #: The level of every test. Intervals are at 1 - alpha.
@@ -103,6 +106,8 @@ class Plan(Settings):
     protocols: list[PlannedProtocol]
     studies: list[PlannedStudy] = []
     analysis: Analysis = Analysis()
+    #: The learner that gains are measured from.
+    comparator: str = CROSS_ENTROPY
     #: The file of the gradient study, if one is selected.
     gradients: str | None = None
     #: The whole config, for the reader to download. Empty where a folder's is not known.

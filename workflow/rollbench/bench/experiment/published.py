@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from statistics import median
 from typing import NamedTuple
 
 from rollbench.base.errors import UserError, require, suggest
@@ -112,6 +113,27 @@ def yardstick(protocol: str, dataset: str) -> Yardstick:
     identity = next((about[protocol].identity for about in abouts if protocol in about), "")
     runs = sorted(_splits().get((protocol, dataset), {}).items())
     return Yardstick(data=identity, splits={run_name(*run): checksum for run, checksum in runs})
+
+
+@cache
+def _seconds() -> dict[tuple[str, str, bool], list[float]]:
+    """Each learner's mean for one setting of a run, by protocol, data set and whether it is a network."""
+    keys = ["part", "protocol", "dataset", "loss"]
+    means = read_table(PUBLISHED, [*keys, "seconds"])[0].group_by(keys).aggregate([("seconds", "mean")])
+    learners = {(name, one.name): one for name, part in parts().items() for one in part.plan.losses}
+    found = defaultdict(list)
+    for row in means.to_pylist():
+        learner = learners[row["part"], row["loss"]]
+        found[row["protocol"], row["dataset"], learner.is_network].append(
+            row["seconds_mean"] / learner.settings
+        )
+    return found
+
+
+def seconds_a_setting(protocol: str, dataset: str, is_network: bool) -> float:
+    """The median of the published learners of that kind or, where a part has none, of the others."""
+    alike, others = (_seconds().get((protocol, dataset, kind)) for kind in (is_network, not is_network))
+    return median(alike or others or [0])
 
 
 def losses_to_train(catalogue: Catalogue, part: Part, protocols: list[str], datasets: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from rollbench.base.files import checksum, fingerprint
 from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.base.terminal import tell
 from rollbench.bench.experiment.config import unique
-from rollbench.bench.experiment.forecast import forecast
+from rollbench.bench.experiment.forecast import against_the_published, forecast
 from rollbench.bench.experiment.grid import Grid
 from rollbench.bench.experiment.notices import NOTE, PAGE, check_changed_learners, notices, of_skipped
 from rollbench.bench.experiment.plan import AggregateJob, Aggregation, ReportJob
@@ -52,6 +52,8 @@ class Reports:
             lines += [f"This leaves out {source}. {remedy}" for source, remedy in target.absent.items()]
             if target.entry.forecast:
                 lines += forecast(self.grid, to_train)
+            if target.scope == "versus":
+                lines += against_the_published(self.grid, to_train)
             for line in lines:
                 tell(NOTE + line)
         return list(jobs)

@@ -51,6 +51,7 @@ def plan_of(target: Target) -> Plan:
             PlannedStudy(name=name, **study.model_dump(exclude={"target"}))
             for name, study in target.studies.items()
         ],
+        comparator=target.comparator,
         skipped=target.skipped,
         real_noise=target.entry.real_noise,
         absent=target.absent,

@@ -9,6 +9,7 @@ from rollbench.bench.experiment.at_hand import how_to_get
 from rollbench.bench.experiment.budgets import check_equal_budgets
 from rollbench.bench.experiment.config import Config, Study, TargetEntry, unique
 from rollbench.bench.experiment.grid import AGAINST, MAIN, RERUN, STUDY, Grid, Packet
+from rollbench.bench.experiment.plan import CROSS_ENTROPY
 from rollbench.bench.experiment.published import Part, losses_to_train, named_part, part_with
 from rollbench.bench.sources.collection import Collection
 
@@ -53,6 +54,7 @@ class Target:
         self.part: Part | None = None
         #: None where each learner has the config's.
         self._sampling: str | None = None
+        self.comparator = CROSS_ENTROPY
         self.entry = self._entry(name)
 
         datasets, losses, self.protocols = (
@@ -116,6 +118,8 @@ class Target:
         self._sampling = AGAINST + (self._sampling_of(part.name) or RERUN)
         protocols = config.targets.get(part.name, TargetEntry()).protocols or part.protocols(config.protocols)
         losses = losses_to_train(self.catalogue, part, protocols, members)
+        self.comparator = config.versus.baseline
+        require("learner in `versus.baseline`:", self.comparator, [*part.losses, *losses])
         return TargetEntry(
             datasets=datasets, losses=losses, protocols=protocols, real_noise=part.plan.real_noise
         )

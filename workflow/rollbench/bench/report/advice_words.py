@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rollbench.base.wording import counted, listed
-from rollbench.bench.analysis.advice import Advice, advice_from
 from rollbench.bench.analysis.labels_seen import meaning_of
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import EXPERT_AUC, REFERENCE, Results
+from rollbench.bench.analysis.results import EXPERT_AUC, Results
 from rollbench.bench.report import text
 from rollbench.bench.report.text import METRICS, number
 from rollbench.stats.paired import Finding
-
-_PUBLISHED_ON = {"table": "over many tables", "text": "over many text sets", "image": "on images"}
 
 
 @dataclass(frozen=True)
@@ -50,17 +47,50 @@ def _gain(ranking: Ranking, loss: str) -> str:
     opening = (
         f"{_setting(ranking)}, it reaches a test {METRICS[ranking.metric]} of {number(score)}, out of 1."
     )
-    if loss == REFERENCE:
-        return f"{opening} It is the usual choice, from which the others' gains are measured."
+    if loss == ranking.comparator:
+        return f"{opening} The others' gains are measured from it."
     if loss not in ranking.gains or not len((gain := ranking.gains[loss].sample).values):
         return opening
     way = "more" if gain.estimate.mean >= 0 else "less"
-    won = f" It is ahead of {REFERENCE} on {gain.wins} of {units_of(ranking, len(gain.values))}."
-    rival = described(ranking.panel.results, REFERENCE)
+    won = f" It is ahead of {ranking.comparator} on {gain.wins} of {units_of(ranking, len(gain.values))}."
+    rival = described(ranking.panel.results, ranking.comparator)
     return (
-        f"{opening} That is {number(abs(gain.estimate.mean))} {way} than the usual choice, {rival}."
+        f"{opening} That is {number(abs(gain.estimate.mean))} {way} than {rival}."
         + won * ranking.panel.is_pooled
     )
+
+
+def _labels(ranking: Ranking) -> str:
+    return "labels made wrong on purpose" if ranking.conditions[0].is_injected else ranking.labels
+
+
+def field(ranking: Ranking, labels: str) -> str:
+    """Who competed, on what, and how."""
+    panel, networks = ranking.panel, ranking.networks
+    others = [loss for loss in ranking.scored if loss not in networks]
+    kinds = {"loss": (" for a neural network", networks), "other model": ("", others)}
+    if not networks:
+        kinds = {"model": ("", others)}
+    entrants = [
+        f"{counted(len(own), noun)}{use} ({', '.join(own)})" for noun, (use, own) in kinds.items() if own
+    ]
+    return (
+        f"{listed(entrants)}{'' if others else ', and no other kind of model'}, on {panel.subject} with "
+        f"{labels}, under the {panel.protocol} protocol."
+    )
+
+
+def owed_to_the_noise(ranking: Ranking, loss: str) -> dict[str, str]:
+    """One part of a statement, or none where the learner did not run both with and without noise."""
+    plain = ranking.without_noise
+    if not (plain and loss in plain.gains and loss in ranking.gains):
+        return {}
+    return {
+        "What it owes to the noise": (
+            f"With {plain.labels} it gains {number(plain.gains[loss].sample.estimate.mean, True)}. Its gain "
+            f"with wrong labels less that one is {text.with_interval(ranking.net_gain(loss), True)}."
+        )
+    }
 
 
 def _label(ranking: Ranking) -> str:
@@ -84,30 +114,26 @@ def _beats_reference(ranking: Ranking, loss: str) -> bool:
     return loss in ranking.gains and ranking.gains[loss].side > 0
 
 
-def _how_sure(advice: Advice, loss: str) -> str:
-    ranking = advice.evidence
+def _how_sure(ranking: Ranking, loss: str) -> str:
     gain = ranking.gains.get(loss)
-    sentences = [f"Its difference from {REFERENCE} {chance(ranking, gain)}."] if gain else []
-    if advice.certainty == "clear":
-        sure = "Sure on this sample alone." if ranking.panel.is_sample else "Sure."
+    sentences = [f"Its difference from {ranking.comparator} {chance(ranking, gain)}."] if gain else []
+    if ranking.certainty == "clear":
+        sure = f"Sure, on {ranking.panel.subject} with {_labels(ranking)}."
         return " ".join(
             [f"{sure} It is ahead of every other learner by more than chance explains.", *sentences]
         )
-    level = [name for name in (ranking.scored[0], *ranking.level) if name != loss]
-    if advice.certainty == "too-few":
+    level = ranking.level
+    if ranking.certainty == "too-few":
         learners = counted(len(ranking.scored), "learner")
         sentences.append(f"It takes more than {units_of(ranking)} to find the best of {learners}.")
     elif len(level) + 1 == len(ranking.scored) > 2:
         sentences.append("These runs cannot tell it apart from any other learner.")
     else:
         sentences.append(f"These runs cannot tell it apart from {listed(level, 'or')}.")
-    if advice.by_published:
-        sentences.append(
-            f"On your table {listed(advice.candidates)} are about level, so the published results broke the "
-            f"tie: {_PUBLISHED_ON[ranking.panel.abouts[0].kind]} with wrong labels, {loss} did best of these."
-        )
     is_better = _beats_reference(ranking, loss)
-    opening = f"Sure that it beats {REFERENCE}, but not that it is the best." if is_better else "Not sure."
+    opening = (
+        f"Sure that it beats {ranking.comparator}, but not that it is the best." if is_better else "Not sure."
+    )
     return " ".join([opening, *sentences])
 
 
@@ -117,11 +143,11 @@ def _for_a_network(ranking: Ranking) -> str:
     if not (gain := ranking.gains.get(best)):
         return opening
     size = number(gain.sample.estimate.mean)
-    words = f"{opening} Its gain of {size} over {REFERENCE} {chance(ranking, gain)}."
+    words = f"{opening} Its gain of {size} over {ranking.comparator} {chance(ranking, gain)}."
     if shown := [loss for loss in ranking.networks if _beats_reference(ranking, loss) and gain.side <= 0]:
         words += f" The gain of {listed(shown)} is no larger, but is more than chance explains."
     if ranking.panel.results.protocols[ranking.panel.protocol].recipes:
-        words += f" Every loss, {REFERENCE} too, could have weight decay or a decaying step."
+        words += f" Every loss, {ranking.comparator} too, could have weight decay or a decaying step."
     return words
 
 
@@ -134,7 +160,7 @@ def _for_a_single_model(ranking: Ranking, blend: str) -> str:
     best = singles.scored[0]
     words = f"The best is {described(ranking.panel.results, best)}"
     if best in ranking.gains:
-        words += f", which gains {number(ranking.gains[best].sample.estimate.mean)} over {REFERENCE}"
+        words += f", which gains {number(ranking.gains[best].sample.estimate.mean)} over {ranking.comparator}"
     standing = "It is ahead of every other single model by more than chance explains."
     if singles.level:
         is_with_all = len(singles.level) == len(singles.leads) > 3
@@ -148,19 +174,17 @@ def _by_experts(ranking: Ranking) -> str:
     best = ranking.rows[0]
     words = f"On {ranking.panel.subject}, {best.loss} leads with an AUC of {number(best.score.mean)}."
     if gain := ranking.gains.get(best.loss):
-        words += f" Its gain of {number(gain.sample.estimate.mean)} over {REFERENCE} {chance(ranking, gain)}."
+        size = number(gain.sample.estimate.mean)
+        words += f" Its gain of {size} over {ranking.comparator} {chance(ranking, gain)}."
     return words
 
 
-def _to_decide(advice: Advice) -> str:
-    panel = advice.evidence.panel
-    if panel.is_own and advice.certainty == "too-few":
-        return "Run it again on more splits, with `--seeds 10`."
+def _to_decide(ranking: Ranking) -> str:
+    panel = ranking.panel
+    if panel.is_own and ranking.certainty == "too-few":
+        return "Run it again on more splits, with `--config seeds=10`."
     if panel.is_own:
-        return (
-            "Label more rows, above all positive ones, or check some with `roll-bench review`. More seeds "
-            "help little, as they reuse the same rows."
-        )
+        return "Label more rows, above all positive ones. More seeds help little, as they reuse the rows."
     if panel.is_sample:
         return "Run it on the whole data set. This sample is not a random one."
     if not panel.collections[0].pooled:
@@ -169,13 +193,17 @@ def _to_decide(advice: Advice) -> str:
 
 
 def recommendation(ranking: Ranking) -> Statement:
-    advice = advice_from(ranking)
-    if (loss := advice.learner) is None:
+    if not (loss := next(iter(ranking.scored), None)):
         return Statement("Every run failed, so there is nothing to rank", {})
     name, parts = described(ranking.panel.results, loss), {_label(ranking): _gain(ranking, loss)}
     if len(ranking.scored) == 1:
         return Statement(f"Only {name} has results, so there is nothing to compare", parts)
-    parts["How sure"] = _how_sure(advice, loss)
+    competed = {"Who competed": field(ranking, _labels(ranking))}
+    if ranking.panel.is_sample:
+        return Statement(
+            "This sample cannot say what to train with", competed | {"To decide": _to_decide(ranking)}
+        )
+    parts |= owed_to_the_noise(ranking, loss) | {"How sure": _how_sure(ranking, loss)} | competed
     if ranking.panel.results.learners[loss].method == "blend" and len(ranking.of_single_models.scored) > 1:
         parts["For a single model"] = _for_a_single_model(ranking, loss)
     if loss not in ranking.networks and len(ranking.networks) > 1:
@@ -184,20 +212,14 @@ def recommendation(ranking: Ranking) -> Statement:
         parts["By the experts' labels"] = _by_experts(
             Ranking(ranking.panel.checked, ranking.conditions, EXPERT_AUC)
         )
-    if advice.certainty != "clear" or ranking.panel.is_sample:
-        parts["To decide"] = _to_decide(advice)
-    if advice.certainty == "too-few" and not advice.by_published:
+    if ranking.certainty != "clear":
+        parts["To decide"] = _to_decide(ranking)
+    if ranking.certainty == "too-few":
         return Statement(f"Too few runs to choose, but {name} leads", parts)
-    if ranking.panel.is_sample:
-        return Statement(f"A sample cannot choose, but {name} leads", parts)
-    # On their own table, users must still train with something.
-    if (
-        not ranking.panel.is_own
-        and len(ranking.level) + 1 == len(ranking.scored)
-        and not _beats_reference(ranking, loss)
-    ):
+    if not ranking.advised:
         return Statement(f"No learner is shown to be ahead, but {name} leads", parts)
-    return Statement(f"Train with {name}", parts)
+    start = "Of these losses, train" if ranking.networks == ranking.scored else "Train"
+    return Statement(f"{start} with {name}", parts)
 
 
 def _of_own_loss(ranking: Ranking, loss: str) -> Statement:
@@ -212,6 +234,9 @@ def _of_own_loss(ranking: Ranking, loss: str) -> Statement:
     }
     named = {words: [name for name in rivals if rivals[name].side == side] for words, side in groups.items()}
     parts = {"What it gains": _gain(ranking, loss)}
+    if gain := ranking.gains.get(loss):
+        parts["What it gains"] += f" Paired run by run, that difference {chance(ranking, gain)}."
+    parts |= owed_to_the_noise(ranking, loss)
     if rivals:
         parts["How sure"] = " ".join(
             words.format(listed(names) if len(names) < max(len(rivals), 3) else "the other learners")

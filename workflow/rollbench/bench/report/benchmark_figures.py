@@ -1,6 +1,7 @@
 """The figures of a ranking: gains, degradation, ranks, the heat map, ROC curves and cost."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,34 +9,30 @@ import seaborn as sns
 
 from rollbench.bench.analysis.curves import FPR_GRID, ROC
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import REFERENCE
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report.canvas import FAINT, INK, Canvas, Interval, short
 from rollbench.bench.report.gain_chart import bars
-from rollbench.bench.report.palette import Look
+from rollbench.bench.report.palette import Look, drawn
 from rollbench.bench.report.ranking_tables import time_cell
 from rollbench.bench.report.text import METRICS, confidence, number, p_equals
 from rollbench.bench.thesis.literature import thesis_changes
 from rollbench.stats.paired import Estimate
 
 _TOP, _BEHIND = "* the leader and its ties", "shown to be behind"
-_MOST_LINES = 9
 
 
 def _title(ranking: Ranking) -> str:
     return f"{ranking.panel.title}, with {ranking.labels}"
 
 
-def drawn(ranking: Ranking, losses: list[str]) -> list[str]:
-    """As many learners as one plot has room for: the reader's own, cross-entropy, and then the best."""
-    learners = ranking.panel.results.learners
-    kept = sorted(losses, key=lambda loss: not (learners[loss].own or loss == REFERENCE))[:_MOST_LINES]
-    return [loss for loss in losses if loss in kept]
-
-
-def _figures_column(canvas: Canvas, figures: list[str], left: float = 1.02) -> None:
+def _figures_column(canvas: Canvas, figures: list[str], heading: str = "", points: float = 6) -> None:
+    """So far right of the plot. A distance in points keeps its room whatever the plot's width."""
+    axes = canvas.axes
+    annotate = partial(axes.annotate, xytext=(points, 0), textcoords="offset points")
     for place, words in enumerate(figures):
-        canvas.axes.text(left, place, words, transform=canvas.axes.get_yaxis_transform(), va="center")
+        annotate(words, (1, place), xycoords=axes.get_yaxis_transform(), va="center")
+    if heading:
+        annotate(heading, (1, 1), xycoords="axes fraction", va="bottom", weight="bold")
 
 
 def _star(ranking: Ranking, loss: str) -> str:
@@ -53,16 +50,17 @@ def _by_standing(canvas: Canvas, ranking: Ranking, estimates: dict[str, Estimate
 def gains(ranking: Ranking) -> Canvas:
     results, shown, paired = ranking.panel.results, bars(ranking), bool(ranking.gains)
     metric = METRICS[ranking.metric]
-    what = f"Gain in test {metric} over {REFERENCE}" if paired else f"Test {metric}"
+    what = f"Gain in test {metric} over {ranking.comparator}" if paired else f"Test {metric}"
     canvas = Canvas.of_rows(
         results, _title(ranking), f"{what}, with its {confidence(results)} interval", len(shown)
     )
     if paired:
         canvas.zero_line()
     _by_standing(canvas, ranking, {bar.loss: bar.estimate for bar in shown})
-    _figures_column(canvas, [number(bar.estimate.mean, paired) + _star(ranking, bar.loss) for bar in shown])
+    figures = [number(bar.estimate.mean, paired) + _star(ranking, bar.loss) for bar in shown]
+    _figures_column(canvas, figures, "Gain" if paired else "Score")
     times = [str(time_cell(ranking, bar.loss)).replace(":", "") for bar in shown]
-    _figures_column(canvas, times, 1.26)
+    _figures_column(canvas, times, "Time", points=56)
     return canvas
 
 

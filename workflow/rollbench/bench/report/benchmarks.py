@@ -65,8 +65,7 @@ class Benchmark:
 
     @cached_property
     def verdicts(self) -> dict[str, dict[str, Verdict]]:
-        # Beside a reader's own loss, the thesis's claims would be judged on runs that are not the reader's.
-        if len(set(self.results.column("published"))) > 1:
+        if self.results.is_beside_published:
             return {}
         return all_verdicts(list(dict.fromkeys([*self.panels, *(panel.plain for panel in self.panels)])))
 

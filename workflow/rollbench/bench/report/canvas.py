@@ -44,8 +44,8 @@ class Interval(NamedTuple):
     kind: str
 
 
-def short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+def short(name: str, most: int = _LONGEST_NAME) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"
 
 
 def _listable(name: str) -> str:
@@ -102,7 +102,7 @@ class Canvas:
             linestyle="none",
             markersize=4.5,
             linewidth=1.2,
-            dodge=0.35 if apart else False,
+            dodge=min(0.6, 0.35 * (len(used) - 1)) if apart else False,
             legend=len(kinds or ()) > 1,
             ax=self.axes,
         )
@@ -137,7 +137,7 @@ class Canvas:
     def _move_legend_below(self) -> None:
         if not (legend := self.axes.get_legend()):
             return
-        names = [short(entry.get_text().strip()) for entry in legend.get_texts()]
+        names = [short(entry.get_text().strip(), 2 * _LONGEST_NAME) for entry in legend.get_texts()]
         handles = [handle for handle in legend.legend_handles if handle]
         columns = max(1, min(4, len(names), 70 // (max(map(len, names)) + 7)))
         self.figure.legend(handles, names, loc="outside lower center", ncols=columns, frameon=False)

@@ -126,28 +126,31 @@ def cautions(ranking: Ranking) -> list[str]:
     return [*_of_own_labels(panel), *_of_data(panel), *run_cautions(ranking)]
 
 
+def families_note(panel: Panel) -> str:
+    if panel.tasks_of:
+        return f"Each seed is a mean over {panel.subject}, which share their rows."
+    families = Counter(panel.results.datasets[name].family for name in panel.datasets)
+    shared = {name: size for name, size in families.items() if size > 1}
+    return " ".join(f"The {size} {name} sets share rows, and count once." for name, size in shared.items())
+
+
 def method_note(ranking: Ranking) -> str:
     panel = ranking.panel
-    families = Counter(panel.results.datasets[name].family for name in panel.datasets)
-    shared = [
-        f" The {size} {name} sets share rows, and count once." for name, size in families.items() if size > 1
-    ]
-    if panel.tasks_of:
-        shared = [f" Each seed is a mean over {panel.subject}, which share their rows."]
+    shared = f" {families_note(panel)}".rstrip()
     if ranking.units < 2:
-        return f"There is no interval and no test on {units_of(ranking)}.{''.join(shared)}"
+        return f"There is no interval and no test on {units_of(ranking)}.{shared}"
     widening = panel.sample(np.zeros((1, len(panel.datasets), panel.seeds))).widening
     opening = f"Intervals are {text.confidence(panel.results)} bootstrap intervals over {units_of(ranking)}"
     if panel.is_pooled:
         return (
             f"{opening}, each a mean of {counted(panel.seeds, 'seed')}, widened {widening:.2f} times as they "
-            f"are few.{''.join(shared)} Differences get Wilcoxon's test with Holm's correction "
+            f"are few.{shared} Differences get Wilcoxon's test with Holm's correction "
             "for the number of comparisons, which the intervals lack."
         )
     return (
         f"{opening}, widened {widening:.1f} times because the seeds are few and their splits overlap. "
         "Differences get Nadeau and Bengio's t-test with Holm's correction for the number of comparisons, "
-        f"which the intervals lack.{''.join(shared)}"
+        f"which the intervals lack.{shared}"
         + " Where seeds share their test rows, the luck of those is not covered."
         * (not panel.is_own)
     )

@@ -36,14 +36,17 @@ def _fields(row: Row) -> Iterator[tuple[str, object]]:
     for heading, cell in row.items():
         yield heading, cell.text if cell.value is None else _short(cell.value)
         yield from ((f"{heading} ({name})", _short(value)) for name, value in cell.details.items())
+        if cell.mark:
+            yield f"{heading} (mark)", cell.mark
         if cell.note and not cell.details:
             yield f"{heading} (note)", cell.note
 
 
 def as_csv(table: Table) -> str:
     rows = [dict(_fields(row)) for row in table.rows]
-    # The fullest row sets the order, so that an interval's ends stay beside their value.
-    headings = dict.fromkeys(name for row in sorted(rows, key=lambda row: -len(row)) for name in row)
+    # Column by column, so that an interval's ends stay beside their value.
+    fields = (_fields({heading: row[heading]}) for heading in table.rows[0] for row in table.rows)
+    headings = dict.fromkeys(name for own in fields for name, _ in own)
     return frame_as_csv(pd.DataFrame(rows, columns=list(headings), dtype=object))
 
 

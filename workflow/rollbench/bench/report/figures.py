@@ -17,11 +17,9 @@ from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.report import benchmark_figures, real_figures, study_figures
 from rollbench.bench.report.canvas import STYLE, Canvas
-from rollbench.bench.report.palette import file_name, gains_name
+from rollbench.bench.report.palette import THESIS_EFFECT, file_name, gains_name
+from rollbench.bench.thesis.effect import effects
 from rollbench.bench.thesis.ladder import climb
-
-#: Up to this many data sets each get their own ROC curves, but not in the published report, to keep it small.
-_MOST_DRAWN_SINGLY = 12
 
 
 def _of_ranking(ranking: Ranking) -> Iterator[tuple[str, Canvas | None]]:
@@ -60,14 +58,14 @@ def _draw(results: Results) -> Iterator[tuple[str, Canvas | None]]:
         yield gains_name(panel), benchmark_figures.gains(ranking)
         if ranking.scored:
             yield from ((file_name(kind, panel), canvas) for kind, canvas in _of_ranking(ranking))
-        if 1 < len(panel.datasets) <= _MOST_DRAWN_SINGLY and not results.part:
-            yield from ((file_name("roc", one), benchmark_figures.roc(Ranking(one))) for one in panel.singles)
     yield from ((file_name(kind, results), canvas) for kind, canvas in _of_studies(results))
 
 
 def draw_all(parts: Sequence[Results], folder: Path, formats: Sequence[str] = ("svg", "pdf")) -> None:
     folder.mkdir()
     with mpl.rc_context(STYLE):
+        if found := effects(parts):
+            study_figures.thesis_effect(found).save(folder, THESIS_EFFECT, formats)
         for name, canvas in chain.from_iterable(map(_draw, parts)):
             if canvas:
                 canvas.save(folder, name, formats)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from rollbench.base.wording import counted, listed
 from rollbench.bench.analysis.ingredients import ingredients
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import REFERENCE
 from rollbench.bench.analysis.situations import situations
+from rollbench.bench.experiment.plan import CROSS_ENTROPY
 from rollbench.bench.report import text
 from rollbench.bench.report.advice_words import time_of, units_of
 from rollbench.bench.report.benchmarks import Benchmark
@@ -17,7 +17,7 @@ _ROLL, _UNSCHEDULED, _PLAIN_FOREST = "roll-aoc", "roll-aoc-unscheduled", "forest
 
 
 def _gain(ranking: Ranking, loss: str) -> str:
-    return text.with_interval(ranking.difference(loss, REFERENCE).estimate, signed=True)
+    return text.with_interval(ranking.difference(loss, CROSS_ENTROPY).estimate, signed=True)
 
 
 def coverage(ranking: Ranking) -> str:
@@ -60,11 +60,13 @@ def _of_the_best(ranking: Ranking) -> Iterator[str]:
 def _unscheduled(ranking: Ranking) -> Ranking | None:
     """The study of ROLL's schedule, in which every loss has the plain recipe."""
     panel = ranking.panel.plain
-    return Ranking.among(panel, [_ROLL, _UNSCHEDULED, REFERENCE]) if _UNSCHEDULED in panel.losses else None
+    return (
+        Ranking.among(panel, [_ROLL, _UNSCHEDULED, CROSS_ENTROPY]) if _UNSCHEDULED in panel.losses else None
+    )
 
 
 def _which_beat_cross_entropy(ranking: Ranking) -> str:
-    gains = {loss: ranking.gains[loss] for loss in ranking.networks if loss != REFERENCE}
+    gains = {loss: ranking.gains[loss] for loss in ranking.networks if loss != CROSS_ENTROPY}
     better = [f"`{loss}` ({_gain(ranking, loss)})" for loss, gain in gains.items() if gain.side > 0]
     others = f"Of the {counted(len(gains), 'other loss')} for a neural network"
     return f"{others}, {listed(better) or 'none'} {'are' if len(better) > 1 else 'is'} shown to beat it."
@@ -73,7 +75,7 @@ def _which_beat_cross_entropy(ranking: Ranking) -> str:
 def _least_lead(ranking: Ranking, rival: str) -> Iterator[str]:
     """The change to training that leaves ROLL-AOC the least of its lead, if any was studied."""
     studied = (item for item, _ in ingredients(ranking.panel.plain))
-    if tried := [item for item in studied if item.loss == _ROLL and REFERENCE in item.panel.losses]:
+    if tried := [item for item in studied if item.loss == _ROLL and CROSS_ENTROPY in item.panel.losses]:
         least = min(tried, key=lambda item: item.lead.mean)
         lead = text.with_interval(least.lead, signed=True)
         yield f"When {rival} and it both get {text.in_passing(least.description)}, its gain is {lead}."
@@ -97,7 +99,7 @@ def _of_the_losses(ranking: Ranking) -> Iterator[str]:
     if "roll-tpr" in ranking.scored:
         yield f"ROLL on a single point of the ROC curve gains {_gain(ranking, 'roll-tpr')}."
     if plain is not ranking:
-        owed = text.with_interval(ranking.owed_to_recipe(REFERENCE), signed=True)
+        owed = text.with_interval(ranking.owed_to_recipe(CROSS_ENTROPY), signed=True)
         yield (
             f"Against an unregularised cross-entropy, ROLL-AOC gains {_gain(plain, _ROLL)}, but "
             f"regularising alone gives cross-entropy {owed}."
@@ -131,14 +133,14 @@ def against_roll(ranking: Ranking) -> Iterator[str]:
             f"{where} ({number(g.sample.estimate.mean, True)})" for where, g in gains.items() if g.side <= 0
         ]
         if unshown:
-            yield f"In {name}, it is not shown to beat {REFERENCE} with {listed(unshown, 'or')}."
+            yield f"In {name}, it is not shown to beat {CROSS_ENTROPY} with {listed(unshown, 'or')}."
     if study := _unscheduled(ranking):
-        over = f" over {REFERENCE} with the plain recipe" * (ranking.plain is not ranking)
+        over = f" over {CROSS_ENTROPY} with the plain recipe" * (ranking.plain is not ranking)
         yield (
             f"Its gain{over}{study.panel.as_part_of(panel)} is {_gain(study, _ROLL)} with its bandwidth "
             f"schedule, and {_gain(study, _UNSCHEDULED)} without."
         )
-    yield from _least_lead(ranking, REFERENCE)
+    yield from _least_lead(ranking, CROSS_ENTROPY)
     if "roll-tpr" in ranking.scored:
         yield f"ROLL at a single threshold, roll-tpr, gains {_gain(ranking, 'roll-tpr')}."
 
@@ -161,13 +163,16 @@ def overview_table(benchmarks: Sequence[Benchmark]) -> Table:
             {
                 "Benchmark": Cell(benchmark.heading),
                 "Trained on": Cell(ranking.labels),
-                f"AUC of {REFERENCE}": text.number_cell(ranking.panel.mean(ranking.values[REFERENCE])),
-                "First": standing(ranking, best, best),
-                "ROLL-AOC": standing(ranking, _ROLL, place),
+                f"AUC of {CROSS_ENTROPY}": text.number_cell(
+                    ranking.panel.mean(ranking.values[CROSS_ENTROPY])
+                ),
+                "First": Cell("") if ranking.panel.is_sample else standing(ranking, best, best),
+                "ROLL-AOC": Cell("") if ranking.panel.is_sample else standing(ranking, _ROLL, place),
                 "The thesis's claim": Cell(claim.text, note=verdicts[claim.key].word),
             }
         )
     caption = (
-        f"Each benchmark, with the gain in test AUC over class-weighted cross-entropy (`{REFERENCE}`). {STAR}"
+        f"Each benchmark, with the gain in test AUC over class-weighted cross-entropy (`{CROSS_ENTROPY}`). "
+        f"{STAR} A sample that is not random ranks nothing."
     )
     return Table("overview", caption, rows)

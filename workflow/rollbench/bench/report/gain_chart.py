@@ -1,17 +1,18 @@
-"""The report's first figure. The page draws it in HTML, so that each learner's line of text can wrap."""
+"""What the page draws itself: the gains, so that each line can wrap, and small ROC curves, for their size."""
 
 import math
 from dataclasses import dataclass
 
+from rollbench.bench.analysis.curves import FPR_GRID, ROC
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import REFERENCE
+from rollbench.bench.report.palette import drawn, looks
 from rollbench.stats.paired import Estimate
 
 
 @dataclass(frozen=True)
 class Bar:
     loss: str
-    #: The gain over cross-entropy or, where that did not run, the score.
+    #: The gain over the comparator or, where that did not run, the score.
     estimate: Estimate
     #: Whether it leads, or is not shown to be behind the leader.
     is_starred: bool
@@ -20,7 +21,7 @@ class Bar:
 def bars(ranking: Ranking) -> list[Bar]:
     gains = {loss: gain.sample.estimate for loss, gain in ranking.gains.items()}
     if gains:
-        gains[REFERENCE] = Estimate(0, math.nan, math.nan)
+        gains[ranking.comparator] = Estimate(0, math.nan, math.nan)
     return [
         Bar(row.loss, gains.get(row.loss, row.score), row.loss in ranking.starred) for row in ranking.rows
     ]
@@ -42,3 +43,15 @@ class Axis:
 
     def __call__(self, value: float) -> float:
         return round(100 * (value - self.low) / (self.high - self.low), 1)
+
+
+def roc_lines(ranking: Ranking) -> list[tuple[str, str, str]]:
+    """Each learner's name, colour and points in a square of 200, from the top left corner."""
+    panel, lines = ranking.panel, []
+    for loss in drawn(ranking, ranking.scored):
+        if (curve := panel.curve(loss, ranking.conditions[0], ROC)) is not None:
+            points = (
+                f"{200 * x:.0f},{200 * (1 - y):.0f}" for x, y in zip(FPR_GRID[::2], curve[::2], strict=True)
+            )
+            lines.append((loss, looks(panel.results)[loss].colour, " ".join(dict.fromkeys(points))))
+    return lines

@@ -8,13 +8,11 @@ import yaml
 
 from rollbench.base.files import fingerprint, write_text
 from rollbench.base.locations import ROOT
-from rollbench.base.wording import counted
 from rollbench.bench.analysis.agreement import agreement
 from rollbench.bench.analysis.labels_seen import meaning_of
-from rollbench.bench.analysis.model_section import ModelSection
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import RealNoise
-from rollbench.bench.analysis.results import REFERENCE, Results
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.report import (
@@ -24,6 +22,7 @@ from rollbench.bench.report import (
     degradation_table,
     exports,
     gain_chart,
+    overview,
     palette,
     ranking_tables,
     real_tables,
@@ -34,7 +33,6 @@ from rollbench.bench.report import (
     thesis_tables,
 )
 from rollbench.bench.report.benchmarks import benchmarks_of
-from rollbench.bench.report.summary import saved_model, summary_of
 from rollbench.bench.thesis.claims import stated_rule
 from rollbench.pages import embedded, templates_in
 
@@ -45,6 +43,7 @@ _MODULES = (
     degradation_table,
     exports,
     gain_chart,
+    overview,
     palette,
     ranking_tables,
     real_tables,
@@ -60,7 +59,7 @@ def _as_yaml(config: object) -> str:
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
-def digest_of_results(parts: Sequence[Results]) -> str:
+def fingerprint_of(parts: Sequence[Results]) -> str:
     """It stands in the page, so that a stored page can be checked against stored results."""
     return fingerprint(
         [
@@ -88,9 +87,7 @@ def render(parts: Sequence[Results], folder: Path) -> str:
     environment.globals |= {module.__name__.rpartition(".")[2]: module for module in _MODULES}
     environment.globals |= {
         "figure_files": figure_files,
-        "REFERENCE": REFERENCE,
         "Ranking": Ranking,
-        "counted": counted,
         "stated_rule": stated_rule,
         "meaning_of": meaning_of,
     }
@@ -99,18 +96,9 @@ def render(parts: Sequence[Results], folder: Path) -> str:
         parts=parts,
         benchmarks=benchmarks,
         real=RealNoise.among(parts),
-        saved_model=saved_model(folder),
-        model=ModelSection.read(folder),
         agreement=agreement(parts[0]),
-        digest=digest_of_results(parts) if parts[0].part else "",
+        fingerprint=fingerprint_of(parts) if parts[0].part else "",
     )
-
-
-def refresh(folder: Path) -> None:
-    """Write the page and the summary again, as `compare` does once it has saved a model."""
-    parts = Results.parts(folder)
-    write_text(folder / "tables/summary.txt", summary_of(parts, folder))
-    write_text(folder / "report.html", render(parts, folder))
 
 
 def run(settings: ReportJob, job: Job) -> None:

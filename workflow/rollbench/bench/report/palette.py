@@ -4,6 +4,7 @@ from itertools import cycle
 from typing import NamedTuple
 from urllib.parse import quote
 
+from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import Sources
 from rollbench.bench.analysis.results import Panel, Results
 
@@ -27,6 +28,9 @@ _LOOKS = {
 # For variants and users' losses. Five colours and four markers give twenty different pairs.
 _SPARE_COLOURS = ("#CC3311", "#009988", "#997700", "#EE3377", "#663300")
 _SPARE_MARKERS = ("*", "H", "o", "s")
+_MOST_LINES = 9
+#: The name of the one figure that draws on all parts of the results.
+THESIS_EFFECT = "thesis-effect"
 
 
 class Look(NamedTuple):
@@ -38,6 +42,15 @@ def looks(results: Results) -> dict[str, Look]:
     others = [loss.name for loss in results.plan.losses if loss.name not in _LOOKS]
     spare = dict(zip(others, zip(cycle(_SPARE_COLOURS), cycle(_SPARE_MARKERS)), strict=False))
     return {name: Look(*look) for name, look in (_LOOKS | spare).items()}
+
+
+def drawn(ranking: Ranking, losses: list[str]) -> list[str]:
+    """As many learners as one plot has room for: the reader's own, the comparator, and then the best."""
+    learners = ranking.panel.results.learners
+    kept = sorted(losses, key=lambda loss: not (learners[loss].own or loss == ranking.comparator))[
+        :_MOST_LINES
+    ]
+    return [loss for loss in losses if loss in kept]
 
 
 def file_name(kind: str, of: Panel | Results) -> str:

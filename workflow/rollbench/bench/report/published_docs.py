@@ -1,7 +1,7 @@
 """`python -m rollbench.bench.report.published_docs` rebuilds all that is shown of the published results.
 
 It writes results/published/report.html, fills each block of the docs from `<!-- published: NAME -->` to
-`<!-- end -->`, draws docs/answer.svg, and with Chromium takes docs/report.png.
+`<!-- end -->`, draws docs/answer.svg and docs/gains.svg, and with Chromium takes docs/report.png.
 """
 
 import os
@@ -27,6 +27,7 @@ from rollbench.bench.report import (
     real_tables,
     real_words,
     run_tables,
+    study_figures,
     study_tables,
     thesis_tables,
 )
@@ -36,9 +37,11 @@ from rollbench.bench.report.canvas import STYLE
 from rollbench.bench.report.cautions import cautions
 from rollbench.bench.report.degradation_table import degradation_table
 from rollbench.bench.report.findings import against_roll, coverage, headline, overview_table
+from rollbench.bench.report.overview import answers
 from rollbench.bench.report.page import render
 from rollbench.bench.report.text import Cell, Table
-from rollbench.bench.thesis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
+from rollbench.bench.thesis.effect import effects
+from rollbench.bench.thesis.verdicts import MEANINGS
 
 PAGES = ("README.md", "docs/results.md")
 _BLOCK = re.compile(r"(<!-- published: ([\w-]+) -->).*?(<!-- end -->)", re.DOTALL)
@@ -62,19 +65,19 @@ def as_markdown(table: Table) -> str:
 
 def _advice(ranking: Ranking) -> str:
     advice = recommendation(ranking)
-    (_, first), *others = advice.parts.items()
-    parts = [f"*{label}:* {words}" for label, words in others if label != "To decide"]
-    return _paragraph(" ".join([f"**{advice.heading}.**", first, *parts]))
+    parts = [f"*{label}:* {words}" for label, words in advice.parts.items() if label != "To decide"]
+    return _paragraph(" ".join([f"**{advice.heading}.**", *parts]))
 
 
 def _of_wide(benchmark: Benchmark) -> dict[str, str]:
     ranking = benchmark.lead
     tables = {
         "ranking": ranking_tables.ranking_table(ranking),
+        "causes": ranking_tables.causes_table(ranking),
         "changes": study_tables.lever_table(ranking.plain, benchmark.ingredients),
         "recipes": study_tables.recipe_effect_table(ranking),
     }
-    figure = "![Each learner's gain in AUC over cross-entropy, with its interval](docs/answer.svg)"
+    figure = "![Each learner's gain in AUC over cross-entropy, with its interval](gains.svg)"
     return {
         "findings": f"{_paragraph(headline(ranking))}\n\n{figure}",
         "coverage": _paragraph(coverage(ranking)),
@@ -87,7 +90,7 @@ def _verdicts(benchmark: Benchmark) -> Iterator[str]:
     """The report has each claim's grounds."""
     for protocol, verdicts in benchmark.verdicts.items():
         words = [f"Under the `{protocol}` protocol, the thesis's claims are:"]
-        for verdict in (SUPPORTED, CONTRADICTED, INCONCLUSIVE):
+        for verdict in MEANINGS:
             if claims := [claim.text for claim in benchmark.claims if verdicts[claim.key].word == verdict]:
                 words.append(f"**{verdict.capitalize()}:** {'; '.join(claims)}.")
         yield _paragraph(" ".join(words))
@@ -120,6 +123,9 @@ def blocks(parts: Sequence[Results]) -> dict[str, str]:
     """The first part is the wide benchmark. Each other benchmark's block has its part's name."""
     wide, *others = benchmarks = benchmarks_of(parts)
     found = _of_wide(wide) | {"parts": as_markdown(run_tables.parts_table(parts))}
+    found["answer"] = "\n".join(
+        _paragraph(f"**{question}** {words}", "- ") for question, words in answers(parts, benchmarks).items()
+    )
     if wide.claims:
         found["claims"] = "\n\n".join(_verdicts(wide))
     if real := RealNoise.among(parts):
@@ -136,9 +142,10 @@ def filled(page: str, found: dict[str, str]) -> str:
     return _BLOCK.sub(lambda at: f"{at[1]}\n\n{found.get(at[2], _ABSENT.format(at[2]))}\n\n{at[3]}", page)
 
 
-def draw(results: Results, folder: Path, *formats: str) -> None:
+def draw(parts: Sequence[Results], folder: Path, *formats: str) -> None:
     with mpl.rc_context(STYLE):
-        benchmark_figures.gains(Ranking(results.panels[0])).save(folder, "answer", formats)
+        study_figures.thesis_effect(effects(parts)).save(folder, "answer", formats)
+        benchmark_figures.gains(Ranking(parts[0].panels[0])).save(folder, "gains", formats)
 
 
 def write_report(parts: Sequence[Results], page: Path) -> None:
@@ -161,7 +168,7 @@ def main(published: Path = PUBLISHED, root: Path = ROOT) -> None:
     found = blocks(parts)
     for path in (root / name for name in PAGES):
         write_text(path, filled(path.read_text(encoding="utf-8"), found))
-    draw(parts[0], root / "docs", "svg")
+    draw(parts, root / "docs", "svg")
     if browser := shutil.which("chromium") or shutil.which("chromium-browser"):
         photograph(page, root / "docs/report.png", browser)
     else:

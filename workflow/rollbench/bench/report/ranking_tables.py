@@ -9,11 +9,11 @@ import numpy as np
 from rollbench.base.wording import counted, listed
 from rollbench.bench.analysis.degradation import spread
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import AUC, EXPERT_AUC, REFERENCE, Panel
+from rollbench.bench.analysis.results import AUC, EXPERT_AUC, Panel
 from rollbench.bench.analysis.situations import Situation, situations
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report import text
-from rollbench.bench.report.cautions import method_note
+from rollbench.bench.report.cautions import families_note, method_note
 from rollbench.bench.report.palette import anchor, file_name
 from rollbench.bench.report.text import METRICS, SCORES, STAR, Cell, Row, Table, capital
 from rollbench.stats.paired import fewest_datasets
@@ -57,7 +57,7 @@ def ranking_table(ranking: Ranking) -> Table:
         row = {"Learner": Cell(found.loss), f"Test {metric}": score}
         if ranking.gains:
             gain = ranking.gains.get(found.loss)
-            row[f"Gain over {REFERENCE}"] = text.gain_cell(gain)
+            row[f"Gain over {ranking.comparator}"] = text.gain_cell(gain)
             if panel.is_pooled:
                 row["Tables won"] = (
                     text.share_cell(gain.sample.wins, len(gain.sample.values)) if gain else Cell("")
@@ -68,12 +68,39 @@ def ranking_table(ranking: Ranking) -> Table:
         if any(row.failed for row in ranking.rows):
             row["Failed runs"] = text.share_cell(found.failed, found.runs)
         rows.append(row)
-    won = f" A table is won where the learner is ahead of {REFERENCE}." * (
+    won = f" A table is won where the learner is ahead of {ranking.comparator}." * (
         panel.is_pooled and bool(ranking.gains)
     )
     notes = f"{_star_note([ranking])}{won} {time_note(ranking)} {method_note(ranking)}"
     caption = f"{panel.title}: test {metric} with {ranking.labels}. {notes}"
     return Table(_name("ranking", ranking), caption, rows)
+
+
+def causes_table(ranking: Ranking) -> Table:
+    """Empty unless the learners ran both with and without noise."""
+    panel, name, rows = ranking.panel, file_name("causes", ranking.panel), []
+    if not (plain := ranking.without_noise):
+        return Table(name, "", [])
+    other = Ranking(panel, ranking.conditions, next(one for one in METRICS if one != ranking.metric))
+    for loss, gain in ranking.gains.items():
+        row = {
+            "Learner": Cell(loss),
+            "Net gain": text.estimate_cell(ranking.net_gain(loss), signed=True),
+            "With noise": text.number_cell(gain.sample.estimate.mean, signed=True),
+            "Without noise": text.number_cell(plain.difference(loss, ranking.comparator).estimate.mean, True),
+            f"In {METRICS[other.metric]}": text.gain_cell(other.gains.get(loss)),
+        }
+        won = {"Won": text.share_cell(gain.sample.wins, len(gain.sample.values))}
+        rows.append(row | won if panel.is_pooled else row)
+    caption = (
+        f"{panel.title}: gains in test {METRICS[ranking.metric]} over {ranking.comparator}, with "
+        f"{ranking.labels} and without noise. The net gain is the first less the second, on the data that "
+        "has both. It says how much better a learner bears wrong labels, though one that starts low has less "
+        f"to lose. The gain in {METRICS[other.metric]} is with noise."
+    )
+    if panel.is_pooled:
+        caption += f" A source of data is won where the learner is ahead of {ranking.comparator} with noise."
+    return Table(name, caption, rows)
 
 
 def _best_of(ranking: Ranking, losses: list[str], kind: str) -> Row:
@@ -102,19 +129,22 @@ def guide_table(ranking: Ranking, found: Sequence[Situation]) -> Table:
         rows.append(row)
     caption = f"{panel.title}: the learner with the highest test {METRICS[ranking.metric]} in each situation."
     if ranking.gains:
-        caption += f" Its gain is over {REFERENCE}, with a {text.confidence(panel.results)} interval."
+        caption += (
+            f" Its gain is over {ranking.comparator}, with a {text.confidence(panel.results)} interval."
+        )
     return Table(file_name("guide", panel), caption, rows)
 
 
 def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Sequence[str]) -> Table:
-    """Each learner's gain in each of several rankings, under cross-entropy's own score."""
+    """Each learner's gain in each of several rankings, under the comparator's own score."""
     rankings = {capital(heading): ranking for heading, ranking in columns.items() if ranking.gains}
     if not rankings:
         return Table(name, "", [])
-    metric = METRICS[next(iter(rankings.values())).metric]
+    first = next(iter(rankings.values()))
+    metric, comparator = METRICS[first.metric], first.comparator
     cells = {
         heading: text.with_best(
-            {REFERENCE: text.number_cell(0)}
+            {comparator: text.number_cell(0)}
             | {
                 loss: _shaded(text.with_star(text.gain_cell(gain), loss in ranking.starred))
                 for loss, gain in ranking.gains.items()
@@ -124,16 +154,16 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
     }
     scores = {
         heading: text.with_star(
-            text.number_cell(own.panel.mean(own.values[REFERENCE])), REFERENCE in own.starred
+            text.number_cell(own.panel.mean(own.values[comparator])), comparator in own.starred
         )
         for heading, own in rankings.items()
     }
-    rows = [{"Learner": Cell(f"{REFERENCE}'s own score"), **scores}]
+    rows = [{"Learner": Cell(f"{comparator}'s own score"), **scores}]
     for loss in (loss for loss in order if any(loss in ranking.gains for ranking in rankings.values())):
         own = {heading: replace(column.get(loss, Cell("")), note="") for heading, column in cells.items()}
         rows.append({"Learner": Cell(loss), **own})
     caption = (
-        f"{title}: gain in test {metric} over {REFERENCE}, paired by data set and seed, with the largest of "
+        f"{title}: gain in test {metric} over {comparator}, paired by data set and seed, with the largest of "
         f"each column in bold. {_star_note(rankings.values())} The report's CSV also has the intervals."
     )
     return Table(name, caption, rows)
@@ -179,7 +209,9 @@ def dataset_table(ranking: Ranking) -> Table:
         f"{panel.title}: test {SCORES[ranking.metric]} with {ranking.labels}, as the mean of "
         f"{counted(panel.seeds, 'seed')}. The best of each row is in bold."
     )
-    return Table(_name("data-sets", ranking), caption, rows)
+    if panel.is_pooled and (shared := families_note(panel)):
+        caption += f" In the last row, each family of data sets has one weight. {shared}"
+    return Table(_name("data-sets", ranking), caption, rows, pinned=1)
 
 
 def experts_heading(panel: Panel) -> str:
@@ -214,12 +246,7 @@ def labels_table(ranking: Ranking) -> Table:
 
 
 def _with_spread(panel: Panel, table: np.ndarray) -> Cell:
-    cell, deviation = text.number_cell(panel.mean(table)), spread(panel, table)
-    return (
-        cell
-        if math.isnan(deviation)
-        else replace(cell, note=f"± {text.number(deviation)}", details={"SD": deviation})
-    )
+    return text.spread_cell(panel.mean(table), spread(panel, table))
 
 
 def metrics_table(ranking: Ranking) -> Table:

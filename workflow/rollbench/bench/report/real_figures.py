@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise
-from rollbench.bench.analysis.results import REFERENCE
 from rollbench.bench.report import benchmark_figures
 from rollbench.bench.report.canvas import Canvas, Interval
 from rollbench.bench.report.palette import Look, file_name, gains_name
@@ -14,8 +13,9 @@ _LOOKS = {str(REAL): Look("#882255", "o"), str(MATCHED): Look("#44AA99", "s")}
 
 def _real_beside_random(group: Group) -> Canvas:
     panel, metric = group.panel, METRICS[group.ranking.metric]
-    losses = [loss for loss in group.ranking.scored if loss != REFERENCE]
-    xlabel = f"Gain in test {metric} over {REFERENCE}, with its {confidence(panel.results)} interval"
+    comparator = group.ranking.comparator
+    losses = list(group.ranking.gains)
+    xlabel = f"Gain in test {metric} over {comparator}, with its {confidence(panel.results)} interval"
     title = f"{capital(panel.subject)}: real wrong labels, and as many random flips"
     canvas = Canvas.of_rows(panel.results, title, xlabel, 1.4 * len(losses))
     canvas.zero_line()
@@ -34,7 +34,7 @@ def _cost_by_source(group: Group) -> Canvas:
         name: [own.panel.estimate(own.cost(labels=labels)) for labels in (REAL, MATCHED)]
         for name, own in sources.items()
     }
-    xlabel = f"Test {METRICS[group.ranking.metric]} that {REFERENCE} loses"
+    xlabel = f"Test {METRICS[group.ranking.metric]} that {group.ranking.comparator} loses"
     canvas = Canvas.of_rows(group.panel.results, "What wrong labels cost in each source", xlabel, len(costs))
     canvas.zero_line()
     intervals = [

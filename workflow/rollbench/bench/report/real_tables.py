@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise, Sources
-from rollbench.bench.analysis.results import REFERENCE
 from rollbench.bench.report import text
+from rollbench.bench.report.advice_words import described
+from rollbench.bench.report.ranking_tables import causes_table
 from rollbench.bench.report.real_words import KINDS, share_cell
 from rollbench.bench.report.text import METRICS, STAR, Cell, Row, Table, capital
-from rollbench.bench.report.thesis_tables import grounds
+from rollbench.bench.report.thesis_tables import meanings, verdict_cell
 from rollbench.bench.thesis.claims import stated_rule
 from rollbench.bench.thesis.real_claims import REAL_CLAIMS, real_verdicts
 from rollbench.stats.paired import Estimate
@@ -31,7 +32,7 @@ def gains_table(real: RealNoise) -> Table:
     def cell(group: Group, loss: str) -> Cell:
         gain = text.gain_cell(group.ranking.gains.get(loss))
         return text.with_star(
-            text.number_cell(0) if loss == REFERENCE else gain, loss in group.ranking.starred
+            text.number_cell(0) if loss == ranking.comparator else gain, loss in group.ranking.starred
         )
 
     ranking = real.whole.ranking
@@ -45,8 +46,8 @@ def gains_table(real: RealNoise) -> Table:
         for loss in (ranking.scored if ranking.gains else ())
     ]
     caption = (
-        f"Gain in test {_metric(real)} over class-weighted cross-entropy ({REFERENCE}), when training on the "
-        f"real wrong labels. {STAR} Times are processor seconds, with tuning."
+        f"Gain in test {_metric(real)} over {described(real.results, ranking.comparator)}, when training on "
+        f"the real wrong labels. {STAR} Times are processor seconds, with tuning."
     )
     return Table("real-gains", caption, rows)
 
@@ -59,21 +60,47 @@ def cost_table(real: RealNoise) -> Table:
         leader = (same.ranking.scored or group.ranking.scored)[0]
         return {
             "Data": Cell(_heading(same)),
-            f"Cost to {REFERENCE}": text.estimate_cell(panel.estimate(same.cost())),
+            f"Cost to {real.results.comparator}": text.estimate_cell(panel.estimate(same.cost())),
             "Best learner": Cell(leader),
             "Its gain": text.estimate_cell(panel.estimate(same.gain(leader)), signed=True),
+            "With no noise": text.estimate_cell(panel.estimate(same.gain(leader, CLEAN)), signed=True),
+            "Net gain": text.estimate_cell(same.ranking.net_gain(leader), signed=True),
             "Share won back": share_cell(same.won_back(leader)),
-            "Its gain with no noise": text.estimate_cell(
-                panel.estimate(same.gain(leader, CLEAN)), signed=True
-            ),
         }
 
     caption = (
         f"The cost is the test {_metric(real)} that is lost by training on the real labels in place of the "
-        "reference. The share won back is the best learner's gain over that cost, where the cost is shown "
-        "to be above zero. The best learner is picked on these same runs, which flatters it a little."
+        "reference. The net gain is the best learner's gain less its gain with no noise. The share won back "
+        "is the net gain over the cost, where the cost is shown to be above zero. The best learner is picked "
+        "on these same runs, which flatters it a little."
     )
     return Table("real-cost", caption, list(map(row, _with_reference(real))))
+
+
+def labeller_table(real: RealNoise) -> Table:
+    groups = {
+        f"{_heading(group)}, by {labeller}": group
+        for labeller, own in real.by_labeller.items()
+        for group in own
+    }
+    costs = {"Real noise costs": REAL, "As many random flips cost": MATCHED}
+    rows = [
+        {"Learner": Cell(f"{words} {real.results.comparator}")}
+        | {name: text.estimate_cell(one.panel.estimate(one.cost(labels))) for name, one in groups.items()}
+        for words, labels in costs.items()
+    ]
+    gains = [
+        {"Learner": Cell(loss)}
+        | {name: text.gain_cell(one.ranking.gains.get(loss)) for name, one in groups.items()}
+        for loss in real.whole.ranking.gains
+    ]
+    caption = (
+        f"By what made the labels: each learner's gain in test {_metric(real)} over "
+        f"{real.results.comparator} with the real labels, and below that what the noise costs. Rules read "
+        "the very text that the model reads, raters are people, and keywords were sought in records that the "
+        "model does not see."
+    )
+    return Table("real-labellers", caption, [*gains, *rows] if gains and len(groups) > 1 else [], len(rows))
 
 
 def _correlation_cell(estimate: Estimate) -> Cell:
@@ -89,7 +116,9 @@ def prediction_table(real: RealNoise) -> Table:
         same = Group(panel)
         return {
             "Data": Cell(_heading(same)),
-            f"Cost to {REFERENCE}": text.estimate_cell(panel.estimate(same.cost(labels=MATCHED))),
+            f"Cost to {real.results.comparator}": text.estimate_cell(
+                panel.estimate(same.cost(labels=MATCHED))
+            ),
             "Leader": Cell(same.leader_under(MATCHED)),
             "Gains beyond the real ones": text.estimate_cell(same.flattery, signed=True),
             "Correlation with the real order": _correlation_cell(same.correlation(MATCHED)),
@@ -98,8 +127,9 @@ def prediction_table(real: RealNoise) -> Table:
 
     caption = (
         "Training on matched labels, which have as many flips of each class as the real ones, but at "
-        f"random. Gains are the other learners' mean gain over {REFERENCE}. The correlation is Spearman's, "
-        "between two orders of the learners within a source: 1 is the same order, and 0 no relation."
+        f"random. Gains are the other learners' mean gain over {real.results.comparator}. The "
+        "correlation is Spearman's, between two orders of the learners within a source: 1 is the same order, "
+        "and 0 no relation."
     )
     return Table("real-random-flips", caption, list(map(row, _with_reference(real))))
 
@@ -121,7 +151,7 @@ def source_table(real: RealNoise) -> Table:
     def row(name: str, group: Group) -> Row:
         panel, about = group.panel, group.panel.abouts[0]
         scores = {
-            heading: text.number_cell(panel.mean(group.scores(REFERENCE, labels)))
+            heading: text.number_cell(panel.mean(group.scores(real.results.comparator, labels)))
             for heading, labels in (("Reference", CLEAN), ("Real", REAL), ("Matched", MATCHED))
         }
         return {
@@ -135,8 +165,8 @@ def source_table(real: RealNoise) -> Table:
 
     rows = [row(name, Group(panel)) for kind in real.kinds for name, panel in kind.panel.sources.items()]
     caption = (
-        f"Each source: how wrong its labels are, the test {_metric(real)} of {REFERENCE} by the labels that "
-        "it trained on, and the learner that did best on the real ones."
+        f"Each source: how wrong its labels are, the test {_metric(real)} of {real.results.comparator} by "
+        "the labels that it trained on, and the learner that did best on the real ones."
     )
     return Table("real-sources", caption, rows)
 
@@ -166,22 +196,17 @@ def claims_table(real: RealNoise, with_grounds: bool = True) -> Table:
 
     def cells(key: str) -> Mapping[str, Cell]:
         found = {capital(KINDS[kind]): own[key] for kind, own in verdicts.items()}
-        return {
-            heading: Cell(verdict.word, note=grounds(verdict) if with_grounds and verdict.evidence else "")
-            for heading, verdict in found.items()
-        }
+        return {heading: verdict_cell(verdict, with_grounds) for heading, verdict in found.items()}
 
     rows = [
         {"Claim": Cell(claim.text, note=stated_rule(claim, real.results) * with_grounds), **cells(claim.key)}
         for claim in (REAL_CLAIMS if verdicts else ())
     ]
-    caption = (
-        "The thesis's claims under real noise, among the losses that ran here. Inconclusive means that these "
-        "runs show neither the claim nor its opposite."
-    )
-    return Table("real-claims", caption, rows)
+    caption = f"The thesis's claims under real noise, among the losses that ran here. {meanings(verdicts)}"
+    return Table("real-claims" + "-with-grounds" * with_grounds, caption, rows)
 
 
 def main_tables(real: RealNoise) -> list[Table]:
-    found = (gains_table(real), cost_table(real), prediction_table(real), claims_table(real, False))
+    found = [gains_table(real), causes_table(real.whole.ranking), cost_table(real), labeller_table(real)]
+    found += [prediction_table(real), claims_table(real, False)]
     return [table for table in found if table.rows]

@@ -1,13 +1,14 @@
 """The answers of `real` in sentences, for its report, its summary and the README."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from rollbench.base.wording import counted, listed
-from rollbench.bench.analysis.real_noise import ALL, CLEAN, MATCHED, Group, RealNoise
-from rollbench.bench.analysis.results import REFERENCE
+from rollbench.bench.analysis.real_noise import ALL, CLEAN, MATCHED, REAL, Group, RealNoise
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import text
-from rollbench.bench.report.advice_words import Statement, chance, described
+from rollbench.bench.report.advice_words import Statement, chance, described, field, owed_to_the_noise
 from rollbench.bench.report.cautions import run_cautions
 from rollbench.bench.report.text import METRICS, number
 from rollbench.stats.paired import Estimate
@@ -34,7 +35,7 @@ def _gain(group: Group, loss: str) -> str:
     if not (gain := ranking.gains.get(loss)):
         return words
     size = number(gain.sample.estimate.mean, signed=True)
-    return f"{words} Its gain of {size} over {REFERENCE} {chance(ranking, gain)}."
+    return f"{words} Its gain of {size} over {ranking.comparator} {chance(ranking, gain)}."
 
 
 def _heading(group: Group) -> str:
@@ -42,9 +43,8 @@ def _heading(group: Group) -> str:
     leader = ranking.scored[0]
     name = described(group.panel.results, leader)
     if ranking.is_too_small:
-        return f"{where}, there are too few sources to choose, but {name} leads"
-    beats_reference = leader in ranking.gains and ranking.gains[leader].side > 0
-    if len(ranking.level) + 1 == len(ranking.scored) and not beats_reference:
+        return f"{where}, there are too few sources to say what to train with"
+    if not ranking.advised:
         return f"{where}, no learner is shown to be ahead, but {name} leads"
     return f"{where}, train with {name}"
 
@@ -62,10 +62,13 @@ def advice(group: Group) -> Statement:
     if not ranking.scored:
         return Statement(f"On {KINDS[group.kind]}, every run failed", {})
     leader, singles = ranking.scored[0], ranking.of_single_models.scored
-    parts = {"What it gains": _gain(group, leader)}
+    parts = {"Who competed": field(ranking, "labels that were really got wrong")}
+    if not ranking.is_too_small:
+        parts["What it gains"] = _gain(group, leader)
+        parts |= owed_to_the_noise(ranking, leader)
     if len(ranking.scored) > 1:
         parts["How sure"] = _ties(group)
-    if singles and singles[0] != leader:
+    if singles and singles[0] != leader and not ranking.is_too_small:
         parts["The best single model"] = _place(group, singles[0])
     if _ROLL in ranking.scored[1:] and singles[0] != _ROLL:
         parts["ROLL"] = _place(group, _ROLL)
@@ -81,6 +84,8 @@ def brief_advice(group: Group) -> str:
     def gain(loss: str) -> str:
         return text.with_interval(group.panel.estimate(group.gain(loss)), signed=True)
 
+    if ranking.is_too_small:
+        return _ties(group)
     leader, single = ranking.scored[0], ranking.of_single_models.scored[0]
     words = f"On {group.panel.subject}, `{leader}` leads, with a gain of {gain(leader)}. {_ties(group)}"
     if single != leader:
@@ -93,17 +98,18 @@ def cost(group: Group) -> str:
     lost = group.panel.sample(group.cost())
     if not len(lost.values):
         return ""
-    leader, metric = group.ranking.scored[0], METRICS[group.ranking.metric]
+    ranking = group.ranking
+    leader, metric = ranking.scored[0], METRICS[ranking.metric]
     words = (
-        f"Over {counted(len(lost.values), 'source')}, real wrong labels cost {REFERENCE} "
+        f"Over {counted(len(lost.values), 'source')}, real wrong labels cost {ranking.comparator} "
         f"{text.with_interval(lost.estimate)} of test {metric}."
     )
-    if leader == REFERENCE or math.isnan((share := group.won_back(leader)).mean):
+    if leader == ranking.comparator or math.isnan((share := group.won_back(leader)).mean):
         return words
     on_clean = text.with_interval(group.panel.estimate(group.gain(leader, CLEAN)), signed=True)
     return (
-        f"{words} The best learner, {leader}, wins back {share_cell(share)} of that. On the reference labels "
-        f"its gain is {on_clean}, and that much of it is no cure for the noise."
+        f"{words} The best learner, {leader}, gains {on_clean} even on the reference labels. Beyond that it "
+        f"gains {text.with_interval(ranking.net_gain(leader), True)}, or {share_cell(share)} of the cost."
     )
 
 
@@ -118,14 +124,33 @@ def prediction(group: Group) -> str:
     """Empty where no source has matched labels."""
     if math.isnan((alike := group.correlation(MATCHED)).mean):
         return ""
+    ranking = group.ranking
     of_random = text.with_interval(group.panel.estimate(group.cost(labels=MATCHED)))
     return (
-        f"As many random flips cost {REFERENCE} {of_random}. The learners' order under them has a rank "
-        f"correlation of {text.with_interval(alike)} with their order under the real labels, where the order "
-        f"with no wrong labels at all has {text.with_interval(group.correlation(CLEAN))}. Under random "
-        f"flips, the other learners' mean gain over {REFERENCE} differs by "
+        f"As many random flips cost {ranking.comparator} {of_random}. The learners' order under them has a "
+        f"rank correlation of {text.with_interval(alike)} with their order under the real labels, where the "
+        f"order with no wrong labels at all has {text.with_interval(group.correlation(CLEAN))}. Under random "
+        f"flips, the other learners' mean gain over {ranking.comparator} differs by "
         f"{text.with_interval(group.flattery, True)} from the real one."
     )
+
+
+def elsewhere(real: RealNoise, parts: Sequence[Results]) -> Iterator[str]:
+    """Why another part gives other figures for the same data and labels."""
+    for group, whole in product(real.kinds, (panel for results in parts for panel in results.panels)):
+        comparator, metric = group.ranking.comparator, group.ranking.metric
+        if not (whole.is_pooled and set(group.panel.datasets) <= set(whole.datasets)):
+            continue
+        same = whole.only(group.panel.datasets)
+        if own := [one for one in same.conditions[1:] if not one.is_injected]:
+            here = group.panel.mean(group.scores(comparator, REAL))
+            there = same.mean(same.values(comparator, own[0], column=metric))
+            yield (
+                f"These {group.panel.subject} also stand among the {whole.subject}, with the same {own[0]}. "
+                f"There they ran under the {whole.protocol} protocol, and here under {real.protocol}, which "
+                f"has another budget. {comparator} scores {number(there)} there and {number(here)} here, so "
+                "the gains over it differ."
+            )
 
 
 def method(real: RealNoise) -> str:

@@ -1,6 +1,8 @@
 """The figures of the studies: rarity, the ladder, the course of training, gradients, and ROLL's variants."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +15,16 @@ from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.analysis.variants import Variant
 from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.report.benchmark_figures import drawn
 from rollbench.bench.report.canvas import FAINT, INK, Canvas, Interval
-from rollbench.bench.report.palette import Look
+from rollbench.bench.report.palette import Look, drawn
 from rollbench.bench.report.text import METRICS, confidence, percent
+from rollbench.bench.thesis.effect import Effect
 from rollbench.bench.thesis.ladder import Ladder
+from rollbench.bench.thesis.literature import NOISE
+from rollbench.stats.paired import Estimate
 
 _FIRST, _SECOND = Look(INK, "o"), Look(FAINT, "D")
+_OURS = [Look("#CC6677", "s"), Look("#0077BB", "o"), Look("#44AA99", "^"), Look("#997700", "v")]
 
 
 def rarity(sweep: Mapping[float, Panel]) -> Canvas:
@@ -33,6 +38,27 @@ def rarity(sweep: Mapping[float, Panel]) -> Canvas:
     }
     canvas.lines({loss: (places, own) for loss, own in means.items()})
     canvas.axes.set_xticks(places, list(map(percent, sweep)))
+    return canvas
+
+
+def thesis_effect(effects: Sequence[Effect]) -> Canvas:
+    """What the thesis claims, and under it what we find under each protocol."""
+    results, claim = effects[0].panel.results, "the thesis's figure"
+    sizes = {rival: item.contrast.claimed for one in effects for rival, item in one.by_rival.items()}
+    intervals = [
+        Interval(rival, Estimate(size or 0, math.nan, math.nan), claim) for rival, size in sizes.items()
+    ]
+    kinds = {claim: Look(INK, "D")}
+    for one, look in zip(effects, cycle(_OURS)):
+        kinds[kind := f"ours: {one.panel.title}"] = look
+        intervals += [
+            Interval(rival, item.finding.sample.estimate, kind) for rival, item in one.by_rival.items()
+        ]
+    title = f"How much less AUC does ROLL-AOC lose than each rival loss, with {NOISE}?"
+    xlabel = f"The difference, with its {confidence(results)} interval"
+    canvas = Canvas.of_rows(results, title, xlabel, 0.8 * len(kinds) * len(sizes))
+    canvas.zero_line()
+    canvas.intervals(intervals, kinds, apart=True)
     return canvas
 
 

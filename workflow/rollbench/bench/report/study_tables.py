@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rollbench.base.wording import listed
 from rollbench.bench.analysis.degradation import step_cost
 from rollbench.bench.analysis.ingredients import Ingredient
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import REFERENCE, Panel
+from rollbench.bench.analysis.results import Panel
 from rollbench.bench.analysis.variants import Variant
 from rollbench.bench.experiment.plan import PlannedStudy
 from rollbench.bench.report import text
@@ -21,68 +22,79 @@ from rollbench.stats.paired import Finding
 
 Ingredients = Sequence[tuple[Ingredient, Finding]]
 
-_BEST_LOSS = "The best other loss"
+
+class Lever(NamedTuple):
+    """One thing that might be changed, starting from a network with the comparator's loss."""
+
+    name: str
+    finding: Finding
+    is_the_loss: bool = False
+
+    @property
+    def gain(self) -> float:
+        return self.finding.sample.estimate.mean
 
 
-def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[tuple[str, Finding | None]]:
-    panel, learners = ranking.panel, ranking.panel.results.learners
+def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[Lever]:
+    panel, learners, comparator = ranking.panel, ranking.panel.results.learners, ranking.comparator
     others = [loss for loss in ranking.gains if learners[loss].is_network]
-    yield from ((f"{_BEST_LOSS}, {loss}", ranking.gains[loss]) for loss in others[:1])
+    yield from (Lever(f"The best other loss, {loss}", ranking.gains[loss], True) for loss in others[:1])
     classical = [loss for loss in ranking.gains if not learners[loss].is_network]
-    yield from ((f"The best other model, {loss}", ranking.gains[loss]) for loss in classical[:1])
+    yield from (Lever(f"The best other model, {loss}", ranking.gains[loss]) for loss in classical[:1])
     for loss in panel.losses:
         if not (learners[loss].is_network or learners[loss].main):
-            studied = Ranking.among(panel, [loss, REFERENCE])
-            if loss in studied.gains:
-                yield described(panel.results, loss) + studied.panel.as_part_of(panel), studied.gains[loss]
-    yield from ((capital(item.description), effect) for item, effect in ingredients if item.loss == REFERENCE)
-    if ranking.gains and not ranking.conditions[0].is_baseline:
-        sample = panel.sample(-panel.change(REFERENCE, *ranking.conditions, column=ranking.metric))
-        yield f"Training on {panel.name_of(panel.baseline)}", Finding(sample, 0, sample.p_value())
+            studied = Ranking.among(panel, [loss, comparator])
+            if gain := studied.gains.get(loss):
+                yield Lever(described(panel.results, loss) + studied.panel.as_part_of(panel), gain)
+    yield from (
+        Lever(capital(item.description), gain) for item, gain in ingredients if item.loss == comparator
+    )
+    if ranking.gains and ranking.without_noise:
+        sample = panel.sample(-panel.change(comparator, *ranking.conditions, column=ranking.metric))
+        yield Lever(f"Training on {panel.name_of(panel.baseline)}", Finding(sample, 0, sample.p_value()))
+
+
+def levers(ranking: Ranking, ingredients: Ingredients) -> list[Lever]:
+    """From the largest gain down. Empty unless there are several, and a loss is what gains are over."""
+    if ranking.panel.is_own or ranking.comparator not in ranking.networks:
+        return []
+    found = sorted(_levers(ranking, ingredients), key=lambda lever: -lever.gain)
+    return found if len(found) > 1 else []
 
 
 def lever_table(ranking: Ranking, ingredients: Ingredients) -> Table:
-    """All that one might change, starting from a network with cross-entropy."""
-    levers = [(name, text.effect_cell(finding)) for name, finding in _levers(ranking, ingredients)]
-    levers.sort(key=lambda lever: -(lever[1].value or 0))
     caption = (
         f"{ranking.panel.title}: what each change adds to the test {METRICS[ranking.metric]} of a network "
-        f"trained with {REFERENCE} on {ranking.labels}, with a {text.confidence(ranking.panel.results)} "
-        f"interval. {text.DAGGER} {' '.join(larger_budgets(ranking.panel.results, ranking.panel.losses))}"
+        f"trained with {ranking.comparator} on {ranking.labels}, with a "
+        f"{text.confidence(ranking.panel.results)} interval. {text.DAGGER} "
+        + " ".join(larger_budgets(ranking.panel.results, ranking.panel.losses))
     )
-    rows = [{"Change": Cell(name), "Gain": cell} for name, cell in levers]
-    worth_showing = len(rows) > 1 and not ranking.panel.is_own
-    return Table(file_name("changes", ranking.panel), caption.strip(), rows if worth_showing else [])
+    found = levers(ranking, ingredients)
+    rows = [{"Change": Cell(lever.name), "Gain": text.effect_cell(lever.finding)} for lever in found]
+    return Table(file_name("changes", ranking.panel), caption.strip(), rows)
 
 
-def lever_sentence(levers: Table) -> str:
-    names = [row["Change"].text for row in levers.rows]
-    place = next((place for place, name in enumerate(names) if name.startswith(_BEST_LOSS)), None)
-    if place is None:
+def lever_sentence(ranking: Ranking, ingredients: Ingredients) -> str:
+    found = levers(ranking, ingredients)
+    if not any(lever.is_the_loss for lever in found):
         return ""
-    ahead = (
-        f"{place} of the other changes below add{'s' * (place == 1)} more"
-        if place
-        else "nothing below adds more"
-    )
-    if (gain := levers.rows[place]["Gain"].value or 0) <= 0:
-        return f"No other loss does better than {REFERENCE} here."
-    return f"{names[place]}, adds {text.number(gain)} to {REFERENCE}, and {ahead}."
+    sizes = [f"{text.in_passing(one.name)} ({text.number(one.gain, True)})" for one in found]
+    place = [one.is_the_loss for one in found].index(True)
+    more = f"These add more than {sizes[place]}: {'; '.join(sizes[:place])}."
+    return more if place else f"Nothing that was tried adds more than {sizes[place]}."
 
 
 def plain_start(ranking: Ranking) -> str:
     if ranking.plain is ranking:
         return ""
-    return (
-        f"Here every loss starts from the plain recipe, so {REFERENCE} is weaker than in the ranking above."
-    )
+    return f"These gains are over {ranking.comparator} without regularisation, which is weaker."
 
 
 def recipe_effect_table(ranking: Ranking) -> Table:
     """Empty unless the losses also ran with one recipe for all."""
     plain, results, rows = ranking.plain, ranking.panel.results, []
     losses = [loss for loss in ranking.networks if loss in plain.scored and plain is not ranking]
-    for loss in losses if REFERENCE in losses else []:
+    for loss in losses if ranking.comparator in losses else []:
         taken = ranking.panel.recipes_of(loss)
         names = [recipe_name(results, ranking.panel.protocol, recipe) for recipe in taken]
         counts = [f"{name} ({count})" for name, count in zip(names, taken.values(), strict=True)]
@@ -98,8 +110,8 @@ def recipe_effect_table(ranking: Ranking) -> Table:
         )
     caption = (
         f"{ranking.panel.subject}: test {METRICS[ranking.metric]} with {ranking.labels}. Gains are over "
-        f"{REFERENCE}: first with the plain recipe for every loss ({plain.panel.protocol} protocol), then "
-        f"with each loss's own ({ranking.panel.protocol} protocol). {text.DAGGER}"
+        f"{ranking.comparator}: first with the plain recipe for every loss ({plain.panel.protocol} "
+        f"protocol), then with each loss's own ({ranking.panel.protocol} protocol). {text.DAGGER}"
     )
     return Table(file_name("recipe-effects", ranking.panel), caption, rows)
 
@@ -112,14 +124,14 @@ def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
         row = {"Change": Cell(capital(item.description)), "Loss": Cell(item.loss)}
         row["Adds"] = text.effect_cell(effect)
         row |= {f"Adds with {whole.name_of(c)}": text.number_cell(item.effect(c).mean, True) for c in others}
-        row[f"Over plain {REFERENCE}"] = text.estimate_cell(item.gain, signed=True)
-        lead = Cell("") if item.loss == REFERENCE else text.estimate_cell(item.lead, signed=True)
-        rows.append(row | {f"Over {REFERENCE} with the change": lead})
+        row[f"Over plain {ranking.comparator}"] = text.estimate_cell(item.gain, signed=True)
+        lead = Cell("") if item.loss == ranking.comparator else text.estimate_cell(item.lead, signed=True)
+        rows.append(row | {f"Over {ranking.comparator} with the change": lead})
     noise = listed(list(dict.fromkeys(str(c) for item, _ in ingredients for c in item.conditions)))
     caption = (
         f"{whole.title}: what each change adds to the same loss's test {METRICS[ranking.metric]}, with "
         f"{noise} unless a heading names other labels. The last column is what remains of a loss's lead "
-        f"when {REFERENCE} gets the change too. {text.DAGGER}"
+        f"when {ranking.comparator} gets the change too. {text.DAGGER}"
     )
     return Table(file_name("ingredients", whole), caption, rows)
 

@@ -2,11 +2,8 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from rollbench.bench.analysis.agreement import agreement
-from rollbench.bench.analysis.model_card import ModelCard
-from rollbench.bench.analysis.model_section import ModelSection
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import RealNoise
 from rollbench.bench.analysis.results import Results
@@ -14,19 +11,8 @@ from rollbench.bench.report import agreement_words, real_tables, real_words
 from rollbench.bench.report.advice_words import Statement, statements
 from rollbench.bench.report.cautions import cautions, method_note
 from rollbench.bench.report.exports import as_plain
-from rollbench.bench.report.opening import answer
 from rollbench.bench.report.ranking_tables import labels_table, ranking_table
 from rollbench.bench.report.text import METRICS, STAR
-
-
-def _sentences(card: ModelCard | None, section: ModelSection | None) -> list[str]:
-    is_reviewed = bool(section and section.findings and section.findings.refitted)
-    return (card.sentences(is_reviewed) if card else []) + (section.on_the_truth() if section else [])
-
-
-def saved_model(folder: str | Path) -> list[str]:
-    """What `compare` says of the model that it saved, if it has."""
-    return _sentences(ModelCard.read(Path(folder)), ModelSection.read(Path(folder)))
 
 
 def _filled(paragraph: str) -> str:
@@ -45,26 +31,12 @@ def _of_real_noise(real: RealNoise) -> Iterator[str]:
     yield from (_said(real_words.advice(group)) for group in real.kinds)
 
 
-def summary_of(parts: Sequence[Results], folder: str | Path) -> str:
-    """Where `compare` has saved a model, that comes first, and the method stays in the report."""
-    card, section = ModelCard.read(Path(folder)), ModelSection.read(Path(folder))
-    if not (card and section):
-        return plain_summary(parts, _sentences(card, section))
-    remarks = [_filled(remark) for remark in (card.substitution, *section.on_the_truth()) if remark]
-    return "\n\n".join([answer(card, section), *remarks, plain_summary(parts, with_method=False)])
-
-
-def plain_summary(
-    parts: Sequence[Results], closing: list[str] | None = None, with_method: bool = True
-) -> str:
+def plain_summary(parts: Sequence[Results]) -> str:
     blocks = []
     for ranking in (Ranking(panel) for results in parts for panel in results.panels):
         panel, metric = ranking.panel, METRICS[ranking.metric]
         blocks += [f"{panel.title}: test {metric} with {ranking.labels}", as_plain(ranking_table(ranking))]
-        if with_method:
-            blocks.append(_filled(f"{STAR} {method_note(ranking)}"))
-        elif "*" in blocks[-1]:
-            blocks.append(STAR)
+        blocks.append(_filled(f"{STAR} {method_note(ranking)}"))
         if panel.is_own and len(panel.conditions) > 1:
             blocks += [
                 f"A stress test: test {metric} with more labels made wrong",
@@ -78,4 +50,4 @@ def plain_summary(
         table = agreement_words.table(found)
         blocks += [f"Against the published runs. {table.caption}", as_plain(table)]
         blocks.append(_filled(agreement_words.sentence(found)))
-    return "\n\n".join([*blocks, *map(_filled, closing or [])]) + "\n"
+    return "\n\n".join(blocks) + "\n"

@@ -20,7 +20,7 @@ from rollbench.bench.report import real_tables
 from rollbench.bench.report.degradation_table import degradation_table
 from rollbench.bench.report.exports import LATEX_HEADER, as_latex
 from rollbench.bench.report.ranking_tables import dataset_table, labels_table
-from rollbench.bench.report.summary import summary_of
+from rollbench.bench.report.summary import plain_summary
 from rollbench.bench.report.text import METRICS
 
 
@@ -63,5 +63,5 @@ def run(settings: ReportJob, job: Job) -> None:
     write_csv(job.output.with_suffix(".csv"), [pd.DataFrame(rows)])
     write_text(job.output.with_suffix(".tex"), latex_tables(parts))
     write_csv(job.output.with_name("gains.csv"), [pd.DataFrame(gains)])
-    write_text(job.output.with_name("summary.txt"), summary_of(parts, settings.folder))
+    write_text(job.output.with_name("summary.txt"), plain_summary(parts))
     write_table(job.output, pa.Table.from_pylist(rows), {"code_digest": settings.code})

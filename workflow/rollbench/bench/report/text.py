@@ -1,7 +1,7 @@
 """Numbers, lists and table cells as the reader sees them, the same in every output."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rollbench.bench.analysis.results import AUC, AVERAGE_PRECISION, EXPERT_AUC, Results
@@ -76,6 +76,10 @@ class Cell:
     shade: float = 0
     #: The id of the part of the page that it links to.
     link: str = ""
+    #: The star or dagger that ends its text. A CSV gives it a column.
+    mark: str = ""
+    #: The CSS classes of its text.
+    style: str = ""
 
     def __str__(self) -> str:
         """A note of numbers follows the text as it is, and a note of words after a colon."""
@@ -91,6 +95,8 @@ class Table:
     name: str
     caption: str
     rows: list[Row]
+    #: How many of the last rows sum up the others, and stay below them however those are sorted.
+    pinned: int = 0
 
 
 def number_cell(value: float, signed: bool = False, places: int = 3) -> Cell:
@@ -113,15 +119,36 @@ def gain_cell(finding: Finding | None) -> Cell:
 def effect_cell(finding: Finding | None) -> Cell:
     """As `DAGGER` says. A star is kept for the leader of a ranking and its ties."""
     cell = gain_cell(finding)
-    return replace(cell, text=f"{cell.text}†") if finding and finding.side else cell
+    return replace(cell, text=f"{cell.text}†", mark="†") if finding and finding.side else cell
 
 
 def with_star(cell: Cell, is_starred: bool) -> Cell:
-    return replace(cell, text=f"{cell.text}*") if is_starred else cell
+    return replace(cell, text=f"{cell.text}*", mark="*") if is_starred else cell
 
 
 def seconds(value: float) -> str:
     return MISSING if math.isnan(value) else f"{value:,.{2 if value < 1 else 1 if value < 10 else 0}f} s"
+
+
+def spread_cell(mean: float, deviation: float) -> Cell:
+    cell = number_cell(mean)
+    return (
+        cell
+        if math.isnan(deviation)
+        else replace(cell, note=f"± {number(deviation)}", details={"SD": deviation})
+    )
+
+
+def pair_cell(values: Sequence[float], places: int = 3) -> Cell:
+    """One figure, or one against another. It sorts by the first."""
+    words = " vs ".join(number(value, places=places) for value in values)
+    return Cell(words, values[0], details={"rival": values[1]} if len(values) > 1 else {})
+
+
+def span(values: Iterable[float]) -> str:
+    """From the least to the most."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(map(number, (ordered[0], ordered[-1]))))
 
 
 def share_cell(part: int, whole: int) -> Cell:

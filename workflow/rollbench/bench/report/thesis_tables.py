@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from rollbench.base.wording import listed
 from rollbench.bench.analysis.degradation import degradation
 from rollbench.bench.analysis.ranking import Ranking
@@ -10,31 +12,59 @@ from rollbench.bench.analysis.results import Panel
 from rollbench.bench.report import text
 from rollbench.bench.report.palette import file_name
 from rollbench.bench.report.study_tables import failed_cell
-from rollbench.bench.report.text import Cell, Row, Table, number
+from rollbench.bench.report.text import Cell, Row, Table
 from rollbench.bench.thesis.ladder import Ladder
 from rollbench.bench.thesis.literature import EFFUSION, SPREADS, is_whole_effusion, thesis_changes
-from rollbench.bench.thesis.verdicts import Claim, Evidence, Verdict
+from rollbench.bench.thesis.verdicts import (
+    INCONCLUSIVE,
+    MEANINGS,
+    NEGLIGIBLE,
+    SMALLER,
+    UNJUDGED,
+    Claim,
+    Evidence,
+    Verdict,
+)
 
 Verdicts = Mapping[str, Mapping[str, Verdict]]
 
 
-def _found(item: Evidence) -> str:
-    if item.agreement:
-        return "as claimed" if item.agreement > 0 else "against the claim"
-    is_steady = item.finding.p_value < item.finding.sample.alpha
-    return "steady, but the interval leaves it open" if is_steady else "could be chance"
+def _never_happened(item: Evidence) -> bool:
+    return item.contrast.counts_events and not any(np.nansum(side.values) for side in item.contrast.sides)
+
+
+def _found(item: Evidence) -> Cell:
+    if _never_happened(item):
+        return Cell("no run diverged")
+    findings = {
+        "against the claim": item.is_opposite,
+        SMALLER: item.is_smaller,
+        "too small to matter": item.is_under_margin and item.trails_by_under_margin,
+        "as claimed": item.holds,
+        "not shown either way": True,
+    }
+    words = next(words for words, is_found in findings.items() if is_found)
+    return Cell(words, note=f"alone, {text.p_equals(item.finding.sample.p_value(item.finding.null))}")
 
 
 def _what_is_missing(item: Evidence) -> str:
-    """Why the comparison that decides an inconclusive verdict shows nothing."""
-    estimate, threshold = item.finding.sample.estimate, item.contrast.threshold
-    units = "data sets" if item.panel.is_pooled else "seeds"
+    """Why the comparison that decides an inconclusive verdict shows nothing, and what would decide it."""
+    sample, threshold = item.finding.sample, item.contrast.threshold
+    estimate, units = sample.estimate, "independent data sets" if item.panel.is_pooled else "seeds"
     if math.isnan(estimate.low):
         return f"There are too few {units} for an interval."
-    if estimate.low <= threshold <= estimate.high:
-        return f"The interval includes {threshold:g}, so it would take more {units} to decide."
-    p_value = text.p_equals(item.finding.p_value)
-    return f"The corrected test gives {p_value}, so it would take more {units} to decide."
+    if not estimate.low <= threshold <= estimate.high:
+        p_value = sample.p_value(threshold) if item.excess > 0 else item.finding.p_value
+        return f"The test that applies gives {text.p_equals(p_value)}, so it would take more {units}."
+    reach = max(abs(estimate.mean - threshold), item.contrast.margin or 0)
+    # More seeds share their rows with these, so no count of them can be promised.
+    if not (item.panel.is_pooled and reach) or item.contrast.counts_events:
+        return f"The interval includes {threshold:g}, so it would take more data to decide."
+    count = len(sample.values)
+    needed = max(count + 1, math.ceil(count * ((estimate.high - estimate.low) / 2 / reach) ** 2))
+    return (
+        f"The interval includes {threshold:g}. Deciding would take {needed:,} {units} or more, not {count}."
+    )
 
 
 def _compared(item: Evidence) -> str:
@@ -45,25 +75,51 @@ def _expected(item: Evidence) -> str:
     return f"{'above' if item.contrast.direction > 0 else 'below'} {item.contrast.threshold:g}"
 
 
+def _reason(verdict: Verdict) -> str:
+    item = verdict.weakest
+    if verdict.word == SMALLER:
+        return f"That is shown to be under the thesis's {item.contrast.claimed:g}."
+    if verdict.word == NEGLIGIBLE:
+        return f"That is shown to be within {item.contrast.margin:g} of zero."
+    return _what_is_missing(item) if verdict.word == INCONCLUSIVE else ""
+
+
 def grounds(verdict: Verdict) -> str:
     """What stands under a verdict: the comparison that decides it, in words."""
     item, evidence = verdict.weakest, verdict.evidence
+    if verdict.word == UNJUDGED:
+        return "It would take the whole data set, and this is a sample that is not random."
+    if all(map(_never_happened, evidence)):
+        bound = text.percent(item.finding.sample.estimate.high)
+        return f"No run diverged. So many runs leave room for a rate of up to {bound}."
     parts = [
         f"For {_compared(item)}, the {item.contrast.measure} is "
-        f"{text.with_interval(item.finding.sample.estimate, signed=True)}; the claim needs {_expected(item)}."
+        f"{text.with_interval(item.finding.sample.estimate, True)}; the claim needs {_expected(item)}.",
+        _reason(verdict),
     ]
-    if not item.agreement:
-        parts.append(_what_is_missing(item))
     if len(evidence) > 1:
-        held = sum(own.agreement > 0 for own in evidence)
-        parts.append(f"It holds beyond chance in {held or 'none'} of its {len(evidence)} comparisons.")
+        held = sum(own.holds for own in evidence)
+        parts.append(f"It is shown to hold in {held or 'none'} of its {len(evidence)} comparisons.")
     if item.contrast.counts_events:
         parts.append("The interval includes a binomial bound.")
     if any(side.failed for own in evidence for side in own.contrast.sides):
         parts.append("Some runs failed.")
     if any(own.panel.is_sample for own in evidence):
-        parts.append("From a sample that is not random.")
-    return " ".join(parts)
+        parts.append("Some of the data is a sample that is not random.")
+    return " ".join(filter(None, parts))
+
+
+def verdict_cell(verdict: Verdict, with_grounds: bool = True) -> Cell:
+    note = grounds(verdict) if with_grounds and verdict.evidence else ""
+    return Cell(verdict.word, note=note, style=f"verdict {verdict.word.split()[0]}" * bool(verdict.evidence))
+
+
+def meanings(verdicts: Verdicts) -> str:
+    """Of the words that these verdicts use."""
+    used = {verdict.word for own in verdicts.values() for verdict in own.values()}
+    return " ".join(
+        f"“{text.capital(word)}”: {meaning}." for word, meaning in MEANINGS.items() if word in used
+    )
 
 
 def _first_panel(verdicts: Verdicts) -> Panel:
@@ -76,13 +132,10 @@ def claim_id(claim: Claim, verdicts: Verdicts) -> str:
 
 
 def claims_table(claims: list[Claim], verdicts: Verdicts) -> Table:
-    def cell(verdict: Verdict) -> Cell:
-        return Cell(verdict.word, note=grounds(verdict) if verdict.evidence else "")
-
     rows = [
         {"Claim": Cell(claim.text, link=claim_id(claim, verdicts))}
         | {
-            f"Verdict under the {protocol} protocol": cell(by_claim[claim.key])
+            f"Verdict under the {protocol} protocol": verdict_cell(by_claim[claim.key])
             for protocol, by_claim in verdicts.items()
         }
         for claim in claims
@@ -90,7 +143,7 @@ def claims_table(claims: list[Claim], verdicts: Verdicts) -> Table:
     tested = (item.panel.subject for own in verdicts.values() for v in own.values() for item in v.evidence)
     caption = (
         f"Verdicts on {listed(list(dict.fromkeys(tested)))}, each with the comparison that is least kind to "
-        "the claim. Inconclusive means that these runs show neither the claim nor its opposite."
+        f"the claim. {meanings(verdicts)}"
     )
     return Table(file_name("claims", _first_panel(verdicts)), caption, rows)
 
@@ -100,12 +153,12 @@ def evidence_table(claim: Claim, rule: str, verdicts: Verdicts) -> Table:
         {
             "Comparison": Cell(_compared(item), note=item.contrast.measure),
             "Runs": Cell(protocol, note=item.panel.subject),
-            "Values": Cell(" vs ".join(number(item.panel.mean(side.values)) for side in item.contrast.sides)),
+            "Values": text.pair_cell([item.panel.mean(side.values) for side in item.contrast.sides]),
             "Estimate": text.estimate_cell(item.finding.sample.estimate, signed=True),
-            "Claimed": Cell(_expected(item)),
-            "Found": Cell(_found(item), note=text.p_equals(item.finding.p_value)),
-            "Test AUC": Cell(" vs ".join(number(side.auc) for side in item.contrast.sides)),
-            "Failed runs": Cell(" vs ".join(str(side.failed) for side in item.contrast.sides)),
+            "Claimed": Cell(_expected(item), note=f"by {size:g}" if (size := item.contrast.claimed) else ""),
+            "Found": _found(item),
+            "Test AUC": text.pair_cell([side.auc for side in item.contrast.sides]),
+            "Failed runs": text.pair_cell([side.failed for side in item.contrast.sides], places=0),
         }
         for protocol, by_claim in verdicts.items()
         for item in by_claim[claim.key].evidence
@@ -118,25 +171,27 @@ def literature_table(panels: Sequence[Panel]) -> Table:
     rows: dict[tuple[str, str], Row] = {}
     results = panels[0].results
 
-    def add(figure: str, loss: str, theirs: str, panel: Panel, ours: Cell) -> None:
+    def add(figure: str, loss: str, theirs: Cell, panel: Panel, ours: Cell) -> None:
         blank = dict.fromkeys((f"Ours, {one.protocol}" for one in panels), Cell(""))
-        start = {"Figure": Cell(figure), "Loss": Cell(loss), "Theirs": Cell(theirs), **blank}
+        start = {"Figure": Cell(figure), "Loss": Cell(loss), "Theirs": theirs, **blank}
         rows.setdefault((figure, loss), start)[f"Ours, {panel.protocol}"] = ours
 
     for panel in (panel for panel in panels if panel.collections[0].pooled):
         for loss, change in thesis_changes(panel, results.stated).items():
             if (loss, results.stated) in panel.cells:
                 ours = panel.by_dataset(panel.change(loss, results.stated)).mean()
-                add(f"Change in AUC at {results.stated}", loss, number(change), panel, text.number_cell(ours))
+                figure = f"Change in AUC at {results.stated}"
+                add(figure, loss, text.number_cell(change), panel, text.number_cell(ours))
         for (loss, dataset), (mean, spread) in SPREADS.items():
             if dataset in panel.datasets and loss in (single := panel.only([dataset])).losses:
                 found = degradation(single, loss, single.baseline)
-                cell = Cell(f"{number(found.auc.mean)} ± {number(found.spread)}")
-                add(f"Clean AUC on {dataset}, ± SD", loss, f"{mean or ''} ± {spread}".strip(), panel, cell)
+                theirs = text.spread_cell(mean or math.nan, spread)
+                cell = text.spread_cell(found.auc.mean, found.spread)
+                add(f"Clean AUC on {dataset}, ± SD", loss, theirs, panel, cell)
     for panel in filter(is_whole_effusion, (one for whole in panels for one in whole.singles)):
         best = Ranking(panel).rows[0].loss
         cell = text.estimate_cell(degradation(panel, best, panel.baseline).auc)
-        add(f"AUC on {panel.subject}, in other work", best, EFFUSION, panel, cell)
+        add(f"AUC on {panel.subject}, in other work", best, Cell(EFFUSION), panel, cell)
     caption = (
         "Published figures beside ours. Those on tables are the thesis's, and our mean changes here count "
         "each of its twelve sets once, as it does. SD is the standard deviation over seeds."

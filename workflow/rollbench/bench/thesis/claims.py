@@ -1,10 +1,12 @@
 """The thesis's claims, each as contrasts for the rule in verdicts.py. docs/statistics.md lists them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.thesis import measures
+from rollbench.bench.thesis.literature import claimed_advantages
 from rollbench.bench.thesis.measures import AUC, Measure
 from rollbench.bench.thesis.verdicts import IMAGES, RADIOGRAPHS, TABLES, Claim, Contrast, Verdict, judge
 
@@ -60,6 +62,12 @@ def small(measure: Measure, setting: str, under: Selection = _both) -> Contrasts
     ]
 
 
+def _degrades_least_on_tables(panel: Panel) -> Iterator[Contrast]:
+    sizes = claimed_advantages(panel.results.stated)
+    for contrast in filter(None, expect(measures.CHANGE, _AOC, ABOVE, under=_stated)(panel)):
+        yield replace(contrast, claimed=sizes.get(contrast.sides[1].loss))
+
+
 def _together(*parts: Contrasts) -> Contrasts:
     return lambda panel: [contrast for part in parts for contrast in part(panel)]
 
@@ -70,13 +78,15 @@ _DIVERGES = (
     expect(measures.DIVERGED, "libauc", ABOVE, margins=1, sparing=(_TPR,)),
 )
 
+DEGRADES_LEAST = Claim(
+    "degrades-keel", TABLES, "ROLL-AOC degrades least on tables",
+    "From clean labels to {noise}, roll-aoc loses less AUC than each other loss.",
+    _degrades_least_on_tables,
+)  # fmt: skip
+
 #: In a rule, {noise}, {margin} and {tracking_gap} stand for the settings under `analysis`.
 CLAIMS = [
-    Claim(
-        "degrades-keel", TABLES, "ROLL-AOC degrades least on tables",
-        "From clean labels to {noise}, roll-aoc loses less AUC than each other loss.",
-        expect(measures.CHANGE, _AOC, ABOVE, under=_stated),
-    ),
+    DEGRADES_LEAST,
     Claim(
         "degrades-cifar", IMAGES, "ROLL-AOC degrades least on CIFAR-10N",
         "From the clean labels to the worst, roll-aoc loses less AUC than each other loss.",
@@ -129,7 +139,7 @@ CLAIMS = [
         expect(AUC, _AOC, ABOVE, ["roll-aoc-unscheduled"], margins=1),
     ),
     Claim(
-        "isj", TABLES, "ISJ is a better bandwidth than Silverman's",
+        "isj", TABLES, "The improved Sheather-Jones (ISJ) bandwidth is better than Silverman's",
         "Test AUC is higher with ISJ.",
         expect(AUC, _AOC, ABOVE, ["roll-aoc-silverman"]),
     ),
@@ -172,7 +182,7 @@ CLAIMS = [
         expect(measures.PARTIAL_AUC, "roll-aoc-partial", ABOVE, [_AOC]),
     ),
     Claim(
-        "kde", TABLES, "The KDE is a better density than Gaussian and Beta",
+        "kde", TABLES, "A kernel density estimate (KDE) is better than a Gaussian or a Beta fit",
         "Test AUC is higher with the KDE than with either.",
         expect(AUC, _AOC, ABOVE, ["roll-aoc-gaussian", "roll-aoc-beta"]),
     ),

@@ -1,4 +1,4 @@
-"""Figures from the thesis and from other work, shown beside ours. They decide no verdict."""
+"""Figures from the thesis and from other work, shown beside ours."""
 
 from rollbench.bench.analysis.results import Panel
 from rollbench.bench.conditions.condition import Condition
@@ -8,6 +8,8 @@ _KEEL_SETS = {
     *("glass0", "glass1", "glass2", "glass6", "haberman", "iris0"),
     *("new-thyroid1", "pima", "vehicle2", "vowel0", "wisconsin", "yeast3"),
 }
+#: The noise at which the thesis gives these changes in AUC.
+NOISE = Condition("symmetric", 0.2)
 _CHANGES = {"roll-aoc": -0.033, "gce": -0.056, "mae": -0.071, "libauc": -0.073}
 
 #: The mean, where the thesis's discussion gives it, and the spread of test AUC on clean labels.
@@ -30,10 +32,19 @@ def is_whole_effusion(panel: Panel) -> bool:
     )
 
 
+def has_its_tables(panel: Panel) -> bool:
+    return set(panel.datasets) == _KEEL_SETS
+
+
 def thesis_changes(panel: Panel, condition: Condition) -> dict[str, float]:
     """Mean changes in AUC by loss, where the panel has the thesis's twelve sets and its noise."""
-    comparable = set(panel.datasets) == _KEEL_SETS and condition == ("symmetric", 0.2)
-    return _CHANGES if comparable else {}
+    return _CHANGES if has_its_tables(panel) and condition == NOISE else {}
+
+
+def claimed_advantages(condition: Condition) -> dict[str, float]:
+    """By rival: how much less AUC the thesis has ROLL-AOC lose to that noise."""
+    rivals = [loss for loss in _CHANGES if loss != "roll-aoc" and condition == NOISE]
+    return {rival: round(_CHANGES["roll-aoc"] - _CHANGES[rival], 3) for rival in rivals}
 
 
 #: The thesis trains its image network on a third of CIFAR-10N, for at least and at most so many epochs.

@@ -17,6 +17,8 @@ class Measure:
     of: Callable[[Panel, str, Conditions], np.ndarray]
     #: Whether it is 1 for a run in which something happened, and else 0.
     is_event: bool = False
+    #: Whether it is in units of AUC, to which `analysis.margin` applies.
+    in_auc: bool = False
 
     def side(self, panel: Panel, loss: str, conditions: Conditions) -> Side:
         failed = int(np.nansum(panel.values(loss, *conditions, column="failed")))
@@ -37,11 +39,12 @@ class Measure:
         if not shared:
             return None
         sides = tuple(self.side(panel, loss, shared) for loss in losses)
-        return Contrast(self.name, sides, direction, threshold, self.is_event)
+        margin = panel.results.settings.margin if self.in_auc and not threshold else None
+        return Contrast(self.name, sides, direction, threshold, self.is_event, margin)
 
 
-def _column(name: str, column: str, is_event: bool = False) -> Measure:
-    return Measure(name, lambda panel, loss, under: panel.values(loss, *under, column=column), is_event)
+def _column(name: str, column: str, **kind: bool) -> Measure:
+    return Measure(name, lambda panel, loss, under: panel.values(loss, *under, column=column), **kind)
 
 
 def _auc_lost(panel: Panel, loss: str, under: Conditions) -> np.ndarray:
@@ -53,8 +56,8 @@ def _relative_cost(panel: Panel, loss: str, under: Conditions) -> np.ndarray:
     return STEP_TIME.of(panel, loss, under) / STEP_TIME.of(panel, "roll-aoc", under)
 
 
-AUC = _column("test AUC", "test_auc")
-PARTIAL_AUC = _column("partial AUC to FPR 0.2", "partial_auc_fpr20")
+AUC = _column("test AUC", "test_auc", in_auc=True)
+PARTIAL_AUC = _column("partial AUC to FPR 0.2", "partial_auc_fpr20", in_auc=True)
 TRAIN_FPR = _column("training FPR at TPR 0.9", "train_fpr_at_tpr90")
 TEST_FPR = _column("test FPR at TPR 0.9", "fpr_at_tpr90")
 DIVERGED = _column("share of runs that diverged", "diverged", is_event=True)
@@ -62,7 +65,7 @@ LOSS_GAP = _column("gap between validation loss and 1 - AUC", "loss_auc_gap")
 LOSS_CORRELATION = _column("correlation of validation loss with 1 - AUC", "loss_auc_correlation")
 FLIPPED_SHARE = _column("share of gradient on flipped rows", "flipped_gradient_share")
 STEP_TIME = _column("microseconds a step", "step_microseconds")
-CHANGE = Measure("change in AUC", lambda panel, loss, under: panel.change(loss, *under))
-SPREAD = Measure("spread over seeds", lambda *runs: np.abs(deviations(AUC.of(*runs))))
+CHANGE = Measure("change in AUC", lambda panel, loss, under: panel.change(loss, *under), in_auc=True)
+SPREAD = Measure("spread over seeds", lambda *runs: np.abs(deviations(AUC.of(*runs))), in_auc=True)
 AUC_LOST = Measure("AUC lost by choosing on the loss", _auc_lost)
 RELATIVE_COST = Measure("time a step, as a share of roll-aoc's", _relative_cost)

@@ -49,7 +49,7 @@ REAL_CLAIMS = [
 
 def real_verdicts(real: RealNoise) -> dict[str, dict[str, Verdict]]:
     """By kind of data, then by claim. Beside a reader's own learner there are none, as elsewhere."""
-    if len(set(real.results.column("published"))) > 1:
+    if real.results.is_beside_published:
         return {}
     found = {
         group.kind: {claim.key: weigh(claim, [group.panel]) for claim in REAL_CLAIMS} for group in real.groups

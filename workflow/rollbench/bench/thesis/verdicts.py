@@ -1,19 +1,31 @@
-"""The one rule behind every verdict.
+"""The one rule behind every verdict. docs/statistics.md gives the reasons.
 
-A claim lists contrasts, each of which it expects on one side of a threshold. It is supported if all are
-shown to lie there, contradicted if any is shown to lie on the other side, and otherwise inconclusive.
+A claim lists contrasts, each of which it expects on one side of a threshold. What needs every contrast is
+tested on each alone. What any one contrast can show is corrected for their number.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from rollbench.bench.analysis.results import Panel
 from rollbench.stats.paired import Finding, Sample, binomial_bounds, judge_family
 
-SUPPORTED, CONTRADICTED, INCONCLUSIVE, NOT_RUN = "supported", "contradicted", "inconclusive", "not run"
+SUPPORTED, CONTRADICTED = "supported", "contradicted"
+SMALLER, NEGLIGIBLE = "smaller than claimed", "no difference that matters"
+INCONCLUSIVE, UNJUDGED, NOT_RUN = "inconclusive", "cannot be judged", "not run"
+#: Each verdict on a claim that was run, and what it means.
+MEANINGS = {
+    SUPPORTED: "every comparison is as claimed, by more than chance explains",
+    CONTRADICTED: "a comparison is the other way round, by more than chance explains",
+    SMALLER: "a difference is shown to be smaller than the thesis's figure for it",
+    NEGLIGIBLE: "the lead over the closest rival is shown to be within a margin that is too small to matter",
+    INCONCLUSIVE: "these runs show neither the claim nor any of the above",
+    UNJUDGED: "the data is a sample that is not random",
+}
 #: The thesis's three benchmarks. What it says of its tables is tested on any pooled tables.
 TABLES, IMAGES, RADIOGRAPHS = "keel", "cifar10n", "chestxray14"
 
@@ -39,6 +51,10 @@ class Contrast:
     direction: int
     threshold: float
     counts_events: bool = False
+    #: A difference that is too small to matter. None where the claim is not about the sign of one in AUC.
+    margin: float | None = None
+    #: The size that the thesis gives it, if it does.
+    claimed: float | None = None
 
     def sample(self, panel: Panel) -> Sample:
         sample = panel.sample(self.sides[0].values - (self.sides[1].values if len(self.sides) > 1 else 0))
@@ -62,34 +78,67 @@ class Claim:
 class Evidence:
     panel: Panel
     contrast: Contrast
+    #: Against the threshold, corrected for the number of the claim's contrasts.
     finding: Finding
+    #: Whether, corrected likewise, it is shown to fall short of the claimed size, and of the margin.
+    is_smaller: bool
+    is_under_margin: bool
+
+    def is_beyond(self, value: float) -> bool:
+        """Whether it is shown to lie on the claimed side of that value, when tested alone."""
+        sample = self.finding.sample
+        return Finding(sample, value, sample.p_value(value)).side == self.contrast.direction
 
     @property
-    def agreement(self) -> int:
-        """+1 where it is shown to be as claimed, -1 where it is shown not to be, or else 0."""
-        return self.finding.side * self.contrast.direction
+    def holds(self) -> bool:
+        return self.is_beyond(self.contrast.threshold)
+
+    @property
+    def is_opposite(self) -> bool:
+        return self.finding.side == -self.contrast.direction
+
+    @property
+    def trails_by_under_margin(self) -> bool:
+        margin = self.contrast.margin
+        return margin is not None and self.is_beyond(-margin * self.contrast.direction)
+
+    @property
+    def excess(self) -> float:
+        """How far its mean lies on the claimed side."""
+        excess = (self.finding.sample.estimate.mean - self.finding.null) * self.contrast.direction
+        return math.inf if math.isnan(excess) else excess
 
 
 @dataclass(frozen=True)
 class Verdict:
     evidence: list[Evidence]
 
+    @cached_property
+    def _decision(self) -> tuple[str, list[Evidence]]:
+        """The word, and the contrasts that it rests on."""
+        evidence = self.evidence
+        if not evidence:
+            return NOT_RUN, []
+        if all(about.sample for item in evidence for about in item.panel.abouts):
+            return UNJUDGED, evidence
+        if opposite := [item for item in evidence if item.is_opposite]:
+            return CONTRADICTED, opposite
+        if smaller := [item for item in evidence if item.is_smaller]:
+            return SMALLER, smaller
+        slight = [item for item in evidence if item.is_under_margin]
+        if slight and all(item.trails_by_under_margin for item in evidence):
+            return NEGLIGIBLE, slight
+        unshown = [item for item in evidence if not item.holds]
+        return (INCONCLUSIVE, unshown) if unshown else (SUPPORTED, evidence)
+
     @property
     def word(self) -> str:
-        sides = [item.agreement for item in self.evidence]
-        if not sides:
-            return NOT_RUN
-        return CONTRADICTED if min(sides) < 0 else SUPPORTED if min(sides) > 0 else INCONCLUSIVE
+        return self._decision[0]
 
     @property
     def weakest(self) -> Evidence:
-        """The contrast that is least kind to the claim, and so decides it."""
-
-        def kindness(item: Evidence) -> tuple[int, float]:
-            excess = (item.finding.sample.estimate.mean - item.finding.null) * item.contrast.direction
-            return item.agreement, math.inf if math.isnan(excess) else excess
-
-        return min(self.evidence, key=kindness)
+        """Of the contrasts that decide it, the one that is least kind to the claim."""
+        return min(self._decision[1], key=lambda item: item.excess)
 
 
 def _tests(panel: Panel, claim: Claim) -> bool:
@@ -102,7 +151,22 @@ def judge(claim: Claim, panels: Iterable[Panel]) -> Verdict:
     return weigh(claim, [panel for panel in panels if _tests(panel, claim)])
 
 
+def _fall_short(
+    samples: Sequence[Sample], contrasts: Sequence[Contrast], sizes: Sequence[float | None]
+) -> list[bool]:
+    """Of these sizes, on the claimed side. Those that have one are one family of tests."""
+    sized = {place: size * contrasts[place].direction for place, size in enumerate(sizes) if size is not None}
+    findings = dict(zip(sized, judge_family([samples[n] for n in sized], [*sized.values()]), strict=True))
+    return [n in findings and findings[n].side == -one.direction for n, one in enumerate(contrasts)]
+
+
 def weigh(claim: Claim, panels: Iterable[Panel]) -> Verdict:
     found = [(panel, contrast) for panel in panels for contrast in claim.contrasts(panel) if contrast]
-    findings = judge_family([c.sample(panel) for panel, c in found], [c.threshold for _, c in found])
-    return Verdict([Evidence(*pair, finding) for pair, finding in zip(found, findings, strict=True)])
+    samples, contrasts = [one.sample(panel) for panel, one in found], [one for _, one in found]
+    tests = zip(
+        judge_family(samples, [one.threshold for one in contrasts]),
+        _fall_short(samples, contrasts, [one.claimed for one in contrasts]),
+        _fall_short(samples, contrasts, [one.margin for one in contrasts]),
+        strict=True,
+    )
+    return Verdict([Evidence(panel, one, *own) for (panel, one), own in zip(found, tests, strict=True)])

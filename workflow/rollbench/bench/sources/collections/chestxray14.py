@@ -221,6 +221,7 @@ def _about_images(about: About, labelled: int, found: int) -> About:
         sample=labelled < _ALL_IMAGES,
         notes=notes,
         labelled_by="a program that read the reports",
+        labeller="keywords",
         reference="three radiologists",
     )
 

@@ -114,6 +114,7 @@ class Cifar10N(TaskCollection):
             credit=CREDIT,
             sample=len(features) < _ALL_IMAGES,
             labelled_by="crowd workers",
+            labeller="raters",
             reference="CIFAR-10's own classes",
         )
         return {name: _one_against_the_rest(name, cifar, given, features, about) for name in CLASSES}

@@ -66,6 +66,7 @@ class Jira(Collection):
             notes=[_NOTE],
             flip_rates=rates,
             labelled_by="keywords in commit messages",
+            labeller="keywords",
             reference="the project's own records",
         )
         return Prepared(features, labels, {"heuristic": heuristic}, about=about)

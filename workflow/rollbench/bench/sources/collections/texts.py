@@ -74,6 +74,7 @@ class Texts(TaskCollection):
             source=own.title,
             credit=own.credit,
             labelled_by=own.labelled_by,
+            labeller=own.labeller,
             reference=own.reference,
             blocks=[(start, stop) for start, stop in ((0, width), (width, total)) if start < stop],
         )

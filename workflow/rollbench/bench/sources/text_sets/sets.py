@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from rollbench.bench.about import Labeller
 from rollbench.bench.sources.text_sets import readers
 from rollbench.bench.sources.text_sets.files import DOWNLOADS
 from rollbench.bench.sources.text_sets.labelled import Labelled
@@ -19,6 +20,7 @@ class TextSet(NamedTuple):
     reference: str
     credit: str
     english: bool = True
+    labeller: Labeller = "raters"
 
     @property
     def downloads(self) -> list[str]:
@@ -39,6 +41,7 @@ def _headlines(language: str, tasks: Sequence[str], publisher: str) -> TextSet:
         "native speakers",
         f"Headlines of {publisher}, labelled for Hedderich et al. 2020 (no licence is stated).",
         english=False,
+        labeller="rules",
     )
 
 
@@ -63,6 +66,7 @@ SETS = {
         "regular expressions",
         "the authors' own classes",
         f"Questions and classes by Li and Roth 2002. {_RULES}",
+        labeller="rules",
     ),
     "sms": TextSet(
         "SMS spam",
@@ -72,6 +76,7 @@ SETS = {
         "regular expressions",
         "the authors' own classes",
         f"The SMS Spam Collection of Almeida, Gomez Hidalgo and Yamakami 2011. {_RULES}",
+        labeller="rules",
     ),
     "hausa": _headlines("Hausa", ("africa", "health", "nigeria", "politics", "world"), "VOA Hausa"),
     "yoruba": _headlines(
