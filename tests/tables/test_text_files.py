@@ -81,6 +81,13 @@ def test_what_a_csv_writer_wrote_comes_back(cells, seed):
     assert cells(out.getvalue()) == rows
 
 
+def test_lines_within_cells_are_no_rows_to_the_limit(cells, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 20)
+    rows = [["label", "text"], *[["fine", "Dear Sir,\nit came late, and cold.\nYours, Ann"]] * 20]
+    csv.writer(out := io.StringIO(), lineterminator="\n").writerows(rows)
+    assert cells(out.getvalue()) == rows
+
+
 def json_lines(records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

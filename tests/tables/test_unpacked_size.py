@@ -66,6 +66,12 @@ def test_the_real_limits_hold_in_little_memory(tmp_path):
     (tmp_path / "sheet").write_bytes(workbook(b"<row><c><v>1</v></c></row>" * 1_040_000))
     (tmp_path / "stray").write_bytes(workbook(b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'))
     (tmp_path / "shared").write_bytes(workbook(b'<row><c t="s"><v>0</v></c></row>' * 40_000, b"a" * 30_000))
+    (tmp_path / "inline").write_bytes(
+        workbook(b'<row><c t="inlineStr"><is><t>%s</t></is></c></row>' % (b"a" * 2**27))
+    )
+    (tmp_path / "keys").write_text("".join(f'{{"k{row}": 1, "y": 0}}\n' for row in range(20_000)))
+    (tmp_path / "attributes").write_text("".join(f"@attribute a{number} real\n" for number in range(100_000)))
+    pq.write_table(pa.table({"x": ["a", "b" * 10**7], "y": [0, 1]}), tmp_path / "cell")
     paths = sorted(tmp_path.iterdir())
 
     done = subprocess.run(
@@ -76,6 +82,13 @@ def test_the_real_limits_hold_in_little_memory(tmp_path):
         assert message.startswith(path.name)
         assert "the limit" in message
     assert int(peak_kib) < 600 * 1024
+
+
+def test_one_long_list_among_many_empty_ones_is_refused(fit):
+    lists = pa.ListArray.from_arrays([0] * 100_000 + [10**7], np.zeros(10**7, np.int8))
+    pq.write_table(pa.table({"x": lists, "y": np.arange(100_000) % 3 == 0}), out := io.BytesIO())
+    with pytest.raises(UserError, match="limit"):
+        fit(out.getvalue())
 
 
 def test_archives_count_as_what_they_unpack_to(fit, transform, monkeypatch):

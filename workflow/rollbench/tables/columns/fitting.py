@@ -147,6 +147,7 @@ def _fit_vector(column: Column) -> Fitted | str:
     if len(sizes) != 1:
         return "as lists of different lengths" if sizes else "as empty"
     vector = Vector(name=column.name, size=int(sizes.pop()))
+    limits.check_size(f"The column {column.name!r}", len(column.cells), vector.size)
     block = vector.encode(column)
     return "as the same in every row" if (block == block[0]).all() else (vector, block)
 

@@ -1,5 +1,6 @@
 """A column of paths to images, which a frozen network turns into features."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -19,6 +20,8 @@ from rollbench.tables.reading.cells import Column
 from rollbench.tables.reading.image_folder import is_image_name
 
 if TYPE_CHECKING:  # Tables without images need neither torch nor Pillow.
+    from PIL.Image import Image
+
     from rollbench.embedding.embedder import Embedder
 
 #: benchmarks/image_embedders.py is the reason for this model and its size.
@@ -105,18 +108,34 @@ def _read_each(column: Column, folder: Path, read: Callable[[Path], Read]) -> It
         raise UserError("\n".join([f"{count} of {column.name!r} cannot be used. Mend or leave out:", *lines]))
 
 
-def _shared_levels(column: Column, folder: Path) -> tuple[float, float] | None:
-    """Sensors seldom fill their 16 bits. One range for all images keeps their contrast and their level."""
-    from rollbench.embedding import pictures
+def _check_all(column: Column, folder: Path) -> None:
+    from rollbench.embedding.pictures import read_frames
 
-    def levels_of_frames(path: Path) -> list[pictures.Levels]:
-        with pictures.opened(path) as image:
-            return [*map(pictures.levels_of, pictures.frames_of(image))] if pictures.is_deep(image) else []
+    deque(_read_each(column, folder, lambda path: read_frames(path, (8, 8), None)), maxlen=0)
+
+
+def _by_headers(column: Column, folder: Path, read: Callable[["Image"], Read]) -> list[Read]:
+    """This finds most bad files at once, and before any network is loaded."""
+    from rollbench.embedding.pictures import opened
+
+    def of_file(path: Path) -> Read:
+        with opened(path) as image:
+            return read(image)
 
     try:
-        found = list(_read_each(column, folder, levels_of_frames))
-    except UserError:  # Encoding decodes every image, and so names more of them.
-        return None
+        return list(_read_each(column, folder, of_file))
+    except UserError:
+        _check_all(column, folder)  # Only decoding shows the others.
+        raise
+
+
+def shared_levels(column: Column, folder: Path) -> tuple[float, float] | None:
+    """Sensors seldom fill their 16 bits. One range for all images keeps their contrast and their level."""
+    from rollbench.embedding.pictures import frames_of, is_deep, levels_of
+
+    found = _by_headers(
+        column, folder, lambda image: [*map(levels_of, frames_of(image))] if is_deep(image) else []
+    )
     if sum(not levels for levels in found) > _STRAY_SHARE * len(found):
         return None
     values = [value for levels in found for pair in levels for value in pair]
@@ -149,12 +168,12 @@ class Images(Feature):
     view: View | None = None
 
     @classmethod
-    def fit(cls, column: Column, folder: Path, embedder: ModelFiles) -> "Images":
+    def fit(cls, column: Column, embedder: ModelFiles, levels: tuple[float, float] | None) -> "Images":
         from rollbench.embedding.image_models import input_size, trial_features
 
         side = _SIDES.get(embedder.name)
         backbone = _backbone(embedder, side)
-        view = View(side=side, size=input_size(backbone), levels=_shared_levels(column, folder))
+        view = View(side=side, size=input_size(backbone), levels=levels)
         return cls(name=column.name, embedder=embedder, size=len(trial_features(backbone)), view=view)
 
     @property
@@ -172,6 +191,10 @@ class Images(Feature):
 
     def encode(self, column: Column, folder: Path, trial: bool = False) -> np.ndarray:
         """Relative paths start from `folder`. A trial opens every image, and leaves the features empty."""
+        if trial:
+            _check_all(column, folder)
+            return np.full((len(column.cells), self.size), np.nan, dtype=np.float32)
+        _by_headers(column, folder, lambda _: None)
         from rollbench.embedding.image_models import embed
 
         places, cells = _cells(column)
@@ -179,10 +202,6 @@ class Images(Feature):
         images = _read_each(column, folder, self._reader(backbone))
         frames = ((place, frame) for place, image in enumerate(images) for frame in image)
         sums, counts = np.zeros((len(cells) + 1, self.size), np.float32), np.zeros(len(cells) + 1, np.float32)
-        if trial:
-            for _ in frames:
-                pass
-            return np.full((len(places), self.size), np.nan, dtype=np.float32)
         bar = progress_bar(desc="Embedding", total=len(cells), unit="image", delay=2)
         with claim_embedding_device() as device, bar:
             backbone.to(device)

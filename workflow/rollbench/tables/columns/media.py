@@ -6,7 +6,13 @@ from rollbench.base.errors import UserError
 from rollbench.base.mixed import Inputs
 from rollbench.embedding.model_files import ModelFiles
 from rollbench.tables.columns.identifiers import is_named_id
-from rollbench.tables.columns.image_column import DEFAULT_BACKBONE, Images, finds_images, names_images
+from rollbench.tables.columns.image_column import (
+    DEFAULT_BACKBONE,
+    Images,
+    finds_images,
+    names_images,
+    shared_levels,
+)
 from rollbench.tables.columns.text_column import Text, holds_text
 from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import Column
@@ -35,6 +41,9 @@ def fit_media(
             f"--embed {embed} has nothing to embed in {sheet.origin}. If a column holds text or paths of "
             "images, say so with --kind COLUMN=text or --kind COLUMN=image."
         )
+    levels = {
+        at: shared_levels(column, sheet.folder) for at, (column, kind) in media.items() if kind == "image"
+    }
     names = {"image": DEFAULT_BACKBONE} | ({embedded: embed} if embed else {})
     files = {kind: ModelFiles.named(name) for kind, name in names.items() if kind in kinds}
 
@@ -42,7 +51,7 @@ def fit_media(
     chosen: dict[int, Text | Images] = {}
     for index, (column, kind) in media.items():
         if kind == "image":
-            chosen[index] = Images.fit(column, sheet.folder, files["image"])
+            chosen[index] = Images.fit(column, files["image"], levels[index])
         else:
             chosen[index] = Text.fit(column, rows * kinds.count("text"), files.get("text"))
     limits.check_size(f"{sheet.origin}, once embedded,", rows, sum(each.size for each in chosen.values()))

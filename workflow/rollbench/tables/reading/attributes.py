@@ -44,7 +44,7 @@ def _check_size(lines: Iterator[str], request: Request) -> None:
         width += start == "@attribute"
         limits.check_size(request.origin, 0, width)
     if request.whole:
-        limits.check_lines(request.origin, filled, width)
+        limits.check_count(request.origin, filled, width)
 
 
 def _read_keel(lines: Iterable[str], request: Request) -> tuple[list[str], list[str], Iterator[Record]]:

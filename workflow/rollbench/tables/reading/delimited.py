@@ -72,14 +72,19 @@ def read_delimited(text: TextIO, request: Request) -> Iterator[Sheet]:
     def body() -> Iterator[str]:
         return islice(lines_of(text, origin), first - 1, None)
 
-    if request.whole:
-        full = (line for line in body() if line.count(separator) >= len(names) - 1)
-        limits.check_lines(origin, (line for line in full if line.strip(f"{separator}\n")), len(names))
-    if separator in _NOT_IN_PROSE and _is_a_row_a_line(body(), separator, {len(names), _usual_width(below)}):
-        records = _unquoted_records(body(), separator, first)
-    else:
-        records = _records(body(), separator, origin, first, like=below)
-    for sheet in gather(request, names, _evened(records if below else [], names, below, origin)):
+    judged = islice(body(), 2 * limits.MAX_ROWS if request.whole else None)
+    widths = {len(names), _usual_width(below)}
+    is_unquoted = separator in _NOT_IN_PROSE and _is_a_row_a_line(judged, separator, widths)
+
+    def records() -> Iterator[Record]:
+        if is_unquoted:
+            return _unquoted_records(body(), separator, first)
+        return _records(body(), separator, origin, first, like=below)
+
+    # Only a file with too many lines can have too many rows.
+    if request.whole and any(islice(body(), limits.most_rows(len(names)), None)):
+        limits.check_count(origin, (cells for _, cells in records() if not is_blank(cells)), len(names))
+    for sheet in gather(request, names, _evened(records() if below else [], names, below, origin)):
         yield replace(sheet, separator=separator)
 
 

@@ -45,7 +45,7 @@ def _survey(text: TextIO, request: Request) -> tuple[list[str], set[str]]:
     if request.whole:
         _, first = next(_records(text, origin))
         width = sum(len(value) if _is_vector(value) else 1 for value in first.values())
-        limits.check_lines(origin, (line for line in lines_of(text, origin) if line.strip()), width)
+        limits.check_count(origin, (line for line in lines_of(text, origin) if line.strip()), width)
     # Each number of a vector counts as a column.
     widths: dict[str, int] = {}
     vectors, others, unusable = set[str](), set[str](), set[str]()

@@ -43,7 +43,10 @@ def too_long(where: str) -> UserError:
     )
 
 
-def check_lines(origin: str, lines: Iterable[object], columns: int) -> None:
-    """Counting the lines that are rows refuses a long file far sooner than reading it would."""
-    most = min(MAX_ROWS, MAX_CELLS // max(columns, 1))
-    check_size(origin, sum(1 for _ in islice(lines, most + 1)), columns)
+def most_rows(columns: int) -> int:
+    return min(MAX_ROWS, MAX_CELLS // max(columns, 1))
+
+
+def check_count(origin: str, rows: Iterable[object], columns: int) -> None:
+    """Counting the rows refuses a long file far sooner than storing them would."""
+    check_size(origin, sum(1 for _ in islice(rows, most_rows(columns) + 1)), columns)

@@ -32,7 +32,7 @@ def elements(xml: IO[bytes], origin: str, *tags: str) -> Iterator[tuple[str, Ele
 
 def check_row_bytes(origin: str, size: int) -> None:
     if size > _BYTES_A_CHARACTER * limits.LONGEST_ROW:
-        raise limits.too_long(f"A row of {origin}")
+        raise limits.too_long(f"{origin}, in one of its rows,")
 
 
 def check_extent(origin: str, last_row: int, last_column: int) -> None:
