@@ -15,7 +15,7 @@ from rollbench.bench.experiment.preparations import preparation
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collections import keel
 from rollbench.bench.sources.prepare import prepare
-from rollbench.bench.sources.text_columns import keel_table
+from rollbench.bench.sources.readers.text_columns import keel_table
 from rollbench.learners.data import TEST, TRAIN
 
 MOST_ROWS, MOST_TEXTS, SWAPPED = 4000, 2500, 0.3
@@ -88,7 +88,7 @@ def tables(count: int, jira: Path, seed: int) -> Iterator[Case]:
 
 def texts(folder: Path, seed: int) -> Iterator[Case]:
     """Of each set, the task whose positives are nearest to a tenth, with its real wrong labels."""
-    from rollbench.bench.sources.text_sets.sets import SETS
+    from rollbench.bench.sources.readers.text_sets.sets import SETS
 
     for name, own in SETS.items():
         labelled = own.read({Path(file).name: folder / file.removeprefix("texts/") for file in own.downloads})

@@ -21,8 +21,8 @@ import torch
 from rollbench.bench.sources.collection import Collection, Places
 from rollbench.bench.sources.collections.chestxray14 import ChestXray14
 from rollbench.bench.sources.collections.cifar10n import Cifar10N, read_cifar
-from rollbench.bench.sources.embed import batch_size, embed_part
-from rollbench.bench.sources.inputs import Input, local
+from rollbench.bench.sources.embedding.images import batch_size, embed_part
+from rollbench.bench.sources.fetching.inputs import Input, local
 from rollbench.embedding.embedder import WholeImages, build_network
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from rollbench.bench.about import About
-from rollbench.bench.conditions.choice import runs_if_chosen
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.drawing import SplitJob
+from rollbench.bench.conditions.split_job import runs_if_chosen
 from rollbench.bench.conditions.splits import TooFewError
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.preparations import form_of

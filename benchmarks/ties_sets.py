@@ -11,7 +11,7 @@ from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import load_config
 from rollbench.bench.experiment.preparations import preparation
 from rollbench.bench.sources.prepare import prepare
-from rollbench.bench.sources.text_sets.sets import SETS
+from rollbench.bench.sources.readers.text_sets.sets import SETS
 
 
 class Case(NamedTuple):

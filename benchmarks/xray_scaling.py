@@ -21,7 +21,7 @@ import numpy as np
 from PIL import Image
 
 from rollbench.base.locations import ROOT
-from rollbench.bench.sources.xray_labels import FINDINGS
+from rollbench.bench.sources.readers.xray_labels import FINDINGS
 
 _ARCHIVES, _PIXELS = 2, 128
 

@@ -15,7 +15,8 @@ from PIL import Image
 
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources import download, prepare
+from rollbench.bench.sources import prepare
+from rollbench.bench.sources.fetching import download
 from rollbench.bench.sources.jobs import plan_download, plan_embedding, plan_preparation, plan_text_embedding
 
 BATCHES = [*(f"data_batch_{number}" for number in range(1, 6)), "test_batch"]
@@ -124,12 +125,12 @@ def write_archive(path, contents):
 def embed_parts(plan, places, threads=1):
     for part, output in enumerate(map(Path, plan.embeddings), 1):
         if not output.exists() and not plan.parts:
-            from rollbench.bench.sources import embed_texts
+            from rollbench.bench.sources.embedding import texts as embed_texts
 
             texts = plan_text_embedding(plan.data.collection, plan.data.name, plan.data.backbone, places)
             embed_texts.run(as_sent(texts), Job(output))
         elif not output.exists():
-            from rollbench.bench.sources import embed
+            from rollbench.bench.sources.embedding import images as embed
 
             embedding = plan_embedding(
                 plan.data.collection, plan.data.backbone, plan.data.image_size, part, places

@@ -7,19 +7,20 @@ import pandas as pd
 from image_fixtures import embed_parts
 
 from rollbench.base.files import write_text
-from rollbench.bench.analysis import aggregate, trainer_check
 from rollbench.bench.conditions import split_job
-from rollbench.bench.experiment import published
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import load_config
-from rollbench.bench.experiment.grid import Grid
 from rollbench.bench.experiment.preparations import preparation_of
-from rollbench.bench.experiment.reports import Reports
-from rollbench.bench.experiment.reproduction import reproduction
 from rollbench.bench.jobs import digest
 from rollbench.bench.jobs.job import Job
+from rollbench.bench.launch.reports import Reports
+from rollbench.bench.metrics import aggregate, trainer_check
+from rollbench.bench.planning import published
+from rollbench.bench.planning.grid import Grid
+from rollbench.bench.planning.reproduction import reproduction
 from rollbench.bench.runs import train
-from rollbench.bench.sources import inputs, jobs, prepare
+from rollbench.bench.sources import jobs, prepare
+from rollbench.bench.sources.fetching import inputs
 
 
 def new_grid(*layers, **config):

@@ -9,17 +9,17 @@ import pandas as pd
 import pyarrow as pa
 
 from rollbench.base.stamped import write_table
-from rollbench.bench.analysis.curves import CurveCollector
 from rollbench.bench.analysis.results import Results
-from rollbench.bench.experiment.plan import Plan, ReportJob
 from rollbench.bench.jobs.job import Job
+from rollbench.bench.metrics.curves import CurveCollector
+from rollbench.bench.planning.plan import Plan, ReportJob
 from rollbench.bench.runs.keys import KEYS
 from rollbench.stats.roc import RocCurves
 
 CLEAN, NOISY = ("clean", 0.0), ("symmetric", 0.2)
 LOSSES = ("roll-aoc", "roll-tpr", "bce", "focal", "asl", "gce", "mae", "libauc", "pairwise-sigmoid")
 TREES = ("logistic", "forest", "boosting")
-OUTPUTS = {"table_files": "tables/degradation.parquet", "figures": "figures", "page": "report.html"}
+OUTPUTS = {"table_files": "tables/degradation.parquet", "figure_files": "figures", "page": "report.html"}
 _COLLECTIONS = {
     "keel": {"title": "KEEL", "pooled": True, "thesis_benchmark": "keel"},
     "packaged": {"title": "Packaged tables", "pooled": True},

@@ -33,8 +33,9 @@ from rollbench.base.locations import ROOT
 from rollbench.base.release import VERSION
 from rollbench.bench.about import About
 from rollbench.bench.analysis.model_card import ModelCard
-from rollbench.bench.experiment import packaged, progress
-from rollbench.bench.experiment.budgets import check_equal_budgets
+from rollbench.bench.experiment.catalogue import check_equal_budgets
+from rollbench.bench.launch import command as packaged
+from rollbench.bench.launch import progress
 from rollbench.bench.prepared import Prepared
 from rollbench.learners.loading import build_learner
 from rollbench.learners.switches import Resources
@@ -392,7 +393,7 @@ def test_every_option_of_a_table_has_a_flag(call, capsys):
 
 def test_version_report_and_progress(call, capsys, monkeypatch):
     monkeypatch.setattr("rollbench.bench.report.from_folder.rebuild", lambda folder, out: out / folder)
-    monkeypatch.setattr("rollbench.bench.experiment.progress.run_and_show", print)
+    monkeypatch.setattr("rollbench.bench.launch.progress.run_and_show", print)
     for arguments in ("--version", "report a --out b", "run --progress quick -c2 -- -h"):
         assert call(*arguments.split()) == 0
     assert capsys.readouterr().out == f"roll-bench {VERSION}\nb/a\n['quick', '-c2', '--', '-h']\n"

@@ -12,8 +12,8 @@ from small_runs import problem, runs_of, trained, training_of
 
 from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.experiment.config import load_config
-from rollbench.bench.experiment.published import parts
-from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.launch.reports import Reports
+from rollbench.bench.planning.published import parts
 from rollbench.bench.runs.keys import KEYS
 from rollbench.learners.data import TEST, TRAIN
 

@@ -10,7 +10,10 @@ PACKAGE = ROOT / "workflow/rollbench"
 #: The shared floor, from the bottom up.
 FLOOR = ["base", "stats", "pages", "embedding", "learners", "tables"]
 WINGS = ["model", "bench"]
-BENCH = ["jobs", "sources", "conditions", "runs", "experiment", "analysis", "thesis", "report"]
+BENCH = [
+    *("jobs", "sources", "conditions", "runs", "experiment", "planning", "launch"),
+    *("metrics", "analysis", "thesis", "report"),
+]
 
 
 def imports():

@@ -6,7 +6,7 @@ import hashlib
 import numpy as np
 
 from rollbench.bench.sources.collections.texts import Texts
-from rollbench.bench.sources.text_sets.readers import CONVABUSE_COLUMNS
+from rollbench.bench.sources.readers.text_sets.readers import CONVABUSE_COLUMNS
 
 WORDS = ["red", "green", "blue", "cat", "dog", "bird", "runs", "sleeps", "sings", "today", "never", "prize"]
 

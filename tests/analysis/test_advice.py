@@ -4,10 +4,10 @@ import pytest
 from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory, tables
 
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.report.advice_words import recommendation, statements
-from rollbench.bench.report.cautions import cautions
-from rollbench.bench.report.ranking_tables import causes_table
 from rollbench.bench.report.summary import plain_summary
+from rollbench.bench.report.tables.ranking_tables import causes_table
+from rollbench.bench.report.words.advice_words import recommendation, statements
+from rollbench.bench.report.words.cautions import cautions
 
 LEARNERS = ["bce", "roll-aoc", "gce", "forest", "boosting"]
 

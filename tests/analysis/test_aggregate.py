@@ -10,13 +10,13 @@ from in_process import run_target
 from projects import TINY
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from rollbench.base.errors import UserError
+from rollbench.base.errors import DamagedError
 from rollbench.base.stamped import FORMAT_VERSION, read_stamp, read_table, write_table
-from rollbench.bench.analysis import records
-from rollbench.bench.analysis.aggregate import folder_rows
-from rollbench.bench.analysis.curves import FPR_GRID, CurveCollector, read_curves
-from rollbench.bench.analysis.found_runs import aggregate_found
 from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.metrics import aggregate as aggregating
+from rollbench.bench.metrics.aggregate import folder_rows
+from rollbench.bench.metrics.curves import FPR_GRID, CurveCollector, read_curves
+from rollbench.bench.metrics.found_runs import aggregate_found
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.runs.keys import KEYS
 
@@ -62,7 +62,7 @@ def with_changed_scores(change):
 
 @pytest.mark.parametrize("cells", [1 << 20, 130])
 def test_stored_aucs_equal_scikit_learns_on_the_stored_scores(monkeypatch, cells):
-    monkeypatch.setattr(records, "_CELLS", cells)
+    monkeypatch.setattr(aggregating, "_CELLS", cells)
     metrics = aggregate().set_index(KEYS)
     assert len(metrics) == 18 and metrics.expert_auc.isna().all()
     for key, run in stored("scores").groupby(KEYS):
@@ -153,5 +153,5 @@ def test_a_run_whose_test_rows_cannot_be_scored_has_failed(column, value, status
 
 def test_a_damaged_result_is_named():
     (BCE / "history.parquet").write_text("cut short")
-    with pytest.raises(UserError, match=r"block-0/history.parquet is damaged"):
+    with pytest.raises(DamagedError, match=r"block-0/history.parquet"):
         aggregate_found(Path("results"), Path("again.parquet"))

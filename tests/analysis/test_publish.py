@@ -7,8 +7,8 @@ import pytest
 from made_up_results import CLEAN, grid, results_in_memory, tables, write_results
 
 from rollbench.base.errors import UserError
-from rollbench.bench.analysis.publish import publish
 from rollbench.bench.analysis.results import Results
+from rollbench.bench.metrics.publish import publish
 
 OUTPUT = Path("published/metrics.parquet")
 WIDE = grid(tables(3), protocols=["budgeted"])

@@ -11,9 +11,9 @@ from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import published_docs
-from rollbench.bench.report.findings import headline
 from rollbench.bench.report.page import fingerprint_of
-from rollbench.bench.report.study_tables import recipe_effect_table
+from rollbench.bench.report.tables.study_tables import recipe_effect_table
+from rollbench.bench.report.words.findings import headline
 from rollbench.bench.thesis.effect import effects
 
 

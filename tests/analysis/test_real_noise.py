@@ -9,9 +9,9 @@ import pytest
 from made_up_results import CLEAN, grid, results_in_memory, run_jobs, tables, write_results
 
 from rollbench.bench.analysis import real_noise
-from rollbench.bench.analysis.publish import publish
 from rollbench.bench.analysis.real_noise import MATCHED, RealNoise
 from rollbench.bench.analysis.results import Results
+from rollbench.bench.metrics.publish import publish
 from rollbench.bench.report import published_docs
 from rollbench.bench.report.page import render
 from rollbench.bench.thesis.real_claims import real_verdicts

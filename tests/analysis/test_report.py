@@ -30,13 +30,14 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
-from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.report import benchmark_figures
+from rollbench.bench.planning.plan import ReportJob
 from rollbench.bench.report.benchmarks import benchmarks_of
-from rollbench.bench.report.canvas import STYLE
-from rollbench.bench.report.study_tables import levers
+from rollbench.bench.report.figures import benchmark_figures
+from rollbench.bench.report.figures.canvas import STYLE
+from rollbench.bench.report.tables.study_tables import levers
 from rollbench.bench.thesis import gradients
+from rollbench.bench.thesis.claims import CLAIMS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -187,15 +188,22 @@ def test_the_page_says_what_the_tables_hold(full):
     )
     best = pooled.loc[pooled.auc.idxmax()]
     assert f"{best.loss} {best.auc:.3f}* [{best.auc_low:.3f}, {best.auc_high:.3f}]" in shown
-    assert "ROLL-AOC degrades least on tables inconclusive" in shown
-    assert "The bandwidth schedule is needed" not in shown
-    assert "chestxray14 (non-random sample) controlled libauc NLP labels diverged 1 of 3 1" in shown
-    assert "Worst labels 9% 41% n/a" in shown
-    assert "Clean AUC on haberman, ± SD libauc 0.616 ± 0.116 0." in shown
-    assert "roll-bench 9.9 on 2001-02-03" in shown
+    files = {name: content for name, content in downloads(full).items() if name.endswith(".csv")}
+
+    def rows(name):
+        return pd.read_csv(io.BytesIO(files[f"{name}.csv"]), index_col=0)
+
+    tested = benchmarks_of(Results.parts(full))[0].claims
+    assert list(rows("claims--controlled--(pooled)").index) == [claim.text for claim in tested]
+    assert {"degrades-keel", "coarser"} <= {claim.key for claim in tested} and len(tested) < len(CLAIMS)
+    (failed,) = rows("failed-runs").itertuples(index=False)
+    assert tuple(failed) == ("controlled", "libauc", "NLP labels", "diverged", 1, 3, 1)
+    assert rows("wrong-labels--controlled--cifar10n").loc["Worst labels"].dropna().tolist() == [0.09, 0.41]
+    theirs = rows("published-figures--controlled--(pooled)")
+    assert theirs[["Theirs", "Theirs (SD)"]].to_numpy().tolist() == [[0.616, 0.116]]
     for expected in (
         *("The backbone saw these labels.", "against the experts' labels", '"truck" & <car>'),
-        *("c0de", "Made-up 9000", "hidden layers of 32 and 32", "300 epochs"),
+        *("9.9", "2001-02-03", "c0de", "Made-up 9000", "hidden layers of 32 and 32", "300 epochs"),
     ):
         assert expected in shown
 

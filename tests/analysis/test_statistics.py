@@ -4,10 +4,9 @@ from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory, table
 from scipy import stats
 
 from rollbench.bench.analysis.degradation import degradation_rows
-from rollbench.bench.analysis.ingredients import ingredients
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.situations import rarity_sweep, situations
-from rollbench.bench.analysis.variants import variant_studies
+from rollbench.bench.analysis.studies import ingredients, variant_studies
 from rollbench.bench.thesis.ladder import climb
 from rollbench.stats.paired import Sample, fewest_datasets, judge_family
 

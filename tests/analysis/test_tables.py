@@ -6,9 +6,9 @@ import pytest
 from made_up_results import grid, results_in_memory, run_jobs, tables, write_results
 
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.report.exports import as_csv, as_latex
-from rollbench.bench.report.ranking_tables import dataset_table, ranking_table
-from rollbench.bench.report.thesis_tables import literature_table
+from rollbench.bench.report.tables.exports import as_csv, as_latex
+from rollbench.bench.report.tables.ranking_tables import dataset_table, ranking_table
+from rollbench.bench.report.tables.thesis_tables import literature_table
 
 
 def test_the_thesis_s_changes_stand_beside_ours_only_on_its_twelve_sets():

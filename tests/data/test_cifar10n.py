@@ -13,8 +13,8 @@ from PIL import Image
 from rollbench.base.errors import UserError
 from rollbench.bench.sources.collection import DataSettings, Places
 from rollbench.bench.sources.collections.cifar10n import read_label_sets
-from rollbench.bench.sources.examples import flip_rates
 from rollbench.bench.sources.jobs import plan_embedding, plan_preparation
+from rollbench.bench.sources.readers.wrong_labels import flip_rates
 
 ENTRY = {"collection": "cifar10n", "backbone": None, "image_size": 32}
 IMAGES, CLASSES = cifar_arrays()

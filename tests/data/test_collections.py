@@ -11,7 +11,7 @@ from rollbench.bench.conditions.splits import split_rows
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import DataSettings, Files, Places
 from rollbench.bench.sources.collections.keel import packaged_folder
-from rollbench.bench.sources.inputs import local
+from rollbench.bench.sources.fetching.inputs import local
 from rollbench.bench.sources.jobs import plan_preparation
 from rollbench.bench.sources.prepare import prepare
 from rollbench.bench.sources.registry import check_places, collections, loaders
@@ -176,10 +176,10 @@ def test_each_name_has_one_loader():
 
 def test_a_copy_must_be_there_and_be_the_published_file(tmp_path):
     data, places = DataSettings(collection="adbench", name="wilt"), Places(sources={"adbench": str(tmp_path)})
-    with pytest.raises(UserError, match=r"holds no 44_Wilt\.npz"):
+    with pytest.raises(UserError, match=r"`sources.adbench`.*44_Wilt\.npz"):
         plan_preparation(data, places)
     (tmp_path / "44_Wilt.npz").write_text("<html>")
-    with pytest.raises(UserError, match=r"is not the published 44_Wilt\.npz"):
+    with pytest.raises(UserError, match=r"44_Wilt\.npz.*sha256"):
         plan_preparation(data, places)
 
 
@@ -193,9 +193,9 @@ def test_misspelt_places_are_refused():
     check_places(
         Places(sources={"jira": "a", "resnet18": "b", "keel": None}, mirrors={"keel/any.zip": ["c"]})
     )
-    with pytest.raises(UserError, match="nearest valid name is 'adbench'"):
+    with pytest.raises(UserError, match="'adbench'"):
         check_places(Places(sources={"adbenc": "a"}))
-    with pytest.raises(UserError, match=r"nearest valid name is 'jira/lucene-3\.1\.csv'"):
+    with pytest.raises(UserError, match=r"'jira/lucene-3\.1\.csv'"):
         check_places(Places(mirrors={"jira/lucene.csv": ["a"]}))
 
 

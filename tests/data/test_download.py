@@ -13,10 +13,10 @@ from text_fixtures import accept, make_sms
 
 from rollbench.base.errors import UserError
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.sources import download
 from rollbench.bench.sources.collection import DataSettings, Places
 from rollbench.bench.sources.collections.chestxray14 import ARCHIVES
-from rollbench.bench.sources.inputs import partial_of
+from rollbench.bench.sources.fetching import download
+from rollbench.bench.sources.fetching.inputs import partial_of
 from rollbench.bench.sources.jobs import plan_download
 from rollbench.bench.sources.registry import announce_downloads, collections
 

@@ -15,12 +15,13 @@ from rollbench.base.errors import UserError
 from rollbench.base.stamped import read_arrays, write_arrays
 from rollbench.bench.jobs.digest import modules_used
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.sources import download, embed
-from rollbench.bench.sources.backbones import BACKBONES
 from rollbench.bench.sources.collection import DataSettings, Places
 from rollbench.bench.sources.collections.chestxray14 import ChestXray14
-from rollbench.bench.sources.embed import load_embedder
-from rollbench.bench.sources.inputs import local
+from rollbench.bench.sources.embedding import images as embed
+from rollbench.bench.sources.embedding.backbones import BACKBONES
+from rollbench.bench.sources.embedding.images import load_embedder
+from rollbench.bench.sources.fetching import download
+from rollbench.bench.sources.fetching.inputs import local
 from rollbench.bench.sources.jobs import plan_download, plan_embedding, plan_preparation
 from rollbench.embedding.pixels import grey
 

@@ -19,8 +19,8 @@ from projects import METRICS, Project
 
 from rollbench.base.errors import UserError
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.sources import hub
 from rollbench.bench.sources.collection import DataSettings, Places
+from rollbench.bench.sources.fetching import hub
 from rollbench.bench.sources.jobs import Fetching
 
 FIRST = [Image.fromarray(image.transpose(1, 2, 0)) for image in cifar_arrays(10)[0][:3]]

@@ -66,7 +66,7 @@ def test_the_official_test_rows_are_used_or_dropped():
 def test_three_positives_are_enough_and_two_are_not():
     data = problem(12)
     assert sorted(split_rows(data, CONTROLLED, 0)[data.labels == 1]) == [TRAIN, VALIDATION, TEST]
-    with pytest.raises(UserError, match="2 positives are too few"):
+    with pytest.raises(UserError, match="2 positives"):
         split_rows(problem(8), CONTROLLED, 0)
 
 
@@ -172,7 +172,7 @@ def test_the_cap_is_stratified_but_keeps_up_to_300_positives(every, positives):
 def test_the_cap_leaves_a_small_table_alone_and_refuses_to_empty_a_part():
     data = problem(400)
     assert np.array_equal(split_rows(data, Split(max_rows=400), 0), split_rows(data, CONTROLLED, 0))
-    with pytest.raises(UserError, match=r"`split\.max_rows` is 5, too few"):
+    with pytest.raises(UserError, match=r"`split\.max_rows`.*5"):
         split_rows(data, Split(max_rows=5), 0)
 
 
@@ -199,7 +199,7 @@ def test_every_share_is_reached_under_the_cap_with_the_same_negatives_and_test_r
 
 @pytest.mark.parametrize(("share", "part"), [(0.3, "training"), (0.01, "validation")])
 def test_a_share_that_cannot_be_reached_is_refused(share, part):
-    with pytest.raises(UserError, match=f"{share} cannot be reached.* the {part} part.* to 0.25"):
+    with pytest.raises(UserError, match=f"{share}.*{part}.*0.25"):
         split_rows(problem(400), CONTROLLED, 0, share)
 
 

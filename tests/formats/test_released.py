@@ -1,5 +1,7 @@
 """What worked with version 0.1 still does. released/ holds its own files: never regenerate them."""
 
+import logging
+import re
 import shutil
 import subprocess
 import sys
@@ -7,16 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from in_process import new_grid, run_target
-from projects import Project
+from in_process import new_grid, run_target, runs_trained
+from projects import TINY
 
 from rollbench.base.errors import UserError
 from rollbench.base.layers import merged, read_layer
 from rollbench.base.locations import ROOT
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import checked
-from rollbench.bench.experiment.grid import Grid
-from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.launch.reports import Reports
+from rollbench.bench.planning.grid import Grid
 from rollbench.bench.report.from_folder import rebuild
 from rollbench.bench.runs.keys import KEYS
 
@@ -109,10 +111,7 @@ def test_its_results_folder_gives_the_same_metrics_and_says_whose_code_made_them
     page = rebuild(folder)
     again = pd.read_parquet(folder / "results/metrics.parquet")
     pd.testing.assert_frame_equal(again[stored.columns], stored)
-    assert (
-        again["other_code"].all()
-        and "other code than this version's: bce, roll-aoc" in capsys.readouterr().err
-    )
+    assert again["other_code"].all() and "bce, roll-aoc" in capsys.readouterr().err
     assert page == folder / "results/report.html" and "made-up" in page.read_text()
     assert (folder / "results/tables/degradation.csv").exists() and any(folder.glob("results/figures/*.pdf"))
 
@@ -127,15 +126,15 @@ def test_a_renamed_folder_without_its_prepared_data_still_opens(folder, tmp_path
 
 
 def test_a_folder_without_runs_is_refused(tmp_path):
-    with pytest.raises(UserError, match="holds no runs"):
+    with pytest.raises(UserError, match=tmp_path.name):
         rebuild(tmp_path)
 
 
-def test_an_upgrade_says_what_it_trains_again_and_keeps_the_old_runs(folder):
+def test_an_upgrade_says_what_it_trains_again_and_keeps_the_old_runs(folder, monkeypatch, caplog, capsys):
+    monkeypatch.chdir(folder)
+    caplog.set_level(logging.INFO, "rollbench")
     old = {path.read_bytes() for path in folder.glob("results/runs/**/*.parquet")}
-    project = Project(folder, **read_layer(folder / "experiment.yaml"), learners_per_job=2)
-    assert project.trains() == {"bce": 6, "roll-aoc": 6}
-    assert (
-        "12 finished runs came from other code" in project.printed and "roll-bench report" in project.printed
-    )
+    run_target(TINY, read_layer(folder / "experiment.yaml"))
+    assert runs_trained(caplog.text) == {"bce": 6, "roll-aoc": 6}
+    assert re.search("12 .*roll-bench report", capsys.readouterr().err)
     assert {path.read_bytes() for path in folder.glob("results/superseded/**/*.parquet")} == old

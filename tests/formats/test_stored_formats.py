@@ -9,8 +9,8 @@ import pytest
 
 from rollbench.base import stamped
 from rollbench.base.errors import DamagedError, UserError
-from rollbench.bench.analysis.found_runs import aggregate_found
 from rollbench.bench.conditions.runs import read_runs
+from rollbench.bench.metrics.found_runs import aggregate_found
 
 
 @pytest.mark.parametrize("version", range(1, stamped.FORMAT_VERSION + 1))
@@ -30,13 +30,13 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
         future.setattr(stamped, "FORMAT_VERSION", stamped.FORMAT_VERSION + 1)
         stamped.write_table(tmp_path / "new.parquet", pa.table({"a": [1]}), {})
-    with pytest.raises(UserError, match="Upgrade roll-bench"):
+    with pytest.raises(UserError, match=r"new\.parquet"):
         stamped.read_table(tmp_path / "new.parquet")
 
 
 def test_a_damaged_result_is_named(tmp_path):
     (tmp_path / "cut.parquet").write_bytes(b"PAR1")
-    with pytest.raises(UserError, match=r"cut\.parquet is damaged"):
+    with pytest.raises(DamagedError, match=r"cut\.parquet"):
         stamped.read_table(tmp_path / "cut.parquet")
 
 

@@ -15,8 +15,8 @@ from small_runs import catalogue, problem, runs_of, trained, training_of
 
 from rollbench.base.errors import UserError
 from rollbench.bench.analysis.results import Results
-from rollbench.bench.experiment.notices import check_changed_learners
-from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.launch.notices import check_changed_learners
+from rollbench.bench.launch.reports import Reports
 from rollbench.bench.report.summary import plain_summary
 from rollbench.learners.data import TEST, TRAIN, VALIDATION
 from rollbench.learners.loading import build_learner

@@ -16,13 +16,13 @@ from rollbench.base.stamped import read_arrays
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.drawing import Drawing
 from rollbench.bench.conditions.runs import draw_runs
-from rollbench.bench.sources import embed_texts
 from rollbench.bench.sources.collection import DataSettings, Files, Places
 from rollbench.bench.sources.collections.texts import Texts
+from rollbench.bench.sources.embedding import texts as embed_texts
 from rollbench.bench.sources.jobs import plan_text_embedding
-from rollbench.bench.sources.text_sets import cutting, readers
-from rollbench.bench.sources.text_sets.labelled import NONE, by_rater, draw_raters
-from rollbench.bench.sources.text_sets.sets import SETS
+from rollbench.bench.sources.readers.text_sets import cutting, readers
+from rollbench.bench.sources.readers.text_sets.labelled import NONE, by_rater, draw_raters
+from rollbench.bench.sources.readers.text_sets.sets import SETS
 from rollbench.embedding.sentences import BenchmarkModel
 from rollbench.embedding.tfidf import Tfidf
 from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION

@@ -20,7 +20,7 @@ from image_fixtures import make_sources
 from projects import Project
 
 from rollbench.base.locations import ROOT
-from rollbench.bench.experiment import interpreter
+from rollbench.bench.launch import interpreter
 
 QUICK = "results/quick/metrics.parquet"
 SLURM_CONF = Path("/etc/slurm/slurm.conf")  # the plugin hides $SLURM_CONF from Slurm's commands

@@ -111,7 +111,7 @@ def test_the_digest_is_the_same_on_every_python(tmp_path):
 def test_another_python_gives_our_code_the_same_digest(name):
     if not shutil.which(name) or subprocess.run([name, "-V"], capture_output=True, check=False).returncode:
         pytest.skip(f"needs {name}")
-    roots = ("rollbench.bench.runs.train", "rollbench.bench.sources.embed", "roll")
+    roots = ("rollbench.bench.runs.train", "rollbench.bench.sources.embedding.images", "roll")
     folders = [str(digest.find_module(package).parents[1]) for package in ("roll", "rollbench")]
     script = f"import sys; sys.path[:0] = {folders}; import rollbench.bench.jobs.digest as d"
     script += f"; print(d.code_digest(*{roots}))"

@@ -23,9 +23,9 @@ from rollbench import cli
 from rollbench.base.layers import read_layer
 from rollbench.base.locations import ROOT
 from rollbench.bench.experiment.config import load_config
-from rollbench.bench.experiment.packaged import find_config
-from rollbench.bench.experiment.reports import Reports
-from rollbench.bench.experiment.targets import RERUNS, folders
+from rollbench.bench.launch.command import find_config
+from rollbench.bench.launch.reports import Reports
+from rollbench.bench.planning.targets import RERUNS, folders
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 DOCS = "\n".join([README, *(page.read_text(encoding="utf-8") for page in sorted(ROOT.glob("docs/*.md")))])

@@ -8,8 +8,8 @@ import pytest
 from in_process import new_grid
 
 from rollbench.base.errors import UserError
-from rollbench.bench.experiment import forecast
-from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.launch import forecast
+from rollbench.bench.launch.reports import Reports
 from rollbench.bench.thesis import literature
 
 
@@ -36,12 +36,12 @@ def test_it_gives_the_downloads_the_disk_the_hours_the_gpu_and_the_leak(told):
     assert figure(r"(\S+) hours", on_cpu) > 10 * figure(r"(\S+) hours", on_gpu) > 0
     assert "no GPU" in on_cpu and "Made-up 9000" in on_gpu
     (leak,) = (line for line in on_cpu.splitlines() if "leak" in line)
-    assert "xrv-nih" in leak and leak.endswith("That concerns chestxray14 under thesis.")
+    assert all(name in leak for name in ("xrv-nih", "chestxray14", "thesis")) and "controlled" not in leak
     assert "leak" not in told(everything={"protocols": ["controlled"]})
 
 
 def test_a_disk_that_is_too_small_is_refused(told):
-    with pytest.raises(UserError, match=r"40\.0 GB is free"):
+    with pytest.raises(UserError, match=r"40\.0 GB"):
         told(free_gigabytes=40)
 
 

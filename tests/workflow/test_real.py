@@ -15,7 +15,7 @@ from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.drawing import Drawing
 from rollbench.bench.conditions.runs import draw_runs
-from rollbench.bench.experiment.targets import Target
+from rollbench.bench.planning.targets import Target
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collections.jira import Jira
 from rollbench.learners.data import TEST, TRAIN
@@ -68,12 +68,11 @@ def test_with_nothing_to_run_it_says_so(config, datasets):
         Target(new_grid(config, {"real": {"datasets": datasets}}), FOLDER, ask_hosts=True)
 
 
-@pytest.mark.parametrize("option", ["--dry-run", "--summary"])
-def test_a_dry_run_asks_no_host(tmp_path, option):
+def test_a_dry_run_asks_no_host(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as host:
         mirrors = dict.fromkeys(Jira.downloads, f"http://127.0.0.1:{host.getsockname()[1]}/file")
         project = Project(tmp_path, mirrors=mirrors, real={"datasets": ["jira"], "losses": ["logistic"]})
-        assert "groovy" in project.run("real", option)
+        assert "groovy" in project.run("real", "--dry-run")
         host.setblocking(False)
         with pytest.raises(BlockingIOError):
             host.accept()

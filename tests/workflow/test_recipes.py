@@ -10,12 +10,12 @@ import pytest
 from in_process import new_grid, run_target, runs_trained
 
 from rollbench.base.locations import PUBLISHED
-from rollbench.bench.analysis.chosen_recipes import COLUMNS, Trial, best_elsewhere, trials_of
-from rollbench.bench.analysis.found_runs import aggregate_found
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions import split_job
 from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.launch.reports import Reports
+from rollbench.bench.metrics.chosen_recipes import COLUMNS, Trial, best_elsewhere, trials_of
+from rollbench.bench.metrics.found_runs import aggregate_found
 from rollbench.learners.data import TEST
 
 RECIPES = ["budgeted", "budgeted-decay", "budgeted-decaying-step"]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,13 +15,15 @@ from in_process import run_target, runs_trained
 from projects import METRICS, TINY, Project, keel_file
 
 from rollbench.base.errors import DamagedError
+from rollbench.bench.planning import grid
 
 CODE = "workflow/rollbench"
 MINE = "from powers import POWER\n\nloss = lambda s, y: ((s - y) ** POWER).mean()\n"
 IDENTITIES = """
 import sys
 sys.path[:0] = [".", "workflow"]
-from rollbench.bench.experiment import catalogue, config, grid, preparations
+from rollbench.bench.experiment import catalogue, config, preparations
+from rollbench.bench.planning import grid
 names = grid.Grid(catalogue.Catalogue(config.load_config()))
 for order in names.training_job("controlled", "haberman", "main", "block-0", "gce+roll-aoc+forest").orders:
     print(order.loss, order.identity("", ""))
@@ -63,6 +66,13 @@ def test_a_changed_setting_and_its_reversal(trains):
     assert len(scores) == trains.metrics["n_test"].sum()
 
 
+def test_other_code_is_announced_with_the_command_that_needs_no_training(trains, monkeypatch, capsys):
+    usual = grid.digest_of
+    monkeypatch.setattr(grid, "digest_of", lambda one: "other" if one.method == "gce" else usual(one))
+    assert trains() == {"gce": 4}
+    assert re.search(r"\b4 .*roll-bench report results", capsys.readouterr().err)
+
+
 def test_a_table_saved_with_crlf_trains_nothing_but_a_changed_value_does(trains):
     rows = ["a,b,y", *(f"{n % 7},{n * 0.37 % 3:.2f},{int(n % 4 == 0)}" for n in range(80))]
     config = {"datasets": [], "losses": ["bce"], "tables": {"mine": {"path": "t.csv", "target": "y"}}}
@@ -90,7 +100,7 @@ def test_a_damaged_result_is_named_and_trained_again(trains, capsys, name):
     for kind, damage in DAMAGE.items():
         damage(file)
         assert trains() == {"gce": 4}
-        assert (f"{file} is damaged" in capsys.readouterr().err) or (kind, name) == (
+        assert (str(file) in capsys.readouterr().err) or (kind, name) == (
             "deleted",
             "contents.json",
         )
@@ -196,8 +206,8 @@ def files_of(project):
 def test_a_dry_run_changes_nothing_and_a_run_then_replaces_what_is_lost(project):
     (project.folder / "results/runs/controlled/haberman/gce/block-0/scores.parquet").unlink()
     before, metrics = files_of(project), project.metrics()
-    assert "Training gce" in project.run(METRICS, "--dry-run")
-    assert "Training mae" in project.run(METRICS, "--dry-run", "--config", "losses=[mae]")
+    planned = project.run(METRICS, "--dry-run", "--config", "losses=[gce,mae]")
+    assert set(re.findall(r"Training (\S+)", planned)) == {"gce", "mae"}
     assert files_of(project) == before
     assert project.trains() == {"gce": 4}
     pd.testing.assert_frame_equal(project.metrics(), metrics)
@@ -208,14 +218,8 @@ def test_a_damaged_prepared_file_is_made_again_by_repeating_the_command(project)
     (file,) = project.folder.glob("results/prepared/**/*.npz")
     flip_a_byte(file)
     project.config |= {"losses": ["gce", "logistic"]}
-    assert f"{file.name} is damaged, and has been set aside" in project.run(METRICS, fails=True)
+    assert file.name in project.run(METRICS, fails=True) and not file.exists()
     assert project.trains() == {"logistic": 4}
-
-
-def test_other_code_is_announced_with_the_command_that_needs_no_training(project):
-    project.edit(f"{CODE}/learners/neural/losses/gce.py", "exp()) / k", "exp()) / k / 2")
-    printed = project.run(METRICS, "--dry-run")
-    assert "4 finished runs came from other code" in printed and "roll-bench report results" in printed
 
 
 def identities(project):
@@ -248,7 +252,7 @@ def test_code_reruns_only_what_uses_it(project):
     for files, expected in {
         ("learners/neural/losses/focal.py", "learners/neural/image_models.py", "bench/report/page.py"): set(),
         (
-            "bench/sources/download.py",
+            "bench/sources/fetching/download.py",
             "bench/sources/collections/keel.py",
             "bench/conditions/noise.py",
             "bench/runs/train.py",

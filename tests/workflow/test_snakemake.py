@@ -26,7 +26,7 @@ rule train_stack:
     shell: "printenv ROLL_BENCH_FORCED > forced"
 """
 WAITING = """
-from rollbench.bench.experiment.scheduler import stop_idle_rounds
+from rollbench.bench.launch.for_rules import stop_idle_rounds
 
 onstart:
     if config["lifted"]:
@@ -70,7 +70,7 @@ def test_every_spelling_of_forcing_reaches_the_job(tmp_path, monkeypatch, argume
 
 @pytest.mark.parametrize("lifted", [False, True])
 def test_the_scheduler_still_needs_its_workaround_and_still_takes_it(tmp_path, lifted):
-    """If this fails without the workaround, Snakemake has mended its scheduler: delete scheduler.py."""
+    """If this fails without the workaround, Snakemake has mended its scheduler: delete `stop_idle_rounds`."""
     (tmp_path / "Snakefile").write_text(WAITING)
     printed = snakemake(tmp_path, "--verbose", "--scheduler", "greedy", "--config", f"lifted={lifted}")
     assert (printed.count("Resources before job selection") <= 4) == lifted

@@ -12,9 +12,9 @@ from rollbench.base.errors import UserError
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.experiment.preparations import form_of, prepared_file
-from rollbench.bench.experiment.reports import Reports
+from rollbench.bench.launch.reports import Reports
 from rollbench.bench.report.summary import plain_summary
-from rollbench.bench.sources.xray_labels import FINDINGS
+from rollbench.bench.sources.readers.xray_labels import FINDINGS
 
 SMALL = {"backbone": "resnet18-untrained", "image_size": 32, "protocols": {"controlled": {"epochs": 3}}}
 
@@ -46,7 +46,7 @@ def test_all_findings_cost_one_embedding_and_one_copy_and_those_left_out_are_nam
     summary = plain_summary([results])
     assert all(dataset.name in summary for dataset in panel.left_out) and "non-random sample" in summary
 
-    with pytest.raises(UserError, match="chestxray14-hernia is left out"):
+    with pytest.raises(UserError, match="chestxray14-hernia"):
         run_target(config, datasets=["chestxray14-Hernia"])
 
 

@@ -22,19 +22,17 @@ from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.runs import draw_runs
 from rollbench.bench.experiment.config import load_config
-from rollbench.bench.experiment.describing import switches_of
-from rollbench.bench.experiment.forecast import minutes_of
-from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.experiment.preparations import preparation
-from rollbench.bench.experiment.published import parts
-from rollbench.bench.experiment.reports import Reports
-from rollbench.bench.experiment.reproduction import drift_sentence
-from rollbench.bench.experiment.targets import folders
 from rollbench.bench.jobs.job import Job
+from rollbench.bench.launch.forecast import minutes_of
+from rollbench.bench.launch.reports import Reports
+from rollbench.bench.planning.plan import ReportJob
+from rollbench.bench.planning.published import parts
+from rollbench.bench.planning.reproduction import drift_sentence
+from rollbench.bench.planning.targets import folders
 from rollbench.bench.report import table_files
-from rollbench.bench.report.cautions import cautions
-from rollbench.bench.runs.keys import KEYS
-from rollbench.bench.runs.orders import run_name
+from rollbench.bench.report.words.cautions import cautions
+from rollbench.bench.runs.keys import KEYS, run_name
 from rollbench.bench.sources.prepare import prepare
 from rollbench.learners.neural.optimisers import Optimiser
 
@@ -97,19 +95,19 @@ def test_the_time_that_it_expects_follows_the_runs_that_it_will_train(capsys):
     [
         (
             {"protocol_settings": {"budgeted": {"model": {"hidden": [8]}}}},
-            "is not the one behind the published",
+            "'tuned'.*`protocol_settings`",
         ),
         (
             {"protocol_settings": {"budgeted": {"split": {"shuffle": False}}}},
-            "its splits, seeds or noise differ",
+            "haberman.*splits",
         ),
-        ({"wide": {"noise": {"swap": [0.1]}}}, "its splits, seeds or noise differ"),
-        ({"sources": {"keel": "keel"}}, "its rows or features differ"),
-        ({"versus": {"datasets": ["zoo-3"]}}, "no published results on zoo-3"),
-        ({"versus": {"datasets": ["glass0", "yeast4"]}}, "different parts"),
+        ({"wide": {"noise": {"swap": [0.1]}}}, "haberman.*splits"),
+        ({"sources": {"keel": "keel"}}, "haberman.*rows"),
+        ({"versus": {"datasets": ["zoo-3"]}}, "zoo-3"),
+        ({"versus": {"datasets": ["glass0", "yeast4"]}}, "`versus.datasets`"),
         ({"versus": {"against": "kel"}}, "'keel'"),
         ({"versus": {"baseline": "roll-auc"}}, "'roll-aoc'"),
-        ({"losses": ["bce"]}, "published already"),
+        ({"losses": ["bce"]}, "`losses`"),
     ],
 )
 def test_a_comparison_that_is_not_like_for_like_is_refused_before_training(config, message):
@@ -145,7 +143,7 @@ def test_a_parts_preset_and_its_stored_config_select_its_published_runs(name, by
     selected, ran = set(), {dataset.name for dataset in plan.datasets if not dataset.left_out}
     for packet in Reports(grid).target(folders(grid.config)[plan.scope]).packets:
         splits = grid.split_job(*packet[:4])
-        assert switches_of(grid.catalogue, *packet[:2]) == published_switches(name, packet)
+        assert grid.catalogue.shared_switches(*packet[:2]) == published_switches(name, packet)
         if packet.dataset in ran:
             names = (
                 [packet.protocol],

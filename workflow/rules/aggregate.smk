@@ -37,7 +37,7 @@ rule aggregate_metrics:
     message:
         "Aggregating {output.metrics}"
     shell:
-        run_module("rollbench.bench.analysis.aggregate", "{output.metrics:q}")
+        run_module("rollbench.bench.metrics.aggregate", "{output.metrics:q}")
 
 
 rule profile_gradients:

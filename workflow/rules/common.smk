@@ -2,19 +2,19 @@ from functools import partial
 
 from rollbench.bench.jobs import forcing
 from rollbench.base.locations import PUBLISHED
-from rollbench.bench.experiment import interpreter
+from rollbench.bench.launch import interpreter
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import checked
-from rollbench.bench.experiment.for_rules import by_wildcards, plainly, run_module, unwatched, watched
-from rollbench.bench.experiment.grid import Grid
-from rollbench.bench.experiment.notices import check_backbones
+from rollbench.bench.launch.for_rules import by_wildcards, plainly, run_module, unwatched, watched
+from rollbench.bench.planning.grid import Grid
+from rollbench.bench.launch.notices import check_backbones
 from rollbench.bench.experiment.preparations import preparation, prepared_file
-from rollbench.bench.experiment.reports import PLANS, Reports
-from rollbench.bench.experiment.reproduction import reproduction
-from rollbench.bench.experiment.scheduler import stop_idle_rounds
-from rollbench.bench.experiment.targets import GRADIENTS, folder_pattern
+from rollbench.bench.launch.reports import PLANS, Reports
+from rollbench.bench.planning.reproduction import reproduction
+from rollbench.bench.launch.for_rules import stop_idle_rounds
+from rollbench.bench.planning.targets import GRADIENTS, folder_pattern
 from rollbench.bench.runs.bundle import ENDINGS
-from rollbench.bench.sources.backbones import MODELS, from_folder
+from rollbench.bench.sources.embedding.backbones import MODELS, from_folder
 from rollbench.bench.sources.jobs import (
     OWN_SIZE,
     Fetching,

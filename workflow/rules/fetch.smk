@@ -15,7 +15,7 @@ rule fetch_file:
     message:
         "Fetching {wildcards.name}"
     shell:
-        run_module("rollbench.bench.sources.download")
+        run_module("rollbench.bench.sources.fetching.download")
 
 
 rule fetch_model:
@@ -33,4 +33,4 @@ rule fetch_model:
     message:
         "Fetching {wildcards.backbone}"
     shell:
-        run_module("rollbench.bench.sources.hub")
+        run_module("rollbench.bench.sources.fetching.hub")

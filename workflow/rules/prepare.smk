@@ -14,7 +14,7 @@ rule embed_images:
     message:
         "Embedding part {wildcards.part} of {wildcards.collection} with {wildcards.backbone}"
     shell:
-        run_module("rollbench.bench.sources.embed")
+        run_module("rollbench.bench.sources.embedding.images")
 
 
 rule embed_texts:
@@ -32,7 +32,7 @@ rule embed_texts:
     message:
         "Embedding the texts of {wildcards.source}"
     shell:
-        run_module("rollbench.bench.sources.embed_texts")
+        run_module("rollbench.bench.sources.embedding.texts")
 
 
 rule prepare_dataset:

@@ -33,11 +33,11 @@ rule draw_figures:
     conda:
         ENVIRONMENT
     params:
-        settings=watched(reports.report_job, module="rollbench.bench.report.figures"),
+        settings=watched(reports.report_job, module="rollbench.bench.report.figure_files"),
     message:
         "Drawing {output}"
     shell:
-        run_module("rollbench.bench.report.figures")
+        run_module("rollbench.bench.report.figure_files")
 
 
 rule render_report:

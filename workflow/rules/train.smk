@@ -53,4 +53,4 @@ rule check_trainer:
     message:
         "Checking that the published runs are reproduced ({wildcards.protocol})"
     shell:
-        run_module("rollbench.bench.analysis.trainer_check")
+        run_module("rollbench.bench.metrics.trainer_check")

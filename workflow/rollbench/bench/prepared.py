@@ -93,11 +93,11 @@ class Prepared:
 
     def checksum(self) -> str:
         """Of the arrays alone, so that the same rows from another file train nothing again."""
-        digest = hashlib.sha256()
+        hasher = hashlib.sha256()
         for name, array in sorted(self._stored().items()):
             if name not in ("file_rows", "ids"):  # These only say which row is which.
-                digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+                hasher.update(np.ascontiguousarray(array).data)
+        return hasher.hexdigest()
 
     def remarks(self) -> list[str]:
         """Its warnings and, of a user's table, what was guessed or left out."""

@@ -68,21 +68,20 @@ def run(
     For example: roll-bench run quick --cores 2. Both --configfile and --profile also take the name of a
     packaged one, such as cpu or slurm.
     """
-    from rollbench.bench.experiment import packaged
-    from rollbench.bench.experiment.cache_folder import check_cache
+    from rollbench.bench.launch.command import check_cache, copy_config, snakemake_command
 
     if write_config:
         if arguments:
             raise UserError("--write-config runs nothing, and takes no other arguments.")
-        print(packaged.write_config(write_config))
+        print(copy_config(write_config))
         return
     check_cache()
     if progress:
-        from rollbench.bench.experiment.progress import run_and_show
+        from rollbench.bench.launch.progress import run_and_show
 
         run_and_show(arguments or [])
     else:
-        command = packaged.snakemake_command(arguments or [])
+        command = snakemake_command(arguments or [])
         # Replacing this process leaves signals and the exit status to Snakemake.
         os.execv(command[0], command)
 
@@ -95,9 +94,9 @@ def rerun(
     ] = None,
 ) -> None:
     """Train one published data set or task, and say how far it is from the published runs."""
-    from rollbench.bench.experiment.cache_folder import check_cache
-    from rollbench.bench.experiment.progress import run_and_show
-    from rollbench.bench.experiment.targets import RERUNS
+    from rollbench.bench.launch.command import check_cache
+    from rollbench.bench.launch.progress import run_and_show
+    from rollbench.bench.planning.targets import RERUNS
 
     if task.startswith(("-", ".")) or "/" in task:
         raise UserError(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.bench.analysis.against_published import AS_PUBLISHED, PUBLISHED_AUC
 from rollbench.bench.analysis.results import AUC, Results
+from rollbench.bench.metrics.against_published import AS_PUBLISHED, PUBLISHED_AUC
 
 
 @dataclass(frozen=True)

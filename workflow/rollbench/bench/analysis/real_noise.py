@@ -18,7 +18,7 @@ from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.conditions import condition
 from rollbench.bench.conditions.condition import Condition, Conditions
-from rollbench.bench.experiment.plan import PlannedDataset
+from rollbench.bench.planning.plan import PlannedDataset
 from rollbench.stats.paired import Estimate, Sample
 
 #: The three ways in which a task is trained. `REAL` stands for each source's own wrong labels.

@@ -13,16 +13,14 @@ import pyarrow.compute as pc
 from rollbench.base.stamped import read_table
 from rollbench.base.wording import counted
 from rollbench.bench.about import About
-from rollbench.bench.analysis.curves import Curves, read_curves
 from rollbench.bench.conditions.condition import MATCHED, Condition, Conditions
-from rollbench.bench.experiment.plan import Plan, PlannedCollection, PlannedDataset, plans_in
-from rollbench.bench.runs.keys import KEYS
+from rollbench.bench.metrics.curves import Curves, read_curves
+from rollbench.bench.planning.plan import Plan, PlannedCollection, PlannedDataset, plans_in
+from rollbench.bench.runs.keys import KEYS, PART
 from rollbench.learners.switches import Switches
 from rollbench.stats.paired import Estimate, Sample, mean_of
 
 AUC, AVERAGE_PRECISION, EXPERT_AUC = "test_auc", "average_precision", "expert_auc"
-#: The column of the published metrics that says which part a run is in.
-PART = "part"
 #: These describe a run's labels, and so hold even where its training failed.
 _OF_LABELS = ("noise_rate", "flip_rate", "flipped_positives", "flipped_negatives", "train_flip_rate")
 

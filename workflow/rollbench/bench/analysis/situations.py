@@ -3,9 +3,30 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from rollbench.bench.analysis.labels_seen import meaning_of
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.conditions.condition import Condition
+
+_MEANINGS = {
+    "symmetric": "{rate} of all labels are flipped at random",
+    "asymmetric": "{rate} of the positives are labelled negative",
+    "false-positive": "{rate} of the negatives are labelled positive",
+    "swap": "{rate} of the positives, and as many negatives, trade labels at random",
+    "region": "{rate} of the positives, and as many negatives, get the wrong label, and the mistakes cluster",
+    "clean": "the data set's own labels, with no noise added",
+    "nlp": "what a program read from the radiology reports",
+    "heuristic": "real mistakes, made by a keyword search for defects",
+    "given": "real mistakes, made by rules or by raters",
+    "matched": "as many flips of each class as the real labels have, but at random",
+    "aggregate": "real mistakes: the majority of three people's labels",
+    "worst": "real mistakes: a wrong label wherever any of three people gave one",
+}
+
+
+def meaning_of(condition: Condition) -> str:
+    words = _MEANINGS.get(condition.noise, "real mistakes: one person's labels")
+    return words.format(rate=f"{100 * condition.rate:g}%")
+
 
 #: Each band of data sets, and the share of positives at which it ends.
 _BANDS = {"under 5% positives": 0.05, "5 to 15% positives": 0.15, "over 15% positives": 1.01}

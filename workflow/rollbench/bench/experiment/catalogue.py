@@ -1,5 +1,6 @@
 """What the names in a config mean: data sets, learners and protocols, and their joint settings."""
 
+import math
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +10,7 @@ from rollbench.base.layers import layered, lineage
 from rollbench.base.settings import Settings
 from rollbench.bench.conditions.drawing import Drawing
 from rollbench.bench.experiment.config import Config, Study, TargetEntry, Versus, load_config
-from rollbench.bench.experiment.layers import (
+from rollbench.bench.experiment.entries import (
     CollectionLayer,
     DatasetEntry,
     DatasetLayer,
@@ -17,12 +18,12 @@ from rollbench.bench.experiment.layers import (
     ProtocolEntry,
 )
 from rollbench.bench.jobs.digest import find_module
-from rollbench.bench.runs.orders import WITH, without_recipe
+from rollbench.bench.runs.keys import WITH, without_recipe
 from rollbench.bench.sources.collection import Collection, Places, TaskCollection
 from rollbench.bench.sources.registry import check_places, collections, loaders, members
 from rollbench.learners.loading import methods
 from rollbench.learners.named import LossEntry, resolved
-from rollbench.learners.switches import Training
+from rollbench.learners.switches import ExactGrid, Switches, Training
 
 #: A protocol that extends no other must state these, lest a default pass for a choice.
 _REQUIRED_OF_PROTOCOL = {"split", "model", "batch", "optimiser", "grid", "epochs", "patience", "choose_by"}
@@ -216,6 +217,10 @@ class Catalogue:
         scopes, data = self._layers(protocol, dataset)
         return layered(DatasetLayer, *scopes, *data)
 
+    def shared_switches(self, protocol: str, dataset: str) -> Switches:
+        """Those of `switches` that say how learners train."""
+        return layered(Switches, self.switches(protocol, dataset))
+
     def drawing(self, protocol: str, dataset: str) -> Drawing:
         drawing = layered(Drawing, self.switches(protocol, dataset))
         shares = drawing.split.shares
@@ -258,3 +263,27 @@ class Catalogue:
                 "folder or in a folder of `loss_path`."
             )
         return module or None
+
+
+def grid_size(grid: ExactGrid) -> int:
+    return math.prod(map(len, grid.values()))
+
+
+def check_equal_budgets(catalogue: Catalogue, protocol: str, dataset: str, losses: list[str]) -> None:
+    """Every learner is tuned over as many settings. A user's may try more, and the report then says so."""
+    # A user's estimator may also try fewer: it has no learning rates to be crossed with.
+    entries = catalogue.losses
+    held = [loss for loss in losses if not (entries[loss].is_users and entries[loss].estimator)]
+    grids = {loss: catalogue.training(protocol, dataset, loss).grid for loss in held}
+    sizes = {loss: grid_size(grid) for loss, grid in grids.items() if grid}
+    ours = [loss for loss in sizes if not entries[loss].is_users]
+    fewest, most = (
+        min(sizes, key=sizes.__getitem__, default=""),
+        max(ours, key=sizes.__getitem__, default=""),
+    )
+    if most and sizes[fewest] != sizes[most]:
+        raise UserError(
+            f"Under {protocol!r}, {most} would be tuned over {sizes[most]} settings and {fewest} over "
+            f"{sizes[fewest]}. Every loss must get the same number: a loss's `grid` is crossed with the "
+            "protocol's learning rates, unless it names `learning_rate` itself."
+        )

@@ -13,13 +13,14 @@ from rollbench.base.locations import ROOT
 from rollbench.base.mistakes import validated
 from rollbench.base.settings import Count, Many, NonNegative, Settings, Share, Text, as_list
 from rollbench.bench.conditions.condition import Condition, NoiseKind
-from rollbench.bench.experiment.layers import DatasetEntry, ProtocolEntry
-from rollbench.bench.experiment.plan import CROSS_ENTROPY, Analysis
+from rollbench.bench.experiment.entries import DatasetEntry, ProtocolEntry
 from rollbench.learners import named
 from rollbench.learners.named import LossEntry
 from rollbench.tables.reading.options import TableOptions
 
 DEFAULT_CONFIG = ROOT / "config.yaml"
+#: With the positives weighted up. It is what most people would train with.
+CROSS_ENTROPY = "bce"
 
 
 _Item = TypeVar("_Item")
@@ -44,6 +45,21 @@ Noise = dict[NoiseKind, Annotated[list[Share], Field(max_length=20), BeforeValid
 
 def injected(noise: Noise) -> list[Condition]:
     return [Condition(kind, rate) for kind in sorted(noise) for rate in sorted(set(noise[kind])) if rate]
+
+
+class Analysis(Settings):
+    #: The level of every test. Intervals are at 1 - alpha.
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    #: Of the bootstrap.
+    resamples: Annotated[int, Field(ge=100, le=100_000)] = 2000
+    #: The rate of symmetric noise at which learners are ranked and claims are judged.
+    noise_rate: Share = 0.2
+    #: A difference that is too small to matter.
+    margin: Share = 0.01
+    #: How near to 1 - AUC a loss must stay to count as tracking it.
+    tracking_gap: Share = 0.05
+    #: What learners are ranked and advised by. The thesis's claims always use AUC.
+    metric: Annotated[str, Field(pattern="^(auc|average_precision)$")] = "auc"
 
 
 class TargetEntry(Settings):

@@ -4,9 +4,9 @@ from functools import cache
 
 from rollbench.base.errors import UserError, require
 from rollbench.bench.experiment.catalogue import Catalogue
-from rollbench.bench.experiment.layers import DatasetEntry
-from rollbench.bench.sources.backbones import as_folder, find_backbone, from_folder, hub_model
+from rollbench.bench.experiment.entries import DatasetEntry
 from rollbench.bench.sources.collection import DataSettings, TaskCollection
+from rollbench.bench.sources.embedding.backbones import as_folder, find_backbone, from_folder, hub_model
 from rollbench.bench.sources.jobs import OWN_SIZE, Preparation, plan_preparation
 from rollbench.bench.sources.registry import collections
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rollbench.bench.analysis.ingredients import Ingredient, ingredients
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import EXPERT_AUC, Panel, Results
 from rollbench.bench.analysis.situations import Situation, rarity_sweep, situations
-from rollbench.bench.analysis.variants import Variant, variant_studies
-from rollbench.bench.experiment.plan import PlannedStudy
-from rollbench.bench.report.run_tables import network_words
+from rollbench.bench.analysis.studies import Ingredient, Variant, ingredients, variant_studies
+from rollbench.bench.planning.plan import PlannedStudy
+from rollbench.bench.report.tables.run_tables import network_words
 from rollbench.bench.thesis.claims import all_verdicts, tested
 from rollbench.bench.thesis.ladder import Ladder, climb
 from rollbench.bench.thesis.verdicts import Claim, Verdict

@@ -9,13 +9,13 @@ from rollbench.base.files import atomic
 from rollbench.base.locations import PUBLISHED
 from rollbench.base.stamped import read_stamp
 from rollbench.base.terminal import tell
-from rollbench.bench.analysis.curves import FILE as CURVES
-from rollbench.bench.analysis.found_runs import aggregate_found
-from rollbench.bench.analysis.publish import GRADIENTS
-from rollbench.bench.experiment.plan import ReportJob
-from rollbench.bench.experiment.reports import PLANS
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.report import figures, page, table_files
+from rollbench.bench.launch.reports import PLANS
+from rollbench.bench.metrics.curves import FILE as CURVES
+from rollbench.bench.metrics.found_runs import aggregate_found
+from rollbench.bench.metrics.publish import GRADIENTS
+from rollbench.bench.planning.plan import ReportJob
+from rollbench.bench.report import figure_files, page, table_files
 
 
 def _results_in(folder: Path) -> Path:
@@ -66,7 +66,7 @@ def rebuild(folder: Path, out: Path | None = None) -> Path:
                             shutil.copyfile(results / name, scratch)
             settings = ReportJob(folder=str(out))
             table_files.run(settings, Job(out / "tables/degradation.parquet"))
-            figures.run(settings, Job(out / "figures"))
+            figure_files.run(settings, Job(out / "figures"))
             page.run(settings, Job(out / "report.html"))
             if out == results and results.name != PUBLISHED.parent.name:
                 # So that the workflow does not take these metrics for those of its own selection.

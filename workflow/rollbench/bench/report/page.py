@@ -9,30 +9,25 @@ import yaml
 from rollbench.base.files import fingerprint, write_text
 from rollbench.base.locations import ROOT
 from rollbench.bench.analysis.agreement import agreement
-from rollbench.bench.analysis.labels_seen import meaning_of
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import RealNoise
 from rollbench.bench.analysis.results import Results
-from rollbench.bench.experiment.plan import ReportJob
+from rollbench.bench.analysis.situations import meaning_of
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.report import (
-    advice_words,
-    agreement_words,
-    cautions,
+from rollbench.bench.planning.plan import ReportJob
+from rollbench.bench.report import palette, text
+from rollbench.bench.report.benchmarks import benchmarks_of
+from rollbench.bench.report.figures import in_page
+from rollbench.bench.report.tables import (
     degradation_table,
     exports,
-    gain_chart,
-    overview,
-    palette,
     ranking_tables,
     real_tables,
-    real_words,
     run_tables,
     study_tables,
-    text,
     thesis_tables,
 )
-from rollbench.bench.report.benchmarks import benchmarks_of
+from rollbench.bench.report.words import advice_words, agreement_words, cautions, overview, real_words
 from rollbench.bench.thesis.claims import stated_rule
 from rollbench.pages import embedded, templates_in
 
@@ -42,7 +37,7 @@ _MODULES = (
     agreement_words,
     degradation_table,
     exports,
-    gain_chart,
+    in_page,
     overview,
     palette,
     ranking_tables,

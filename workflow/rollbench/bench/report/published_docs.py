@@ -20,26 +20,19 @@ from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import RealNoise
 from rollbench.bench.analysis.results import Results
-from rollbench.bench.report import (
-    benchmark_figures,
-    figures,
-    ranking_tables,
-    real_tables,
-    real_words,
-    run_tables,
-    study_figures,
-    study_tables,
-    thesis_tables,
-)
-from rollbench.bench.report.advice_words import recommendation
+from rollbench.bench.report import figure_files
 from rollbench.bench.report.benchmarks import Benchmark, benchmarks_of
-from rollbench.bench.report.canvas import STYLE
-from rollbench.bench.report.cautions import cautions
-from rollbench.bench.report.degradation_table import degradation_table
-from rollbench.bench.report.findings import against_roll, coverage, headline, overview_table
-from rollbench.bench.report.overview import answers
+from rollbench.bench.report.figures import benchmark_figures, study_figures
+from rollbench.bench.report.figures.canvas import STYLE
 from rollbench.bench.report.page import render
+from rollbench.bench.report.tables import ranking_tables, real_tables, run_tables, study_tables, thesis_tables
+from rollbench.bench.report.tables.degradation_table import degradation_table
 from rollbench.bench.report.text import Cell, Table
+from rollbench.bench.report.words import real_words
+from rollbench.bench.report.words.advice_words import recommendation
+from rollbench.bench.report.words.cautions import cautions
+from rollbench.bench.report.words.findings import against_roll, coverage, headline, overview_table
+from rollbench.bench.report.words.overview import answers
 from rollbench.bench.thesis.effect import effects
 from rollbench.bench.thesis.verdicts import MEANINGS
 
@@ -150,7 +143,7 @@ def draw(parts: Sequence[Results], folder: Path, *formats: str) -> None:
 
 def write_report(parts: Sequence[Results], page: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        figures.draw_all(parts, Path(scratch, "figures"), ["svg"])
+        figure_files.draw_all(parts, Path(scratch, "figures"), ["svg"])
         write_text(page, render(parts, Path(scratch)))
 
 

@@ -7,12 +7,13 @@ from rollbench.bench.analysis.agreement import agreement
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import RealNoise
 from rollbench.bench.analysis.results import Results
-from rollbench.bench.report import agreement_words, real_tables, real_words
-from rollbench.bench.report.advice_words import Statement, statements
-from rollbench.bench.report.cautions import cautions, method_note
-from rollbench.bench.report.exports import as_plain
-from rollbench.bench.report.ranking_tables import labels_table, ranking_table
+from rollbench.bench.report.tables import real_tables
+from rollbench.bench.report.tables.exports import as_plain
+from rollbench.bench.report.tables.ranking_tables import labels_table, ranking_table
 from rollbench.bench.report.text import METRICS, STAR
+from rollbench.bench.report.words import agreement_words, real_words
+from rollbench.bench.report.words.advice_words import Statement, statements
+from rollbench.bench.report.words.cautions import cautions, method_note
 
 
 def _filled(paragraph: str) -> str:

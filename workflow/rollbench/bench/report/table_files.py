@@ -14,13 +14,13 @@ from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import REAL, RealNoise
 from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.analysis.situations import situations
-from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.report import real_tables
-from rollbench.bench.report.degradation_table import degradation_table
-from rollbench.bench.report.exports import LATEX_HEADER, as_latex
-from rollbench.bench.report.ranking_tables import dataset_table, labels_table
+from rollbench.bench.planning.plan import ReportJob
 from rollbench.bench.report.summary import plain_summary
+from rollbench.bench.report.tables import real_tables
+from rollbench.bench.report.tables.degradation_table import degradation_table
+from rollbench.bench.report.tables.exports import LATEX_HEADER, as_latex
+from rollbench.bench.report.tables.ranking_tables import dataset_table, labels_table
 from rollbench.bench.report.text import METRICS
 
 

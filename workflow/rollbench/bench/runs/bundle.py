@@ -44,10 +44,10 @@ class Bundle(NamedTuple):
 
     def damaged_files(self) -> list[Path]:
         try:
-            expected = {self.file(name): digest for name, digest in self.manifest().files.items()}
+            expected = {self.file(name): stated for name, stated in self.manifest().files.items()}
         except (FileNotFoundError, ValidationError):
             return [self.file(MANIFEST)]
-        return [path for path, digest in expected.items() if not path.is_file() or checksum(path) != digest]
+        return [path for path, stated in expected.items() if not path.is_file() or checksum(path) != stated]
 
     def is_current(self) -> bool:
         """Whether it is whole, and holds the very runs that are whole on the shelf."""

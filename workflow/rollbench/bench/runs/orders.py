@@ -8,18 +8,6 @@ from rollbench.base.files import fingerprint
 from rollbench.base.settings import Settings
 from rollbench.learners.switches import Resources, Training
 
-#: A loss with no chosen recipe also trains as `loss@recipe`, for each recipe but the first.
-WITH = "@"
-
-
-def without_recipe(learner: str) -> str:
-    return learner.partition(WITH)[0]
-
-
-def run_name(noise: str, noise_rate: float, seed: int) -> str:
-    """What tells the runs of one folder apart."""
-    return f"{noise}/{float(noise_rate)}/{seed}"
-
 
 class Order(Settings):
     """One learner of a job."""

@@ -12,8 +12,7 @@ from rollbench.base.files import canonical_json
 from rollbench.base.stamped import Stamp, read_table
 from rollbench.bench.conditions.runs import NoisyRun
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.runs.keys import KEYS
-from rollbench.bench.runs.orders import run_name
+from rollbench.bench.runs.keys import KEYS, run_name
 from rollbench.bench.runs.shelf import TABLES
 from rollbench.learners.data import TEST, TRAIN, VALIDATION, Run
 from rollbench.learners.interface import Fitted

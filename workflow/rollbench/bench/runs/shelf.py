@@ -18,7 +18,7 @@ _CONTENTS = "contents.json"
 
 
 class Contents(Settings):
-    #: That of the `Order` which trained these runs.
+    #: That of the `Order` which trained these runs. Its stored key is part of format 2, and names no recipe.
     identity: str = Field(validation_alias="recipe", serialization_alias="recipe")
     code: str
     #: For each run, by name, the checksum of its rows and labels.

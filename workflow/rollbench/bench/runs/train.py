@@ -20,7 +20,8 @@ from rollbench.bench.jobs.job import Job, collecting_paused
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.runs import run_records, shelf
 from rollbench.bench.runs.bundle import MANIFEST, Bundle, Manifest
-from rollbench.bench.runs.orders import Order, TrainingJob, run_name
+from rollbench.bench.runs.keys import run_name
+from rollbench.bench.runs.orders import Order, TrainingJob
 from rollbench.learners.data import Run
 from rollbench.learners.interface import Fitted, Learner
 from rollbench.learners.loading import build_learner

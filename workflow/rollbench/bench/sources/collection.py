@@ -14,8 +14,8 @@ from rollbench.base.settings import Settings
 from rollbench.base.stamped import read_arrays
 from rollbench.bench.about import About, Kind
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources.backbones import about_backbone
-from rollbench.bench.sources.inputs import Download, Input, Places, downloaded, local
+from rollbench.bench.sources.embedding.backbones import about_backbone
+from rollbench.bench.sources.fetching.inputs import Download, Input, Places, downloaded, local
 from rollbench.tables.reading.options import TableOptions
 
 __all__ = ["Collection", "DataSettings", "Download", "Files", "Picture", "Places", "TaskCollection"]

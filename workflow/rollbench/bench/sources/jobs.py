@@ -12,9 +12,9 @@ from rollbench.base.errors import UserError, require
 from rollbench.base.files import fingerprint
 from rollbench.base.settings import Settings
 from rollbench.bench.jobs.digest import code_digest
-from rollbench.bench.sources.backbones import as_folder, find_backbone, hub_model, weights_of
 from rollbench.bench.sources.collection import DataSettings
-from rollbench.bench.sources.inputs import Download, Input, Places
+from rollbench.bench.sources.embedding.backbones import as_folder, find_backbone, hub_model, weights_of
+from rollbench.bench.sources.fetching.inputs import Download, Input, Places
 from rollbench.bench.sources.registry import collections, find_download
 
 #: The digests of the embedding code of versions 0.1.0 and 0.2.0. Today's gives the same features.

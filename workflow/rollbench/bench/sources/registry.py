@@ -10,11 +10,11 @@ from pathlib import Path
 
 from rollbench.base.errors import UserError, require, suggest
 from rollbench.base.wording import as_size, counted
-from rollbench.bench.sources import backbones
 from rollbench.bench.sources import collections as package
 from rollbench.bench.sources.collection import Collection
 from rollbench.bench.sources.collections.keel import Keel
-from rollbench.bench.sources.inputs import DOWNLOAD_FOLDER, Download, Places, partial_of
+from rollbench.bench.sources.embedding import backbones
+from rollbench.bench.sources.fetching.inputs import DOWNLOAD_FOLDER, Download, Places, partial_of
 
 
 @cache

@@ -6,8 +6,8 @@ import torch
 
 import roll
 from rollbench.base.stamped import write_table
-from rollbench.bench.experiment.plan import ReportJob
 from rollbench.bench.jobs.job import Job
+from rollbench.bench.planning.plan import ReportJob
 
 
 def run(settings: ReportJob, job: Job) -> None:

@@ -8,7 +8,7 @@ from rollbench.base.errors import require
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import Collection, DataSettings, Download, Files, Places
-from rollbench.bench.sources.inputs import Input
+from rollbench.bench.sources.fetching.inputs import Input
 
 CREDIT = "ADBench (Han et al. 2022; BSD-2-Clause)."
 _URL = (

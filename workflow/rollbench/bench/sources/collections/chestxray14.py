@@ -13,11 +13,16 @@ from rollbench.base.files import fingerprint
 from rollbench.base.stamped import read_arrays
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources.archives import members
 from rollbench.bench.sources.collection import DataSettings, Download, Files, Picture, Places, TaskCollection
-from rollbench.bench.sources.examples import example, flip_rates, mislabelled_rows
-from rollbench.bench.sources.inputs import Input, downloaded, first_file, local
-from rollbench.bench.sources.xray_labels import FINDINGS, read_entries, read_expert_labels, read_test_list
+from rollbench.bench.sources.fetching.inputs import Input, downloaded, first_file, local
+from rollbench.bench.sources.readers.archives import members
+from rollbench.bench.sources.readers.wrong_labels import example, flip_rates, mislabelled_rows
+from rollbench.bench.sources.readers.xray_labels import (
+    FINDINGS,
+    read_entries,
+    read_expert_labels,
+    read_test_list,
+)
 
 CREDIT = (
     "ChestX-ray14, provided by the NIH Clinical Center (https://nihcc.app.box.com/v/ChestXray-NIHCC; "

@@ -13,12 +13,12 @@ from rollbench.base.files import fingerprint
 from rollbench.base.stamped import read_arrays
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources.archives import members
-from rollbench.bench.sources.backbones import BACKBONES
 from rollbench.bench.sources.collection import DataSettings, Download, Files, Picture, Places, TaskCollection
-from rollbench.bench.sources.examples import example, flip_rates, mislabelled_rows
-from rollbench.bench.sources.inputs import Input, downloaded, first_file, local
-from rollbench.bench.sources.pickles import load_arrays
+from rollbench.bench.sources.embedding.backbones import BACKBONES
+from rollbench.bench.sources.fetching.inputs import Input, downloaded, first_file, local
+from rollbench.bench.sources.readers.archives import members
+from rollbench.bench.sources.readers.pickles import load_arrays
+from rollbench.bench.sources.readers.wrong_labels import example, flip_rates, mislabelled_rows
 
 CREDIT = (
     "Images: CIFAR-10 (Krizhevsky 2009). "

@@ -9,9 +9,9 @@ from rollbench.base.errors import require
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import Collection, DataSettings, Download, Files, Places
-from rollbench.bench.sources.examples import flip_rates
-from rollbench.bench.sources.inputs import Input
-from rollbench.bench.sources.text_columns import columns_of, encode
+from rollbench.bench.sources.fetching.inputs import Input
+from rollbench.bench.sources.readers.text_columns import columns_of, encode
+from rollbench.bench.sources.readers.wrong_labels import flip_rates
 
 CREDIT = "The JIRA defect data sets of Yatish et al. 2019, from Rnalytica (GPL 2 or later)."
 _NOTE = (

@@ -15,10 +15,10 @@ import numpy as np
 from rollbench.base.errors import UserError, suggest
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources.archives import members
 from rollbench.bench.sources.collection import Collection, DataSettings, Download, Files, Places
-from rollbench.bench.sources.inputs import Input, downloaded, local
-from rollbench.bench.sources.text_columns import columns_of, encode, keel_table
+from rollbench.bench.sources.fetching.inputs import Input, downloaded, local
+from rollbench.bench.sources.readers.archives import members
+from rollbench.bench.sources.readers.text_columns import columns_of, encode, keel_table
 
 CREDIT = "KEEL data set repository (Alcala-Fdez et al. 2011)."
 #: The sets that the collection `packaged` takes from here. They need no other source.

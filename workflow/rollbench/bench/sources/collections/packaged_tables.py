@@ -13,8 +13,8 @@ from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import Collection, DataSettings, Files, Places
 from rollbench.bench.sources.collections import keel
-from rollbench.bench.sources.inputs import Input, local
-from rollbench.bench.sources.text_columns import Columns, columns_of, encode, keel_table
+from rollbench.bench.sources.fetching.inputs import Input, local
+from rollbench.bench.sources.readers.text_columns import Columns, columns_of, encode, keel_table
 
 _NASA = "NASA's Metrics Data Program, through the PROMISE repository (Sayyad Shirabad and Menzies 2005)."
 _AGNOSTIC = "The Agnostic Learning vs. Prior Knowledge challenge (Guyon et al. 2007)."

@@ -10,14 +10,14 @@ from rollbench.base.errors import UserError
 from rollbench.base.stamped import read_arrays
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
-from rollbench.bench.sources.backbones import about_sentence_model, hub_model
 from rollbench.bench.sources.collection import DataSettings, Files, Places, TaskCollection
-from rollbench.bench.sources.examples import flip_rates
-from rollbench.bench.sources.inputs import Input
-from rollbench.bench.sources.text_sets import cutting
-from rollbench.bench.sources.text_sets.files import DOWNLOADS
-from rollbench.bench.sources.text_sets.labelled import NONE
-from rollbench.bench.sources.text_sets.sets import SETS
+from rollbench.bench.sources.embedding.backbones import about_sentence_model, hub_model
+from rollbench.bench.sources.fetching.inputs import Input
+from rollbench.bench.sources.readers.text_sets import cutting
+from rollbench.bench.sources.readers.text_sets.files import DOWNLOADS
+from rollbench.bench.sources.readers.text_sets.labelled import NONE
+from rollbench.bench.sources.readers.text_sets.sets import SETS
+from rollbench.bench.sources.readers.wrong_labels import flip_rates
 
 _GIVEN = "given"
 _SET_AND_CLASS = {
@@ -114,6 +114,6 @@ def _embedded(texts: list[str], backbone: str | None, files: Sequence[str]) -> t
     if not backbone:
         return np.empty((len(texts), 0), dtype=np.float32), About()
     arrays, stamp = read_arrays(files[0])
-    if not np.array_equal(arrays["names"], cutting.digests(texts)):
+    if not np.array_equal(arrays["names"], cutting.checksums(texts)):
         raise UserError(f"{files[0]} is the embedding of other texts. Delete it, and run again.")
     return arrays["features"], about_sentence_model(backbone, stamp["revision"])

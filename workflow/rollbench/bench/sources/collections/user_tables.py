@@ -9,7 +9,7 @@ from rollbench.base.wording import quoted
 from rollbench.bench.about import About
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.sources.collection import Collection, DataSettings, Files, Places
-from rollbench.bench.sources.inputs import Input, local
+from rollbench.bench.sources.fetching.inputs import Input, local
 
 if TYPE_CHECKING:
     from rollbench.tables.table import Table

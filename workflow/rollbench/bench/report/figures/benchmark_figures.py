@@ -1,0 +1,178 @@
+"""The figures of a ranking: gains, degradation, ranks, the heat map, ROC curves and cost."""
+
+import math
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.metrics.curves import FPR_GRID, ROC
+from rollbench.bench.report.figures.canvas import FAINT, INK, Canvas, Interval, short
+from rollbench.bench.report.figures.in_page import bars
+from rollbench.bench.report.palette import Look, drawn
+from rollbench.bench.report.tables.ranking_tables import time_cell
+from rollbench.bench.report.text import METRICS, confidence, number, p_equals
+from rollbench.bench.thesis.literature import thesis_changes
+from rollbench.stats.paired import Estimate
+
+_TOP, _BEHIND = "* the leader and its ties", "shown to be behind"
+
+
+def _title(ranking: Ranking) -> str:
+    return f"{ranking.panel.title}, with {ranking.labels}"
+
+
+def _figures_column(canvas: Canvas, figures: list[str], heading: str = "", points: float = 6) -> None:
+    """So far right of the plot. A distance in points keeps its room whatever the plot's width."""
+    axes = canvas.axes
+    annotate = partial(axes.annotate, xytext=(points, 0), textcoords="offset points")
+    for place, words in enumerate(figures):
+        annotate(words, (1, place), xycoords=axes.get_yaxis_transform(), va="center")
+    if heading:
+        annotate(heading, (1, 1), xycoords="axes fraction", va="bottom", weight="bold")
+
+
+def _star(ranking: Ranking, loss: str) -> str:
+    return "*" if loss in ranking.starred else ""
+
+
+def _by_standing(canvas: Canvas, ranking: Ranking, estimates: dict[str, Estimate]) -> None:
+    intervals = [
+        Interval(loss, estimate, _TOP if loss in ranking.starred else _BEHIND)
+        for loss, estimate in estimates.items()
+    ]
+    canvas.intervals(intervals, {_TOP: Look(INK, "o"), _BEHIND: Look(FAINT, "D")})
+
+
+def gains(ranking: Ranking) -> Canvas:
+    results, shown, paired = ranking.panel.results, bars(ranking), bool(ranking.gains)
+    metric = METRICS[ranking.metric]
+    what = f"Gain in test {metric} over {ranking.comparator}" if paired else f"Test {metric}"
+    canvas = Canvas.of_rows(
+        results, _title(ranking), f"{what}, with its {confidence(results)} interval", len(shown)
+    )
+    if paired:
+        canvas.zero_line()
+    _by_standing(canvas, ranking, {bar.loss: bar.estimate for bar in shown})
+    figures = [number(bar.estimate.mean, paired) + _star(ranking, bar.loss) for bar in shown]
+    _figures_column(canvas, figures, "Gain" if paired else "Score")
+    times = [str(time_cell(ranking, bar.loss)).replace(":", "") for bar in shown]
+    _figures_column(canvas, times, "Time", points=56)
+    return canvas
+
+
+def change(ranking: Ranking) -> Canvas:
+    panel, metric, losses = ranking.panel, METRICS[ranking.metric], ranking.scored
+    xlabel = f"Change in test {metric} from {panel.baseline}, with its {confidence(panel.results)} interval"
+    canvas = Canvas.of_rows(panel.results, _title(ranking), xlabel, len(losses))
+    canvas.zero_line()
+    changes = {loss: panel.change(loss, *ranking.conditions, column=ranking.metric) for loss in losses}
+    canvas.intervals([Interval(loss, panel.estimate(changes[loss]), loss) for loss in losses])
+    _figures_column(canvas, [f"to {number(row.score.mean)}" for row in ranking.rows if row.covered])
+    if metric == "AUC" and (theirs := thesis_changes(panel, ranking.conditions[0])):
+        values = [theirs.get(loss, math.nan) for loss in losses]
+        tick = {"marker": "|", "s": 120, "linewidth": 2, "color": INK, "zorder": 3}
+        sns.scatterplot(x=values, y=range(len(losses)), label="the thesis's figure", ax=canvas.axes, **tick)
+    return canvas
+
+
+def _joined(conditions: list[Condition]) -> list[str]:
+    """The same name for those that a line joins: the rates of one kind of noise, or the label sets."""
+    names = [condition.noise if condition.is_injected else "label sets" for condition in conditions]
+    noisy = names[1:]
+    # The baseline starts the first line, unless that would suggest an order among kinds of noise.
+    starts_first = len(set(noisy[:2])) == 1
+    return [noisy[0] if starts_first else "baseline", *noisy]
+
+
+def degradation(ranking: Ranking) -> Canvas:
+    panel, losses = ranking.panel, drawn(ranking, ranking.scored)
+    conditions = [condition for condition in panel.conditions if panel.having(condition) is panel]
+    canvas = Canvas(panel.results, panel.title, ylabel=f"Test {METRICS[ranking.metric]}", height=3.3)
+    # Each learner stands a little aside, so that equal scores stay visible.
+    shifts = 0.06 * (np.arange(len(losses)) - (len(losses) - 1) / 2)
+    curves = {
+        loss: (
+            np.arange(len(conditions)) + shift,
+            [panel.mean(panel.values(loss, condition, column=ranking.metric)) for condition in conditions],
+        )
+        for loss, shift in zip(losses, shifts, strict=True)
+    }
+    canvas.lines(curves, units=_joined(conditions))
+    names = [panel.name_of(condition).removesuffix(" noise") for condition in conditions]
+    is_crowded = len(names) > 2
+    canvas.axes.set_xticks(
+        range(len(names)), names, rotation=25 * is_crowded, ha="right" if is_crowded else "center"
+    )
+    canvas.axes.set_xlim(-0.5, len(conditions) - 0.5)
+    canvas.axes.grid(False, axis="x")
+    return canvas
+
+
+def roc(ranking: Ranking) -> Canvas | None:
+    """None where no learner's curve is at hand."""
+    panel, condition = ranking.panel, ranking.conditions[0]
+    found = {loss: panel.curve(loss, condition, ROC) for loss in drawn(ranking, ranking.scored)}
+    if not (curves := {loss: (FPR_GRID, curve) for loss, curve in found.items() if curve is not None}):
+        return None
+    title = f"{panel.title}, with {panel.name_of(condition)}"
+    canvas = Canvas(panel.results, title, "False-positive rate", "True-positive rate")
+    canvas.axes.axline((0, 0), slope=1, color=FAINT, linewidth=0.8, linestyle=":")
+    canvas.lines(curves, markevery=[12, 22])
+    canvas.axes.set(xlim=(-0.01, 1), ylim=(0, 1.02))
+    return canvas
+
+
+def ranks(ranking: Ranking) -> Canvas:
+    order = sorted(ranking.mean_ranks, key=ranking.mean_ranks.__getitem__)
+    tested = "" if math.isnan(ranking.friedman) else f" (Friedman's test: {p_equals(ranking.friedman)})"
+    canvas = Canvas.of_rows(ranking.panel.results, _title(ranking), f"Mean rank{tested}", len(order))
+    places = {loss: Estimate(ranking.mean_ranks[loss], math.nan, math.nan) for loss in order}
+    _by_standing(canvas, ranking, places)
+    _figures_column(canvas, [number(places[loss].mean, places=1) + _star(ranking, loss) for loss in order])
+    return canvas
+
+
+def heat_map(ranking: Ranking) -> Canvas:
+    panel = ranking.panel
+    scores = pd.DataFrame({loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored})
+    scores = scores.set_axis(list(panel.datasets)).sort_index()
+    canvas = Canvas(panel.results, _title(ranking), height=2.2 + 0.14 * len(panel.datasets))
+    label = f"Test {METRICS[ranking.metric]} minus the row's median"
+    sns.heatmap(
+        # Data sets differ far more than learners do, so colour compares within a row.
+        scores.sub(scores.median(axis=1), axis=0),
+        cmap="RdBu",
+        vmin=-0.08,
+        vmax=0.08,
+        xticklabels=list(map(short, ranking.scored)),
+        yticklabels=list(map(short, scores.index)),
+        cbar_kws={
+            "label": label,
+            "location": "top",
+            "extend": "both",
+            "ticks": [-0.05, 0, 0.05],
+            "aspect": 30,
+        },
+        rasterized=True,
+        ax=canvas.axes,
+    )
+    canvas.axes.tick_params(labelsize=8)
+    canvas.axes.tick_params("x", labelrotation=90)
+    canvas.axes.tick_params("y", labelrotation=0)
+    return canvas
+
+
+def cost(ranking: Ranking) -> Canvas:
+    panel = ranking.panel
+    seconds = {loss: ranking.seconds(loss) for loss in ranking.scored}
+    order = sorted(seconds, key=seconds.__getitem__)
+    canvas = Canvas.of_rows(panel.results, panel.title, "Seconds for one run, with its tuning", len(order))
+    colours = [canvas.looks[loss].colour for loss in order]
+    sns.barplot(x=sorted(seconds.values()), y=order, hue=order, palette=colours, saturation=1, ax=canvas.axes)
+    canvas.name_rows(order)
+    _figures_column(canvas, [number(seconds[loss], places=2) for loss in order])
+    return canvas

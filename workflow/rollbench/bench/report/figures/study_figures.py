@@ -1,0 +1,186 @@
+"""The figures of the studies: rarity, the ladder, the course of training, gradients, and ROLL's variants."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import seaborn as sns
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from rollbench.base.stamped import read_table
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.studies import Variant
+from rollbench.bench.conditions.condition import Condition
+from rollbench.bench.metrics.curves import HISTORY, PROGRESS_GRID
+from rollbench.bench.report.figures.canvas import FAINT, INK, Canvas, Interval
+from rollbench.bench.report.palette import Look, drawn
+from rollbench.bench.report.text import METRICS, confidence, percent
+from rollbench.bench.thesis.effect import Effect
+from rollbench.bench.thesis.ladder import Ladder
+from rollbench.bench.thesis.literature import NOISE
+from rollbench.stats.paired import Estimate
+
+_FIRST, _SECOND = Look(INK, "o"), Look(FAINT, "D")
+_OURS = [Look("#CC6677", "s"), Look("#0077BB", "o"), Look("#44AA99", "^"), Look("#997700", "v")]
+
+
+def rarity(sweep: Mapping[float, Panel]) -> Canvas:
+    rankings = [Ranking(panel) for panel in sweep.values()]
+    first, places = rankings[0], range(len(sweep))
+    title, ylabel = f"{first.panel.title}, with {first.labels}", f"Test {METRICS[first.metric]}"
+    canvas = Canvas(first.panel.results, title, "Positives among the training rows", ylabel)
+    means = {
+        loss: [one.panel.mean(one.panel.values(loss, *one.conditions, column=one.metric)) for one in rankings]
+        for loss in drawn(first, first.scored)
+    }
+    canvas.lines({loss: (places, own) for loss, own in means.items()})
+    canvas.axes.set_xticks(places, list(map(percent, sweep)))
+    return canvas
+
+
+def thesis_effect(effects: Sequence[Effect]) -> Canvas:
+    """What the thesis claims, and under it what we find under each protocol."""
+    results, claim = effects[0].panel.results, "the thesis's figure"
+    sizes = {rival: item.contrast.claimed for one in effects for rival, item in one.by_rival.items()}
+    intervals = [
+        Interval(rival, Estimate(size or 0, math.nan, math.nan), claim) for rival, size in sizes.items()
+    ]
+    kinds = {claim: Look(INK, "D")}
+    for one, look in zip(effects, cycle(_OURS)):
+        kinds[kind := f"ours: {one.panel.title}"] = look
+        intervals += [
+            Interval(rival, item.finding.sample.estimate, kind) for rival, item in one.by_rival.items()
+        ]
+    title = f"How much less AUC does ROLL-AOC lose than each rival loss, with {NOISE}?"
+    xlabel = f"The difference, with its {confidence(results)} interval"
+    canvas = Canvas.of_rows(results, title, xlabel, 0.8 * len(kinds) * len(sizes))
+    canvas.zero_line()
+    canvas.intervals(intervals, kinds, apart=True)
+    return canvas
+
+
+def ladder(found: Ladder) -> Iterator[tuple[str, Canvas]]:
+    panels = [rung.panel for rung in found.rungs]
+    results, names = panels[0].results, [panel.protocol for panel in panels]
+    title = f"From {names[0]} to {names[-1]}: {panels[0].subject}, with {found.condition}"
+    canvas = Canvas.of_rows(results, title, "Test AUC", len(names))
+    means = {
+        loss: [panel.mean(panel.values(loss, found.condition)) for panel in panels] for loss in found.losses
+    }
+    canvas.lines({loss: (own, range(len(names))) for loss, own in means.items()})
+    canvas.name_rows(names)
+    canvas.axes.invert_yaxis()
+    yield "ladder", canvas
+
+    xlabel = f"roll-aoc minus the others' mean, with its {confidence(results)} interval"
+    canvas = Canvas.of_rows(results, title, xlabel, 1.5 * len(names))
+    canvas.zero_line()
+    intervals = [Interval(rung.panel.protocol, rung.auc_advantage, "in AUC") for rung in found.rungs]
+    intervals += [
+        Interval(rung.panel.protocol, rung.change_advantage, "in the change") for rung in found.rungs
+    ]
+    canvas.intervals(intervals, {"in AUC": _FIRST, "in the change": _SECOND}, apart=True)
+    yield "ladder-advantage", canvas
+
+
+def _histories(ranking: Ranking, condition: Condition, name: str) -> dict[str, np.ndarray]:
+    found = {loss: ranking.panel.curve(loss, condition, name) for loss in drawn(ranking, ranking.networks)}
+    return {loss: curve for loss, curve in found.items() if curve is not None}
+
+
+def learning_curves(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
+    """Of an image network: on the labels as they come, and on those by which it is ranked."""
+    panel = ranking.panel
+    conditions = {"learning": panel.baseline}
+    if ranking.conditions[0] != panel.baseline:
+        conditions["learning-noisy"] = ranking.conditions[0]
+    # Runs that may stop early each have their own clock.
+    epochs = None if panel.switches.patience else panel.switches.epochs
+    clock = np.arange(1, epochs + 1) if epochs else PROGRESS_GRID
+    for name, condition in conditions.items():
+        if curves := _histories(ranking, condition, "validation_auc"):
+            xlabel, title = (
+                "Epoch" if epochs else "Share of the run's training",
+                f"{panel.title}, with {condition}",
+            )
+            canvas = Canvas(panel.results, title, xlabel, "Validation AUC")
+            progress = clock / (epochs or 1)
+            canvas.lines(
+                {loss: (clock, np.interp(progress, PROGRESS_GRID, own)) for loss, own in curves.items()}
+            )
+            if epochs:
+                canvas.axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            yield name, canvas
+
+
+def training(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
+    """Where the gradient goes, and how the validation loss follows the AUC. Nothing without histories."""
+    panel, condition = ranking.panel, ranking.conditions[0]
+    shares, values, aucs = (_histories(ranking, condition, name) for name in HISTORY)
+    if not shares:
+        return
+    flipped = panel.mean(panel.values(ranking.networks[0], condition, column="train_flip_rate"))
+    gaps = {loss: values[loss] - (1 - aucs[loss]) for loss in values}
+    for name, ylabel, curves, level in (
+        ("training", "Gradient on flipped rows", shares, flipped),
+        ("tracking", "Validation loss minus (1 - AUC)", gaps, 0),
+    ):
+        canvas = Canvas(
+            panel.results, f"{panel.title}, with {condition}", "Share of the run's training", ylabel
+        )
+        canvas.lines({loss: (PROGRESS_GRID, curve) for loss, curve in curves.items()}, markevery=4)
+        canvas.axes.axhline(level, color=INK, linestyle="--", linewidth=1)
+        canvas.axes.xaxis.set_major_formatter(PercentFormatter(1))
+        if name == "training":
+            canvas.axes.yaxis.set_major_formatter(PercentFormatter(1))
+        # One loss on a scale of its own would flatten the others.
+        canvas.axes.set_ylim(np.clip(canvas.axes.get_ylim(), -1.5, 1.5).tolist())
+        yield name, canvas
+
+
+def gradients(results: Results, path: Path) -> Canvas:
+    table = read_table(path)[0].to_pandas()
+    table["pull"] = table["gradient"].abs() * table.groupby(["loss", "label"])["score"].transform("size")
+    table["line"] = table["loss"] + ", " + table["label"].map({0: "negatives", 1: "positives"})
+    first = table.drop_duplicates("line").set_index("line")
+    title = "Gradient against score, on one batch from two Gaussians"
+    canvas = Canvas(results, title, "Score", "|gradient| \u00d7 class size")
+    sns.lineplot(
+        table,
+        x="score",
+        y="pull",
+        hue="line",
+        style="line",
+        palette={
+            line: INK if row.thresholds > 1 else canvas.looks[row.loss].colour
+            for line, row in first.iterrows()
+        },
+        dashes={line: "" if row.label else (4, 2) for line, row in first.iterrows()},
+        estimator=None,
+        ax=canvas.axes,
+    )
+    return canvas
+
+
+def variants(found: Sequence[Variant]) -> Canvas:
+    panel = found[0].panel
+    several = len({variant.panel.protocol for variant in found}) > 1
+    # Two studies may set one learner against different first ones.
+    repeated = len({(variant.loss, variant.panel.protocol) for variant in found}) < len(found)
+    xlabel = f"Gain in test AUC over the study's first learner, with its {confidence(panel.results)} interval"
+    canvas = Canvas.of_rows(
+        panel.results, f"Studies of variants, on {panel.subject}", xlabel, 1.5 * len(found)
+    )
+    margin = panel.results.settings.margin
+    canvas.axes.axvspan(-margin, margin, color=FAINT, alpha=0.15, linewidth=0)
+    canvas.zero_line()
+    intervals = []
+    for variant in found:
+        name = variant.loss + f" ({variant.panel.protocol})" * several + f" - {variant.reference}" * repeated
+        intervals.append(Interval(name, variant.without_noise, "without noise"))
+        intervals.append(Interval(name, variant.with_noise, "with noise"))
+    canvas.intervals(intervals, {"without noise": _SECOND, "with noise": _FIRST}, apart=True)
+    return canvas

@@ -1,0 +1,212 @@
+"""The tables of `real`: by kind of data, by source and by task."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise, Sources
+from rollbench.bench.report import text
+from rollbench.bench.report.tables.ranking_tables import causes_table
+from rollbench.bench.report.tables.thesis_tables import meanings, verdict_cell
+from rollbench.bench.report.text import METRICS, STAR, Cell, Row, Table, capital
+from rollbench.bench.report.words.advice_words import described
+from rollbench.bench.report.words.real_words import KINDS, share_cell
+from rollbench.bench.thesis.claims import stated_rule
+from rollbench.bench.thesis.real_claims import REAL_CLAIMS, real_verdicts
+from rollbench.stats.paired import Estimate
+
+
+def _metric(real: RealNoise) -> str:
+    return METRICS[real.results.metric]
+
+
+def _heading(group: Group) -> str:
+    return capital(group.panel.subject)
+
+
+def _with_reference(real: RealNoise) -> list[Group]:
+    return [group for group in real.groups if CLEAN in group.panel.conditions and group.ranking.scored]
+
+
+def gains_table(real: RealNoise) -> Table:
+    def cell(group: Group, loss: str) -> Cell:
+        gain = text.gain_cell(group.ranking.gains.get(loss))
+        return text.with_star(
+            text.number_cell(0) if loss == ranking.comparator else gain, loss in group.ranking.starred
+        )
+
+    ranking = real.whole.ranking
+    columns = {
+        _heading(one): text.with_best({loss: cell(one, loss) for loss in ranking.scored})
+        for one in real.groups
+    }
+    rows = [
+        {"Learner": Cell(loss), **{heading: cells[loss] for heading, cells in columns.items()}}
+        | {"Time a run": Cell(text.seconds(ranking.seconds(loss)), ranking.seconds(loss))}
+        for loss in (ranking.scored if ranking.gains else ())
+    ]
+    caption = (
+        f"Gain in test {_metric(real)} over {described(real.results, ranking.comparator)}, when training on "
+        f"the real wrong labels. {STAR} Times are processor seconds, with tuning."
+    )
+    return Table("real-gains", caption, rows)
+
+
+def cost_table(real: RealNoise) -> Table:
+    def row(group: Group) -> Row:
+        panel = group.panel.having(CLEAN)
+        assert isinstance(panel, Sources)
+        same = Group(panel)
+        leader = (same.ranking.scored or group.ranking.scored)[0]
+        return {
+            "Data": Cell(_heading(same)),
+            f"Cost to {real.results.comparator}": text.estimate_cell(panel.estimate(same.cost())),
+            "Best learner": Cell(leader),
+            "Its gain": text.estimate_cell(panel.estimate(same.gain(leader)), signed=True),
+            "With no noise": text.estimate_cell(panel.estimate(same.gain(leader, CLEAN)), signed=True),
+            "Net gain": text.estimate_cell(same.ranking.net_gain(leader), signed=True),
+            "Share won back": share_cell(same.won_back(leader)),
+        }
+
+    caption = (
+        f"The cost is the test {_metric(real)} that is lost by training on the real labels in place of the "
+        "reference. The net gain is the best learner's gain less its gain with no noise. The share won back "
+        "is the net gain over the cost, where the cost is shown to be above zero. The best learner is picked "
+        "on these same runs, which flatters it a little."
+    )
+    return Table("real-cost", caption, list(map(row, _with_reference(real))))
+
+
+def labeller_table(real: RealNoise) -> Table:
+    groups = {
+        f"{_heading(group)}, by {labeller}": group
+        for labeller, own in real.by_labeller.items()
+        for group in own
+    }
+    costs = {"Real noise costs": REAL, "As many random flips cost": MATCHED}
+    rows = [
+        {"Learner": Cell(f"{words} {real.results.comparator}")}
+        | {name: text.estimate_cell(one.panel.estimate(one.cost(labels))) for name, one in groups.items()}
+        for words, labels in costs.items()
+    ]
+    gains = [
+        {"Learner": Cell(loss)}
+        | {name: text.gain_cell(one.ranking.gains.get(loss)) for name, one in groups.items()}
+        for loss in real.whole.ranking.gains
+    ]
+    caption = (
+        f"By what made the labels: each learner's gain in test {_metric(real)} over "
+        f"{real.results.comparator} with the real labels, and below that what the noise costs. Rules read "
+        "the very text that the model reads, raters are people, and keywords were sought in records that the "
+        "model does not see."
+    )
+    return Table("real-labellers", caption, [*gains, *rows] if gains and len(groups) > 1 else [], len(rows))
+
+
+def _correlation_cell(estimate: Estimate) -> Cell:
+    ends = {"low": estimate.low, "high": estimate.high}
+    span = "" if math.isnan(estimate.low) else f"[{estimate.low:.2f}, {estimate.high:.2f}]"
+    return Cell(text.number(estimate.mean, places=2), estimate.mean, span, ends)
+
+
+def prediction_table(real: RealNoise) -> Table:
+    def row(group: Group) -> Row:
+        panel = group.panel.having(MATCHED)
+        assert isinstance(panel, Sources)
+        same = Group(panel)
+        return {
+            "Data": Cell(_heading(same)),
+            f"Cost to {real.results.comparator}": text.estimate_cell(
+                panel.estimate(same.cost(labels=MATCHED))
+            ),
+            "Leader": Cell(same.leader_under(MATCHED)),
+            "Gains beyond the real ones": text.estimate_cell(same.flattery, signed=True),
+            "Correlation with the real order": _correlation_cell(same.correlation(MATCHED)),
+            "The same, with no noise": _correlation_cell(same.correlation(CLEAN)),
+        }
+
+    caption = (
+        "Training on matched labels, which have as many flips of each class as the real ones, but at "
+        f"random. Gains are the other learners' mean gain over {real.results.comparator}. The "
+        "correlation is Spearman's, between two orders of the learners within a source: 1 is the same order, "
+        "and 0 no relation."
+    )
+    return Table("real-random-flips", caption, list(map(row, _with_reference(real))))
+
+
+def _shares_wrong(panel: Sources) -> Row:
+    """As the source states them, since one that has no reference to train on has no wrong label in a run."""
+    rates = [next(iter(about.flip_rates.values()), None) for about in panel.abouts]
+    found = {}
+    for heading, key in (("Positives missed", "positives"), ("Negatives flagged", "negatives")):
+        share = panel.mean(panel.values(panel.losses[0], REAL, column=f"flipped_{key}"))
+        if CLEAN not in panel.conditions:
+            known = [getattr(own, key) for own in rates if own and getattr(own, key) is not None]
+            share = sum(known) / len(known) if known else math.nan
+        found[heading] = Cell(text.percent(share), share)
+    return found
+
+
+def source_table(real: RealNoise) -> Table:
+    def row(name: str, group: Group) -> Row:
+        panel, about = group.panel, group.panel.abouts[0]
+        scores = {
+            heading: text.number_cell(panel.mean(group.scores(real.results.comparator, labels)))
+            for heading, labels in (("Reference", CLEAN), ("Real", REAL), ("Matched", MATCHED))
+        }
+        return {
+            "Source": Cell(name, note=about.source),
+            "Labelled by": Cell(about.labelled_by, note=f"checked against {about.reference}"),
+            "Tasks": text.number_cell(len(panel.datasets), places=0),
+            **_shares_wrong(panel),
+            **scores,
+            "Best learner": Cell(next(iter(group.ranking.scored), "")),
+        }
+
+    rows = [row(name, Group(panel)) for kind in real.kinds for name, panel in kind.panel.sources.items()]
+    caption = (
+        f"Each source: how wrong its labels are, the test {_metric(real)} of {real.results.comparator} by "
+        "the labels that it trained on, and the learner that did best on the real ones."
+    )
+    return Table("real-sources", caption, rows)
+
+
+def task_table(real: RealNoise) -> Table:
+    ranking, panel = real.whole.ranking, real.whole.panel
+    means = {loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored}
+    rows = [
+        {"Task": Cell(name), "Positives": Cell(f"{about.positives:,}", about.positives)}
+        | text.with_best({loss: text.number_cell(own[place]) for loss, own in means.items()})
+        for place, (name, about) in enumerate(zip(panel.datasets, panel.abouts, strict=True))
+    ]
+    caption = f"Test {_metric(real)} of each task with the real labels. The best of each row is in bold."
+    return Table("real-tasks", caption, rows)
+
+
+def left_out_table(real: RealNoise) -> Table:
+    by_reason: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for dataset in real.left_out:
+        by_reason[dataset.family, dataset.left_out].append(dataset.name)
+    rows = [{"Tasks": Cell(", ".join(names)), "Why": Cell(why)} for (_, why), names in by_reason.items()]
+    return Table("real-left-out", "The tasks that their counts left out, before anything was trained.", rows)
+
+
+def claims_table(real: RealNoise, with_grounds: bool = True) -> Table:
+    verdicts = real_verdicts(real)
+
+    def cells(key: str) -> Mapping[str, Cell]:
+        found = {capital(KINDS[kind]): own[key] for kind, own in verdicts.items()}
+        return {heading: verdict_cell(verdict, with_grounds) for heading, verdict in found.items()}
+
+    rows = [
+        {"Claim": Cell(claim.text, note=stated_rule(claim, real.results) * with_grounds), **cells(claim.key)}
+        for claim in (REAL_CLAIMS if verdicts else ())
+    ]
+    caption = f"The thesis's claims under real noise, among the losses that ran here. {meanings(verdicts)}"
+    return Table("real-claims" + "-with-grounds" * with_grounds, caption, rows)
+
+
+def main_tables(real: RealNoise) -> list[Table]:
+    found = [gains_table(real), causes_table(real.whole.ranking), cost_table(real), labeller_table(real)]
+    found += [prediction_table(real), claims_table(real, False)]
+    return [table for table in found if table.rows]
