@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import tied_tables
+from PIL import Image
 from scipy import sparse
 from sklearn import datasets
 from sklearn.metrics import roc_auc_score
 from tied_tables import as_table
 
+from rollbench.tables.columns import image_column
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.ties import trial
 from rollbench.tables.ties.groups import renumbered, surplus
@@ -141,7 +143,7 @@ def test_a_leak_hides_no_id(generator):
 
 
 def copies_among(texts):
-    return text_copies(read_frame(pd.DataFrame({"text": texts})).column(0))
+    return text_copies(read_frame(pd.DataFrame({"text": texts})).column(0))[0]
 
 
 def test_a_shared_footer_or_an_empty_cell_makes_no_copy(generator):
@@ -155,6 +157,24 @@ def test_copies_are_found_in_a_script_without_spaces(generator):
     groups = copies_among(texts + [f"{text[:-2]}。谢谢" for text in texts])
     assert np.array_equal(groups[:100], groups[100:])
     assert surplus(groups) == 100
+
+
+def test_rewritten_texts_are_held_out_for_the_cautious_future(generator):
+    table = tied_tables.texts(generator)
+    table["text"] = table.text + " " + tied_tables.sentences(generator, len(table), 8)
+    ties = as_table(table)
+    assert found(ties) == NOTHING | {"ids": [None]}
+    assert share_seen(ties.cautious, table) < 0.1
+
+
+def test_an_image_of_another_size_and_exposure_has_the_same_sketch(generator):
+    coarse = [Image.fromarray(each) for each in generator.normal(size=(60, 6, 6)).astype(np.float32)]
+    sizes = [(64, 1), (90, 3)]
+    frames = [
+        light * np.asarray(image.resize((side, side)))[None] for side, light in sizes for image in coarse
+    ]
+    groups = by_embedding(np.array([image_column._sketch(frame) for frame in frames]))
+    assert np.array_equal(groups, np.tile(np.arange(60), 2))
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

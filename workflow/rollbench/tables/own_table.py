@@ -72,7 +72,7 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
     encoded = Encoder.fit(sheet, inputs, options, notes.append, trial)
     # An id ties its rows though the model never sees it, since their other cells are alike too.
     unused = sorted({*ignored, *encoded.aside, *(roles[role] for role in roles.keys() & {"id"})})
-    ties = find_ties(sheet, unused, encoded.encoder, encoded.inputs, labels, groups, times)
+    ties = find_ties(sheet, unused, encoded, labels, groups, times)
     notes += _notes_on(ties)
     readings |= encoded.readings
     about = Description(

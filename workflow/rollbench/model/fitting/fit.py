@@ -18,7 +18,7 @@ from rollbench.model.fitting.choices import FAVOURITE, Choices
 from rollbench.model.fitting.contenders import Contender, contenders
 from rollbench.model.fitting.crossing import Fits, Progress, cross
 from rollbench.model.fitting.folds import Plan
-from rollbench.model.fitting.futures import Future
+from rollbench.model.fitting.futures import Future, any_rows
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.fitting.judging import Contest, within_periods
 from rollbench.model.fitting.own_losses import imported_afresh
@@ -28,6 +28,7 @@ from rollbench.stats.ranking import Metric
 from rollbench.stats.roc import RocCurves
 from rollbench.tables.table import Table
 from rollbench.tables.ties.columns import without
+from rollbench.tables.ties.doubtful import LEAST_FALL
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,10 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
 
         if plan.members is not plan.trials[0]:
             own = refitted(table, plan.members, plan.members)
-        expectations = [
-            contest.expectation(learner, [] if learner == FAVOURITE else savable),
-            *_other_expectations(table, plan, refitted, contest.metric),
-        ]
+        first = contest.expectation(learner, [] if learner == FAVOURITE else savable)
+        expectations = _worth_telling(
+            table, first, [*_other_expectations(table, plan, refitted, contest.metric)]
+        )
     model, held_out = _model(table, learner, own, plan.members)
     card = Card(
         learner=learner,
@@ -130,6 +131,14 @@ def _other_expectations(
         if not (fits := refitted(asked, runs)).failure:
             contest = Contest(asked, {"chosen": [_judged(fits, runs, future)]}, metric, future)
             yield contest.expectation("chosen").model_copy(update={"without": left_out})
+
+
+def _worth_telling(table: Table, first: Expectation, others: Sequence[Expectation]) -> list[Expectation]:
+    """A quick model found the ties. If the chosen learner gains nothing from them, one figure serves all."""
+    told = [each for each in others if each.without or each.value - first.value >= LEAST_FALL]
+    if all(each.without for each in told):
+        return [each.model_copy(update={"on": any_rows(table)}) for each in (first, *told)]
+    return [first, *told]
 
 
 def _failures(fits: Mapping[str, Fits]) -> str:

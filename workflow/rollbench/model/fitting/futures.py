@@ -18,12 +18,16 @@ class Future:
     times: np.ndarray | None = None
 
 
+def any_rows(table: Table) -> str:
+    return "new rows" if table.times is None else "later rows"
+
+
 def futures(table: Table) -> list[Future]:
     about = table.about
-    periods = [("new rows" if table.times is None else "later rows", table.times)]
+    periods = [(any_rows(table), table.times)]
     if table.order is not None:
-        by = repr(about.ordered_by) if about.ordered_by else "their order in the table"
-        periods = [(f"later rows (by {by})", table.order), ("rows from the same period", None)]
+        by = f"by {about.ordered_by!r}" if about.ordered_by else "if the table is in order of time"
+        periods = [(f"later rows ({by})", table.order), ("rows from the same period", None)]
     splits = [("", table.certain)]
     if named := [repr(name) for name in about.tied_by if name]:
         splits = [

@@ -40,23 +40,33 @@ class Contest:
         self.metric, self._on = metric, future.on
         rows = np.flatnonzero(np.isfinite(next(iter(scores.values()))).all(axis=0) & (table.counts > 0))
         labels, counts = table.best_labels[rows], table.counts[rows]
-        units = renumbered(future.split.groups[rows])
+        rankings = {
+            name: [Ranking(each[rows], labels) for each in repeats] for name, repeats in scores.items()
+        }
+
+        def measured(name: str, weights: np.ndarray) -> float:
+            return float(np.mean([ranking.measure(metric, weights) for ranking in rankings[name]]))
+
+        def halves_of(name: str, units: np.ndarray) -> np.ndarray:
+            halvings = _halvings(units, labels, int(np.clip(_ROWS // len(rows), _FEWEST, _MOST)))
+            return np.array(
+                [[measured(name, counts * side) for side in (first, ~first)] for first in halvings]
+            )
+
+        # Where ties cross, the one along which the figure varies most says how sure it is.
+        split = future.split[rows]
+        units = split.groups
+        if split.across:
+            ties = (units, *split.across)
+            units = max(ties, key=lambda tie: np.nansum(np.diff(halves_of(next(iter(scores)), tie)) ** 2))
         self._rarer = _of_rarer_class(units, labels)
         if future.times is not None:
             units = _stretches(units, future.times[rows])
         self._free = max(_of_rarer_class(units, labels) - 1, 1)
-        halvings = _halvings(units, labels, int(np.clip(_ROWS // len(rows), _FEWEST, _MOST)))
 
         #: Each learner's metric on all rows, and on both sides of each halving.
-        self.values: dict[str, float] = {}
-        halves = {}
-        for name, repeats in scores.items():
-            rankings = [Ranking(repeat[rows], labels) for repeat in repeats]
-            measured = [
-                np.mean([ranking.measure(metric, counts * side) for ranking in rankings])
-                for side in (True, *(side for first in halvings for side in (first, ~first)))
-            ]
-            self.values[name], halves[name] = float(measured[0]), np.reshape(measured[1:], (-1, 2))
+        self.values = {name: measured(name, counts) for name in scores}
+        halves = {name: halves_of(name, units) for name in scores}
         usable = np.isfinite(list(halves.values())).all(axis=(0, 2))  # A half may lack a class.
         self._halves = {name: own[usable] for name, own in halves.items()}
 

@@ -43,7 +43,9 @@ def _headlines(facts: Facts) -> list[tuple[str, str]]:
     lines += [("Expect", f"{first}, against labels like yours"), *(("", other) for other in others)]
     lines += [("Leak", leak(each)) for each in study.card.expectations if each.without]
     if (copies := study.table.about.copies) >= _MANY_COPIES * len(study.table.labels):
-        lines.append(("Copies", f"{counted(copies, 'row')} much like others, and held out with those"))
+        lines.append(
+            ("Copies", f"{counted(copies, 'row')} (nearly) like an earlier one, and held out with it")
+        )
     threshold = f"from a probability of {model.threshold:.2g}"
     if truth := facts.truth:
         precision, recall = truth.precision.as_share(), truth.recall.as_share()

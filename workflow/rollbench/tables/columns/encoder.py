@@ -40,8 +40,11 @@ class Encoded:
     inputs: Inputs
     #: How each column that was offered is read, or why it is set aside, by its place in the table.
     readings: dict[int, str]
-    #: The places of those that are set aside.
+    #: The places of the encoder's columns, and of those that are set aside.
+    places: list[int]
     aside: list[int]
+    #: For each column of images, by its place: every image in a few pixels.
+    sketches: dict[int, np.ndarray]
 
 
 class Span(NamedTuple):
@@ -89,7 +92,7 @@ class Encoder(Stored):
         cls, sheet: Sheet, indices: Sequence[int], options: TableOptions, notify: Notify, trial: bool = False
     ) -> Encoded:
         """A trial embeds nothing."""
-        fitted, aside = fit_columns(sheet, indices, options, notify, trial)
+        fitted, aside, sketches = fit_columns(sheet, indices, options, notify, trial)
         if not fitted:
             reasons = "".join(
                 f" {sheet.names[index]!r} is set aside {aside[index]}." for index in list(aside)[:8]
@@ -106,7 +109,8 @@ class Encoder(Stored):
         )
         readings = {index: f"set aside, {reason}" for index, reason in aside.items()}
         readings |= {index: column.describe() for index, (column, _) in fitted.items()}
-        return Encoded(encoder, side_by_side([block for _, block in fitted.values()]), readings, list(aside))
+        inputs = side_by_side([block for _, block in fitted.values()])
+        return Encoded(encoder, inputs, readings, list(fitted), list(aside), sketches)
 
     def transform(
         self, table: Sheet | pd.DataFrame, options: FileOptions | None = None, notify: Notify = _warn

@@ -38,8 +38,8 @@ def stated_kinds(sheet: Sheet, options: TableOptions) -> dict[int, Kind]:
 
 def fit_columns(
     sheet: Sheet, indices: Sequence[int], options: TableOptions, notify: Notify, trial: bool
-) -> tuple[dict[int, Fitted], dict[int, str]]:
-    """By place in the table: the usable columns, and why each of the others is set aside."""
+) -> tuple[dict[int, Fitted], dict[int, str], dict[int, np.ndarray]]:
+    """By place in the table: the usable columns, why the others are set aside, and images' sketches."""
     kinds = stated_kinds(sheet, options)
     columns = {index: sheet.column(index) for index in indices}
     single = {
@@ -80,7 +80,8 @@ def fit_columns(
             fitted[index] = quantity, quantity.encode(values)
         else:
             categorical[index] = column
-    fitted |= fit_media(sheet, media, options.embed, notify, trial)
+    embedded, sketches = fit_media(sheet, media, options.embed, notify, trial)
+    fitted |= embedded
     fitted |= _fit_categories(sheet, categorical, sum(len(each.names) for each, _ in fitted.values()))
     fitted = dict(sorted(fitted.items()))
     for index, (each, block) in fitted.items():
@@ -93,7 +94,7 @@ def fit_columns(
     if gaps:
         names = quoted(sheet.names[index] for index in gaps)
         notify(f"No value in {counted(sum(gaps.values()), 'cell')} of {names}.")
-    return fitted, aside
+    return fitted, aside, sketches
 
 
 def _category_numbers(column: Column) -> np.ndarray:

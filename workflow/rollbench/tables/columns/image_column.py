@@ -28,6 +28,7 @@ if TYPE_CHECKING:  # Tables without images need neither torch nor Pillow.
 DEFAULT_BACKBONE = "timm:vit_small_patch14_dinov2.lvd142m"
 _SIDES = {"timm/vit_small_patch14_dinov2.lvd142m": 168}
 _FRAMES_AT_ONCE, _SAMPLED_CELLS = 16, 200
+_SKETCH_SIDE = 16
 #: Missing files have one cause, such as a wrong folder, so a few of them tell enough.
 _MISSING_NAMED = 20
 #: Among more images of 8 bits than this, stretching the deep ones would show which they are.
@@ -142,6 +143,15 @@ def shared_levels(column: Column, folder: Path) -> tuple[float, float] | None:
     return (min(values), max(values)) if min(values) < max(values) else None
 
 
+def _sketch(frame: np.ndarray) -> np.ndarray:
+    from PIL import Image
+
+    grey = Image.fromarray(np.asarray(frame).mean(axis=0, dtype=np.float32))
+    pixels = np.asarray(grey.resize((_SKETCH_SIDE, _SKETCH_SIDE), Image.Resampling.BOX)).ravel()
+    # Two plain images of different greys have no pattern in common.
+    return (pixels - pixels.mean()) / pixels.std() if pixels.std() > 1e-3 else pixels * np.nan
+
+
 @lru_cache(maxsize=1)
 def _backbone(files: ModelFiles, side: int | None) -> "Embedder":
     from rollbench.embedding.image_models import load_image_model
@@ -191,9 +201,14 @@ class Images(Feature):
 
     def encode(self, column: Column, folder: Path, trial: bool = False) -> np.ndarray:
         """Relative paths start from `folder`. A trial opens every image, and leaves the features empty."""
+        return self.encode_and_sketch(column, folder, trial)[0]
+
+    def encode_and_sketch(self, column: Column, folder: Path, trial: bool) -> tuple[np.ndarray, np.ndarray]:
+        """A sketch is an image in a few pixels, which another size, quality or exposure hardly changes."""
         if trial:
             _check_all(column, folder)
-            return np.full((len(column.cells), self.size), np.nan, dtype=np.float32)
+            empty = np.full((len(column.cells), self.size), np.nan, dtype=np.float32)
+            return empty, empty[:, :1]
         _by_headers(column, folder, lambda _: None)
         from rollbench.embedding.image_models import embed
 
@@ -202,6 +217,7 @@ class Images(Feature):
         images = _read_each(column, folder, self._reader(backbone))
         frames = ((place, frame) for place, image in enumerate(images) for frame in image)
         sums, counts = np.zeros((len(cells) + 1, self.size), np.float32), np.zeros(len(cells) + 1, np.float32)
+        sketches = np.full((len(cells) + 1, _SKETCH_SIDE**2), np.nan, dtype=np.float32)
         bar = progress_bar(desc="Embedding", total=len(cells), unit="image", delay=2)
         with claim_embedding_device() as device, bar:
             backbone.to(device)
@@ -209,10 +225,11 @@ class Images(Feature):
                 owners = [place for place, _ in batch]
                 np.add.at(sums, owners, embed(backbone, [frame for _, frame in batch]))
                 np.add.at(counts, owners, 1)
+                sketches[owners] = [_sketch(frame) for _, frame in batch]
                 bar.update(owners[-1] + 1 - bar.n)
             backbone.cpu()
         counts[-1] = np.nan  # The last place is that of an empty cell.
-        return (sums / counts[:, None])[places]
+        return (sums / counts[:, None])[places], sketches[places]
 
     def _reader(self, backbone: "Embedder") -> Callable[[Path], list[np.ndarray]]:
         """From a file to its frames, as the network takes them."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from rollbench.base.errors import UserError
 from rollbench.base.mixed import Inputs
 from rollbench.embedding.model_files import ModelFiles
@@ -32,8 +34,8 @@ def medium_of(column: Column, sheet: Sheet, stated: Kind | None, most_categories
 
 def fit_media(
     sheet: Sheet, media: Mapping[int, tuple[Column, Kind]], embed: str | None, notify: Notify, trial: bool
-) -> dict[int, tuple[Text | Images, Inputs]]:
-    """`embed` is for the text, unless there is none or it is one of timm's models."""
+) -> tuple[dict[int, tuple[Text | Images, Inputs]], dict[int, np.ndarray]]:
+    """With the images' sketches. `embed` is for the text, unless there is none or it is a model of timm."""
     kinds = [kind for _, kind in media.values()]
     embedded = "text" if "text" in kinds and not str(embed).startswith("timm:") else "image"
     if embed and embedded not in kinds:
@@ -57,12 +59,14 @@ def fit_media(
     limits.check_size(f"{sheet.origin}, once embedded,", rows, sum(each.size for each in chosen.values()))
 
     fitted: dict[int, tuple[Text | Images, Inputs]] = {}
+    sketches = {}
     for index, each in chosen.items():
         column, _ = media[index]
         if isinstance(each, Images):
-            fitted[index] = each, each.encode(column, sheet.folder, trial)
+            features, sketches[index] = each.encode_and_sketch(column, sheet.folder, trial)
+            fitted[index] = each, features
         else:
             fitted[index] = each, each.encode(column, trial)
             for sentence in each.cuts(column):
                 notify(sentence)
-    return fitted
+    return fitted, sketches

@@ -27,14 +27,16 @@ _THING_WORD = re.compile(
 LEAST_AGREEMENT = 4
 _TREND_STEPS = 10
 
-_TIME_WORD = re.compile(r"(^|[\W_])(year|quarter|month|week|day|date|time|timestamp|ts|period|step)$")
+_TIME_WORD = re.compile(
+    r"(^|[\W_])(year|quarter|month|week|day|date|time|timestamp|ts|period|step|elapsed|t)$"
+)
 #: Seconds and milliseconds since 1970, and years, months and days written as one number.
 _CALENDARS = [(9e8, 2.2e9), (9e11, 2.2e12), (1990, 2040), (199001, 204012), (19900101, 20401231)]
 #: Dates in no order that spread over more days than this, as those of birth do, describe their rows.
 _LONGEST_COLLECTION = 15 * 365
 _FEWEST_TIMES = 5
 #: With fewer changes of label from one row to the next, the file is sorted by class.
-_FEWEST_CHANGES = 10
+_FEWEST_CHANGES = 6
 
 
 class Tie(NamedTuple):

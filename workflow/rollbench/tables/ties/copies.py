@@ -15,7 +15,7 @@ from rollbench.tables.ties.groups import (
     sizes_of,
     surplus,
 )
-from rollbench.tables.ties.likeness import by_distance, by_shared_cells, most_holders, ranks
+from rollbench.tables.ties.likeness import by_distance, by_shared_cells, most_holders, ranks, rare_ratio
 
 #: Equal rows are copies if, from how common their values are, fewer such rows than this were to be expected.
 _EXPECTED_BY_CHANCE = 0.5
@@ -23,8 +23,8 @@ _EXPECTED_BY_CHANCE = 0.5
 _LEAST_RATED_AGAIN = 0.4
 #: Near copies are looked for in the columns with the most values, and in no more than these.
 _MOST_COLUMNS = 64
-#: With few columns, rows come close by chance far more often than embeddings do.
-_ROW_RATIO = 0.3
+#: The bounds on how near a row's near copies are, beside the next row. It depends on the number of columns.
+_ROW_RATIOS = (0.3, 0.7)
 _PAIRS_LOOKED_AT = 1000
 #: A column goes with a key if, beyond chance, this share of the pairs that have one key agree in it.
 _LEAST_AGREEMENT = 0.1
@@ -82,7 +82,8 @@ def near_rows(columns: Sequence[np.ndarray], ordered: Sequence[bool]) -> tuple[n
     cells = np.column_stack([codes[place] for place in chosen])
     close = by_shared_cells(cells)
     if measured := [columns[place] for place in chosen if ordered[place]]:
-        close = joined(close, by_distance(ranks(np.column_stack(measured)), _ROW_RATIO))
+        ratio = np.clip(rare_ratio(len(measured)), *_ROW_RATIOS)
+        close = joined(close, by_distance(ranks(np.column_stack(measured)), ratio))
     return _by_constant_columns(cells, chance[chosen]), close
 
 

@@ -18,7 +18,7 @@ from rollbench.tables.ties.split import dealt
 from rollbench.tables.ties.trial import Trial
 
 #: The least fall in AUC that counts, and that for a tie that no column's kind or name vouches for.
-_LEAST_FALL, _LEAST_FALL_UNNAMED = 0.02, 0.05
+LEAST_FALL, _LEAST_FALL_UNNAMED = 0.02, 0.05
 _MOST_ID_TRIALS, _MOST_ORDER_TRIALS = 3, 2
 
 
@@ -31,15 +31,22 @@ class Doubts(NamedTuple):
 @dataclass(frozen=True)
 class _Candidate:
     tie: Tie
-    least_fall: float = _LEAST_FALL
+    least_fall: float = LEAST_FALL
     #: The numbers that make the groups, if any do.
     along: np.ndarray | None = None
 
 
-def find_doubts(encoder: Encoder, whole: Trial, rows: np.ndarray, ids: list[Tie], find_order: bool) -> Doubts:
+def find_doubts(
+    encoder: Encoder,
+    whole: Trial,
+    rows: np.ndarray,
+    ids: list[Tie],
+    alike: list[np.ndarray],
+    find_order: bool,
+) -> Doubts:
     """Each candidate is tried on top of those before it, and on `rows` alone, which hold no copies.
 
-    `ids` are the candidates that are no plain column of the `encoder`.
+    `ids` are the candidates that are no plain column of the `encoder`. `alike` are similar texts or images.
     """
     labels, split = whole.labels[rows], whole.split[rows]
     plain = list(plain_columns(encoder, whole.inputs))
@@ -57,7 +64,7 @@ def find_doubts(encoder: Encoder, whole: Trial, rows: np.ndarray, ids: list[Tie]
         return candidates.agreement(candidate.tie.groups[rows], trial.split.groups, labels, along)
 
     found, trials = [], 0
-    for tier in _tiers(ids, plain, {order.column for order in orders}, labels, rows):
+    for tier in _tiers(ids, alike, plain, {order.column for order in orders}, labels, rows):
         for candidate in sorted(tier, key=agreement, reverse=True):
             if trials == _MOST_ID_TRIALS or agreement(candidate) < candidates.LEAST_AGREEMENT:
                 continue
@@ -73,11 +80,11 @@ def find_doubts(encoder: Encoder, whole: Trial, rows: np.ndarray, ids: list[Tie]
         orders.append(Order(None, np.arange(len(whole.labels), dtype=float), is_dated=False))
 
     def matters(order: Order) -> bool:
-        least = _LEAST_FALL if order.column else _LEAST_FALL_UNNAMED
+        least = LEAST_FALL if order.column else _LEAST_FALL_UNNAMED
         return trial.fall_for_later(order.times[rows], order.is_dated) > least
 
     order = next(filter(matters, orders), None) if find_order else None
-    is_leak = suspects and trial.fall_from(whole.inputs[rows]) > _LEAST_FALL
+    is_leak = suspects and trial.fall_from(whole.inputs[rows]) > LEAST_FALL
     return Doubts(found, order, suspects if is_leak else [])
 
 
@@ -92,20 +99,26 @@ def _may_be_id(tie: Tie, labels: np.ndarray, rows: np.ndarray) -> bool:
 
 
 def _tiers(
-    ids: list[Tie], plain: list[Plain], times: set[str | None], labels: np.ndarray, rows: np.ndarray
+    ids: list[Tie],
+    alike: list[np.ndarray],
+    plain: list[Plain],
+    times: set[str | None],
+    labels: np.ndarray,
+    rows: np.ndarray,
 ) -> Iterator[list[_Candidate]]:
     """Columns of ids come first, as their name says more than "rows alike" does, and plain numbers last."""
-    codes, numbers = [], []
+    named, numbers = [], []
     for column, values in plain:
         if not isinstance(column, Quantity) or column.name in times:
             continue
         groups = candidates.as_ids(values)
         if groups is not None and _may_be_id(tie := Tie(column.name, groups), labels, rows):
-            if column.codes or candidates.is_named_thing(column.name):
-                codes.append(_Candidate(tie, along=values))
+            if candidates.is_named_thing(column.name):
+                named.append(_Candidate(tie, along=values))
             else:
-                numbers.append(_Candidate(tie, _LEAST_FALL_UNNAMED, values))
-    yield [*map(_Candidate, ids), *codes]
+                numbers.append(_Candidate(tie, LEAST_FALL if column.codes else _LEAST_FALL_UNNAMED, values))
+    yield [*map(_Candidate, ids), *named]
+    yield [_Candidate(Tie(None, groups), _LEAST_FALL_UNNAMED) for groups in alike]
     if len(plain) > 1:
         is_ordered = [isinstance(column, Quantity) for column, _ in plain]
         keyed, close = near_rows([values for _, values in plain], is_ordered)

@@ -11,14 +11,17 @@ from rollbench.tables.ties.groups import LARGEST_SHARE, linked, sizes_of
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-#: Rows are alike if they share this much of what either has. Where that chains too many rows together, the
-#: next bar is tried on them.
+#: Rows are near copies if they share this much of what either has, and may be from the second share on.
+CLOSE_SHARE, LOOSE_SHARE = 0.5, 0.25
+#: The same for how far they lie apart, beside the distance to the next row.
+CLOSE_RATIO, LOOSE_RATIO = 0.6, 0.8
+#: Where a bar chains too many rows together, the next higher one is tried on them.
 _BARS = (0.5, 0.7, 0.9, np.inf)
 _SORTS, _COLUMNS_A_SORT, _PAIRS_AT_ONCE = 32, 8, 20_000
 #: Points are compared within cells of at most this many, which random planes cut out several times over.
 _CELL, _CUTTINGS = 256, 4
 _MOST_DIMENSIONS, _MOST_COPIES = 128, 40
-_EMBEDDING_RATIO, _BY_CHANCE = 0.5, 0.002
+_BY_CHANCE = 0.002
 
 
 def most_holders(rows: int) -> float:
@@ -31,7 +34,7 @@ def ranks(columns: np.ndarray) -> np.ndarray:
     return pd.DataFrame(columns).rank(pct=True).fillna(-0.5).to_numpy(np.float32)
 
 
-def by_shared_cells(cells: np.ndarray) -> np.ndarray:
+def by_shared_cells(cells: np.ndarray, least: float = CLOSE_SHARE) -> np.ndarray:
     """`cells` has a whole number for each row and column, or -1. A value weighs more the rarer it is."""
     rows = len(cells)
     weights, marks = np.zeros(cells.shape, dtype=np.float32), np.zeros(cells.shape, dtype=np.uint8)
@@ -42,7 +45,7 @@ def by_shared_cells(cells: np.ndarray) -> np.ndarray:
         weights[:, place] = telling * np.log(rows / holders)
         marks[:, place] = telling * (1 + codes % 255)
 
-    pairs = _sorted_neighbours(marks)
+    pairs = _sorted_neighbours(marks, least)
     likeness = np.zeros(pairs.shape[1])
     for start in range(0, len(likeness), _PAIRS_AT_ONCE):
         one, other = pairs[:, start : start + _PAIRS_AT_ONCE]
@@ -50,10 +53,10 @@ def by_shared_cells(cells: np.ndarray) -> np.ndarray:
         either = np.maximum(weights[one], weights[other]).sum(axis=1)
         # Among rows² pairs, some share less than this by chance.
         likeness[start : start + len(one)] = np.where(shared > 2 * np.log(rows), shared / (either + 1e-9), 0)
-    return _without_chains(rows, pairs, likeness)
+    return _without_chains(rows, pairs, likeness, least)
 
 
-def _sorted_neighbours(marks: np.ndarray) -> np.ndarray:
+def _sorted_neighbours(marks: np.ndarray, least: float) -> np.ndarray:
     """Pairs that lie side by side when sorted by a few random columns, and that agree in many others."""
     generator, (rows, width), found = stream(0, "rows"), marks.shape, []
     filled = np.count_nonzero(marks, axis=1)
@@ -64,14 +67,14 @@ def _sorted_neighbours(marks: np.ndarray) -> np.ndarray:
         order = np.argsort(keys, kind="stable")
         ordered = marks[order]
         agreeing = ((ordered[1:] == ordered[:-1]) & (ordered[1:] > 0)).sum(axis=1, dtype=np.int16)
-        close = np.flatnonzero(agreeing > 0.8 * _BARS[0] * filled[order[1:]])
+        close = np.flatnonzero(agreeing > 0.8 * least * filled[order[1:]])
         found.append(order[close] * rows + order[close + 1])
     return np.array(np.divmod(np.unique(np.concatenate(found)), rows))
 
 
-def _without_chains(rows: int, pairs: np.ndarray, likeness: np.ndarray) -> np.ndarray:
+def _without_chains(rows: int, pairs: np.ndarray, likeness: np.ndarray, least: float) -> np.ndarray:
     kept, chained = np.ones(len(likeness), dtype=bool), np.ones(rows, dtype=bool)
-    for bar in _BARS:
+    for bar in (least, *(bar for bar in _BARS if bar > least)):
         kept &= ~chained[pairs[0]] | (likeness >= bar)
         groups = linked(rows, pairs[:, kept])
         if not (chained := sizes_of(groups) > most_holders(rows)).any():
@@ -79,7 +82,7 @@ def _without_chains(rows: int, pairs: np.ndarray, likeness: np.ndarray) -> np.nd
     return groups
 
 
-def by_embedding(vectors: "np.ndarray | csr_array") -> np.ndarray:
+def by_embedding(vectors: "np.ndarray | csr_array", ratio: float = CLOSE_RATIO) -> np.ndarray:
     from scipy.sparse import csr_array
 
     if (width := vectors.shape[1]) > _MOST_DIMENSIONS:
@@ -87,8 +90,12 @@ def by_embedding(vectors: "np.ndarray | csr_array") -> np.ndarray:
         signs = stream(0, "weights").choice([-1, 1], width).astype(np.float32)
         vectors = vectors @ csr_array((signs, (np.arange(width), np.arange(width) % _MOST_DIMENSIONS)))
     points = vectors if isinstance(vectors, np.ndarray) else vectors.toarray()
-    # In d dimensions, a ratio of r comes about by chance for r to the power d of the points.
-    return by_distance(points, min(_EMBEDDING_RATIO, _BY_CHANCE ** (1 / width)))
+    return by_distance(points, min(ratio, rare_ratio(width)))
+
+
+def rare_ratio(dimensions: int) -> float:
+    """In d dimensions, a ratio of r comes about by chance for r to the power d of the points."""
+    return _BY_CHANCE ** (1 / dimensions)
 
 
 def by_distance(points: np.ndarray, ratio: float) -> np.ndarray:
@@ -113,7 +120,7 @@ def by_distance(points: np.ndarray, ratio: float) -> np.ndarray:
             near, gaps = _set_apart(points[cell], min(most, len(cell) - 2), ratio)
             pairs.append(cell[near])
             ratios.append(gaps)
-    return _without_chains(rows, np.hstack(pairs), 1 - np.concatenate(ratios) / ratio * (1 - _BARS[0]))
+    return _without_chains(rows, np.hstack(pairs), 1 - np.concatenate(ratios) / ratio / 2, 0.5)
 
 
 def _set_apart(points: np.ndarray, most: int, ratio: float) -> tuple[np.ndarray, np.ndarray]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from rollbench.base.mixed import Inputs, dense_of, sparse_of
 from rollbench.tables.columns.column_features import Categories, Quantity
-from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.columns.encoder import Encoded, Encoder
 from rollbench.tables.columns.text_column import Text
 from rollbench.tables.reading.sheet import Sheet
 from rollbench.tables.ties.candidates import Order, Tie, as_ids, names_things
 from rollbench.tables.ties.copies import equal_rows, rated_rows
 from rollbench.tables.ties.doubtful import Doubts, find_doubts
 from rollbench.tables.ties.groups import chained, firsts_of, joined, released, renumbered, surplus, too_large
-from rollbench.tables.ties.likeness import by_embedding
+from rollbench.tables.ties.likeness import LOOSE_RATIO, by_embedding
 from rollbench.tables.ties.split import Split
 from rollbench.tables.ties.texts import text_copies
 from rollbench.tables.ties.trial import Trial
@@ -41,19 +41,19 @@ class Ties:
 def find_ties(
     sheet: Sheet,
     unused: Sequence[int],
-    encoder: Encoder,
-    inputs: Inputs,
+    encoded: Encoded,
     labels: np.ndarray,
     groups: np.ndarray | None = None,
     times: np.ndarray | None = None,
 ) -> Ties:
     """`unused` columns may hold ids, though they are no features. The user gave `groups` and `times`."""
-    rows = len(labels)
+    rows, encoder, inputs = len(labels), encoded.encoder, encoded.inputs
     given = Split(np.arange(rows) if groups is None else renumbered(groups))
     equal = _equal_rows(encoder, inputs, times)
     is_heap = too_large(equal, labels)
     copies, ids = released(equal, is_heap), list(_unused_ids(sheet, unused))
-    for tie in _alike_media(sheet, encoder, inputs):
+    media = list(_alike_media(sheet, encoded))
+    for tie, _ in media:
         if rows > _MOST_COPIES * (rows - surplus(tie.groups)):
             ids.append(tie)
         else:
@@ -67,7 +67,8 @@ def find_ties(
     sides = (is_commonest ^ (is_commonest.mean() > 0.5)).astype(np.int64)
     originals, doubts = firsts_of(copies), Doubts([], None, [])
     if np.bincount(sides[originals], minlength=2).min() >= FEW_ROWS:
-        doubts = find_doubts(encoder, Trial(inputs, sides, given), originals, ids, times is None)
+        alike = [loose for _, loose in media]
+        doubts = find_doubts(encoder, Trial(inputs, sides, given), originals, ids, alike, times is None)
     return Ties(copies, bool(is_heap.any()), *doubts)
 
 
@@ -79,17 +80,21 @@ def _equal_rows(encoder: Encoder, inputs: Inputs, times: np.ndarray | None) -> n
     return joined(equal_rows(columns), rated_rows(columns, raters))
 
 
-def _alike_media(sheet: Sheet, encoder: Encoder, inputs: Inputs) -> Iterator[Tie]:
-    """Near copies among the cells of each column of texts, images or vectors."""
-    for column, dense, sparse in encoder.spans:
+def _alike_media(sheet: Sheet, encoded: Encoded) -> Iterator[tuple[Tie, np.ndarray]]:
+    """For each column of texts, images or vectors: its near copies, and a looser grouping of its cells."""
+    for place, (column, dense, sparse) in zip(encoded.places, encoded.encoder.spans, strict=True):
+        if isinstance(column, Quantity | Categories):
+            continue
         if isinstance(column, Text):
-            places = [place for place, name in enumerate(sheet.names) if name == column.name]
-            yield Tie(column.name, text_copies(sheet.column(places[column.namesake])))
-        elif not isinstance(column, Quantity | Categories):
-            block = (
-                dense_of(inputs)[:, slice(*dense)] if column.names else sparse_of(inputs)[:, slice(*sparse)]
-            )
-            yield Tie(column.name, by_embedding(block))
+            close, loose = text_copies(sheet.column(place))
+        else:
+            features, span = (dense_of, dense) if column.names else (sparse_of, sparse)
+            block = features(encoded.inputs)[:, slice(*span)]
+            close, loose = by_embedding(block), by_embedding(block, LOOSE_RATIO)
+        if place in encoded.sketches:
+            # Where all images show one kind of thing, as X-rays do, a network sets a blurred copy far apart.
+            close = joined(close, by_embedding(encoded.sketches[place]))
+        yield Tie(column.name, close), loose
 
 
 def _unused_ids(sheet: Sheet, unused: Sequence[int]) -> Iterator[Tie]:

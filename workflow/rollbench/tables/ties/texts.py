@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from rollbench.tables.reading.cells import MISSING, Column, among
 from rollbench.tables.ties.groups import released, sizes_of
-from rollbench.tables.ties.likeness import by_shared_cells, most_holders
+from rollbench.tables.ties.likeness import CLOSE_SHARE, LOOSE_SHARE, by_shared_cells, most_holders
 
 #: A piece is so many bytes of UTF-8, which makes five Latin letters or about two Chinese characters.
 _PIECE = 5
@@ -15,15 +15,21 @@ _BINS, _LONGEST, _BYTES_AT_ONCE = 64, 10_000, 500_000
 _COUNTED_BITS = 22
 
 
-def text_copies(column: Column) -> np.ndarray:
+def text_copies(column: Column) -> tuple[np.ndarray, np.ndarray]:
+    """The groups of near copies, and those of texts that have a good part in common."""
     plain = pc.utf8_lower(pc.utf8_normalize(pc.utf8_slice_codeunits(column.distinct, 0, _LONGEST), "NFKC"))
     is_missing = among(pc.utf8_trim_whitespace(plain), MISSING)
     # Links and the names after an @ are what differs most often between two postings of one text.
     words = pc.replace_substring_regex(plain, r"(https?://\S+|\B@\w+|[^\pL\pM\pN])+", " ")
     words = pc.utf8_trim_whitespace(words)
     texts = pc.if_else(pc.equal(words, ""), plain, words).dictionary_encode()
-    groups = by_shared_cells(_signatures(texts.dictionary))[texts.indices.to_numpy()][column.codes]
-    return released(groups, is_missing[column.codes] | (sizes_of(groups) > most_holders(len(groups))))
+    signatures, text_of_row = _signatures(texts.dictionary), texts.indices.to_numpy()[column.codes]
+
+    def sharing(least: float) -> np.ndarray:
+        groups = by_shared_cells(signatures, least)[text_of_row]
+        return released(groups, is_missing[column.codes] | (sizes_of(groups) > most_holders(len(groups))))
+
+    return sharing(CLOSE_SHARE), sharing(LOOSE_SHARE)
 
 
 def _signatures(texts: pa.Array) -> np.ndarray:
