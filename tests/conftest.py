@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,20 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("on_request"):
                 item.add_marker(pytest.mark.skip(reason="runs with --on-request"))
+
+
+@pytest.fixture
+def call(monkeypatch):
+    """Call `roll-bench` in this process. It gives 0, or the error's message."""
+    from rollbench import cli
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["roll-bench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        return stopped.value.code
+
+    return call
 
 
 @pytest.fixture(scope="session")

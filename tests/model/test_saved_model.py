@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from own_tables import loans, prepared, refitted
+from own_tables import as_table, fitted, loans
 
 from rollbench import load_model
 from rollbench.base.errors import UserError
@@ -26,7 +26,7 @@ NEW = loans(50, seed=1).drop(columns=["truth", "status"])
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    return refitted("forest", prepared(loans(), tmp_path_factory.mktemp("table"))).model
+    return fitted("forest", as_table(loans(), tmp_path_factory.mktemp("table"))).model
 
 
 @pytest.fixture
@@ -37,27 +37,32 @@ def folder(model, tmp_path):
 
 @pytest.mark.parametrize("name", ["logistic", "boosting", "gce"])
 def test_a_loaded_model_predicts_as_it_did(name, tmp_path):
-    model = refitted(name, prepared(loans(200), tmp_path)).model
+    model = fitted(name, as_table(loans(200), tmp_path)).model
     model.save(tmp_path / "model")
     pd.testing.assert_frame_equal(load_model(tmp_path).predict(NEW), model.predict(NEW), check_exact=True)
 
 
-def test_the_stored_model_opens_without_torch_scikit_learn_or_pickle():
-    """version-1/ must never be written again: every later release has to open it as it is."""
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_stored_model_opens_with_the_serving_installs_packages(version):
+    """Those folders must never be written again: every later release has to open them as they are."""
+    stored = STORED.with_name(f"version-{version}")
     script = (
         "import sys, rollbench; assert 'numpy' not in sys.modules\n"
-        "import pandas as pd\n"
+        "sys.modules.update(dict.fromkeys(['torch', 'sklearn', 'snakemake', 'numba', 'matplotlib']))\n"
+        "import pandas as pd, rollbench.cli.prediction\n"
         "model = rollbench.load_model(sys.argv[1])\n"
         "print(model.predict(pd.read_csv(sys.argv[1] + '/rows.csv')).to_json(double_precision=15))\n"
-        "assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
-    done = subprocess.run([sys.executable, "-c", script, STORED], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", script, stored], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    found, expected = pd.DataFrame(json.loads(done.stdout)), pd.read_csv(STORED / "predictions.csv")
+    found, expected = pd.DataFrame(json.loads(done.stdout)), pd.read_csv(stored / "predictions.csv")
     pd.testing.assert_frame_equal(found.reset_index(drop=True), expected, check_dtype=False, atol=1e-4)
-    assert all(
-        f'"{kind}"' in (STORED / "model/model.json").read_text() for kind in ("trees", "networks", "linear")
+    pd.testing.assert_frame_equal(
+        load_model(stored).predict(pd.read_csv(stored / "rows.csv")), expected, check_dtype=False, atol=1e-4
     )
+    manifest = (stored / "model/model.json").read_text()
+    assert json.loads(manifest)["model_version"] == version
+    assert all(f'"{kind}"' in manifest for kind in ("trees", "networks", "linear"))
 
 
 def test_rows_keep_their_index_and_columns_may_be_reordered_or_added(model):
@@ -186,8 +191,20 @@ def test_rows_may_come_through_a_pipe(model, folder):
 def test_a_target_of_numbers_comes_back_as_numbers(tmp_path):
     table = loans(200)
     table["status"] = (table.status == "bad").astype(int)
-    refitted("logistic", prepared(table, tmp_path)).model.save(tmp_path)
+    fitted("logistic", as_table(table, tmp_path)).model.save(tmp_path)
     assert (load_model(tmp_path).predict(table).prediction == table.status).mean() > 0.85
+
+
+def test_ids_that_get_an_apostrophe_are_announced_and_predictions_are_as_private_as_the_rows(
+    tmp_path, capsys
+):
+    table = loans(60).assign(handle=[f"{'@-a'[row % 3]}user{row}" for row in range(60)])
+    fitted("logistic", as_table(table, tmp_path, id="handle")).model.save(tmp_path)
+    (tmp_path / "loans.csv").chmod(0o600)
+    predict_file(tmp_path, tmp_path / "loans.csv", FileOptions(), tmp_path / "scores.csv")
+    assert "40 cells" in capsys.readouterr().err
+    assert pd.read_csv(tmp_path / "scores.csv").handle.str.removeprefix("'").tolist() == table.handle.tolist()
+    assert (tmp_path / "scores.csv").stat().st_mode & 0o777 == 0o600
 
 
 def edit(folder, **changes):
@@ -195,12 +212,9 @@ def edit(folder, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-def test_a_new_model_replaces_the_old_one_whole_and_moves_with_its_folder(model, folder):
-    (folder / "model/notes.txt").write_text("mine")
-    replace(model, scorer=model.scorer.members[0]).save(folder / "model")
+def test_a_model_moves_with_its_folder(model, folder):
     moved = Path(shutil.move(folder / "model", folder / "elsewhere"))
-    assert sorted(path.suffix for path in moved.iterdir()) == [".json", ".npz", ".txt"]
-    assert len(load_model(moved).scorer.roots) == 10
+    pd.testing.assert_frame_equal(load_model(moved).predict(NEW), model.predict(NEW))
     with pytest.raises(UserError, match="holds no saved model"):
         load_model(folder)
 

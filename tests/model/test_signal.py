@@ -12,11 +12,11 @@ from sklearn.metrics import roc_auc_score
 from text_fixtures import WORDS, make_sentence_model
 
 from rollbench import Classifier, UserError, load_model
-from rollbench.bench.prepared import Prepared
+from rollbench.bench.sources.collections.user_tables import as_prepared
 from rollbench.learners.data import TEST, TRAIN
-from rollbench.learners.summaries import fit_digests
+from rollbench.learners.summaries import fit_summaries
 from rollbench.learners.summarising import fit_runs
-from rollbench.model.fitting.folds import scoring_folds
+from rollbench.model.fitting.folds import folds
 from rollbench.tables import own_table
 from rollbench.tables.columns import text_column
 from rollbench.tables.columns.codes import look_like_codes
@@ -76,7 +76,7 @@ def test_counts_ages_and_round_amounts_are_no_codes(seed):
 def test_the_dry_run_names_codes_and_a_stated_kind_is_obeyed(tmp_path):
     table = pd.DataFrame({"zip": np.arange(200) % 40 + 9000, "y": np.arange(200) % 7 == 0})
     assert "40 categories" in read(table, tmp_path).explain()
-    assert read(table, tmp_path, kinds={"zip": "number"}).prepared.sparse is None
+    assert as_prepared(read(table, tmp_path, kinds={"zip": "number"})).sparse is None
 
 
 @pytest.mark.parametrize(("part", "risky"), [("hour", range(5)), ("day_of_week", (5, 6)), ("month", (12, 1))])
@@ -97,30 +97,37 @@ def noise(tmp_path_factory):
         " ".join(generator.choice([a + b for a in "abcdefghij" for b in "klmnopqrst"], 6)) for _ in range(800)
     ]
     table = pd.DataFrame({"text": texts, "card": [f"c{n // 2}" for n in range(800)]})
-    read(table.assign(y=generator.random(800) < 0.3), folder).prepared.save(folder / "prepared.npz")
-    return Prepared.load(folder / "prepared.npz")
+    return read(table.assign(y=generator.random(800) < 0.3), folder)
 
 
 def test_a_training_row_is_never_scored_by_its_own_label(noise):
-    run = scoring_folds(noise)[0].run
-    digests, scores = fit_digests(noise, run)
+    run = folds(noise, 0)[0]
+    summaries, scores = fit_summaries(noise.arrays, run)
     train = run.rows(TRAIN)
-    assert len(digests) == 2
-    for digest, left_out in zip(digests, scores.T, strict=True):
-        assert roc_auc_score(run.labels[train], digest.score(noise.inputs[train])) > 0.85
+    assert len(summaries) == 2
+    for summary, left_out in zip(summaries, scores.T, strict=True):
+        assert roc_auc_score(run.labels[train], summary.score(noise.inputs[train])) > 0.85
         assert roc_auc_score(run.labels[train], left_out[train]) == pytest.approx(0.5, abs=0.1)
 
 
-def test_only_the_runs_own_training_labels_count(noise):
-    run = scoring_folds(noise)[0].run
-    others_flipped = replace(run, labels=np.where(run.parts == TRAIN, run.labels, 1 - run.labels))
-    _, scores = fit_digests(replace(noise, labels=1 - noise.labels), others_flipped)
-    np.testing.assert_array_equal(scores, fit_digests(noise, run)[1])
+def test_no_test_label_counts(noise):
+    run = folds(noise, 0)[0]
+    others_flipped = replace(run, labels=np.where(run.parts == TEST, 1 - run.labels, run.labels))
+    _, scores = fit_summaries(replace(noise.arrays, labels=1 - noise.labels), others_flipped)
+    np.testing.assert_array_equal(scores, fit_summaries(noise.arrays, run)[1])
+
+
+def test_runs_on_both_sides_of_enough_positives_train_together(noise, monkeypatch):
+    monkeypatch.setattr("rollbench.learners.summaries._ENOUGH_FOR_EACH", 100)
+    data, (many, few) = replace(noise.arrays, terms=[], categories=[(0, 5), (5, 50)]), folds(noise, 0)[:2]
+    few = replace(few, labels=few.labels * (np.arange(800) % 4 == 0))
+    fits = dict(fit_runs(cheap_learner("bce"), data, [many, few]))
+    assert [len(fits[run].scorer.summaries) for run in (many, few)] == [3, 1]
 
 
 def test_a_network_learns_the_same_alone_as_beside_other_runs(noise):
-    runs = [fold.run for fold in scoring_folds(noise)[:2]]
-    together, alone = (dict(fit_runs(cheap_learner("bce"), noise, some)) for some in (runs, runs[1:]))
+    runs = folds(noise, 0)[:2]
+    together, alone = (dict(fit_runs(cheap_learner("bce"), noise.arrays, some)) for some in (runs, runs[1:]))
     np.testing.assert_allclose(together[runs[1]].test_scores, alone[runs[1]].test_scores, atol=1e-3)
     tested = noise.inputs[runs[1].rows(TEST)]
     np.testing.assert_allclose(together[runs[1]].scorer.score(tested), alone[runs[1]].test_scores, atol=1e-3)
@@ -129,16 +136,16 @@ def test_a_network_learns_the_same_alone_as_beside_other_runs(noise):
 def test_repeated_texts_stay_in_one_part(tmp_path):
     rows, urgent = tickets(200, words=[f"w{letter}" for letter in "abcdefghijklmnop"])
     table = rows[["text"]].assign(y=urgent)
-    prepared = read(pd.concat([table, table[urgent]]), tmp_path).prepared
+    prepared = as_prepared(read(pd.concat([table, table[urgent]]), tmp_path))
     assert prepared.groups[200:].tolist() == prepared.groups[:200][urgent].tolist()
     assert prepared.about.kind == "text"
 
 
 def test_a_large_tables_texts_keep_their_weightiest_terms(tmp_path, monkeypatch):
     rows, urgent = tickets(100)
-    whole = read(rows.assign(y=urgent), tmp_path).prepared.sparse.toarray()
+    whole = as_prepared(read(rows.assign(y=urgent), tmp_path)).sparse.toarray()
     monkeypatch.setattr(text_column, "_MOST_VALUES", 1000)
-    cut = read(rows.assign(y=urgent), tmp_path).prepared.sparse
+    cut = as_prepared(read(rows.assign(y=urgent), tmp_path)).sparse
     assert cut.nnz == 1000
     np.testing.assert_array_equal(np.sort(cut.toarray())[:, -10:], np.sort(whole)[:, -10:])
 
@@ -149,7 +156,7 @@ def test_a_sentence_model_is_used_and_pinned(tmp_path):
     rows, urgent = tickets(100, words=WORDS[:5], telling=WORDS[5])
     fitted = Classifier("logistic", embed=str(folder)).fit(rows, urgent)
     fitted.save(tmp_path)
-    assert fitted.model_.scorer.members[0].digests[0].dense_weights.any()
+    assert fitted.model_.scorer.members[0].summaries[0].dense_weights.any()
     np.testing.assert_allclose(
         load_model(tmp_path).predict(rows).probability, fitted.predict_proba(rows)[:, 1]
     )
@@ -179,14 +186,14 @@ def photos(tmp_path):
 
 def test_paths_start_from_the_tables_folder_and_an_empty_cell_is_a_gap(photos, backbone, tmp_path):
     photos.loc[0, "photo"] = None
-    prepared = read(photos, tmp_path, embed=backbone).prepared
+    prepared = as_prepared(read(photos, tmp_path, embed=backbone))
     assert np.isnan(prepared.features).all(1).tolist() == [True] + [False] * 23
     assert (prepared.about.kind, prepared.about.blocks) == ("image", [(0, prepared.features.shape[1])])
 
 
 def test_names_of_images_that_are_elsewhere_are_set_aside(photos, tmp_path):
     table = photos.assign(photo="elsewhere/" + photos.photo, x=np.arange(24) % 5)
-    assert read(table, tmp_path).prepared.about.feature_names == ["x"]
+    assert as_prepared(read(table, tmp_path)).about.feature_names == ["x"]
 
 
 @pytest.mark.parametrize("trial", [False, True])

@@ -1,34 +1,12 @@
-"""Folders that `compare` has filled, with the workflow's jobs run in this process."""
+"""Folders that `compare` has filled."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
-from in_process import train_here
 from own_tables import loans
 
 import rollbench
-from rollbench import cli
-from rollbench.model import workflow_run
-
-
-@pytest.fixture(scope="module", autouse=True)
-def without_snakemake():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workflow_run, "train_and_report", train_here)
-        yield
-
-
-@pytest.fixture
-def call(monkeypatch):
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["roll-bench", *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        return stopped.value.code
-
-    return call
 
 
 @pytest.fixture(scope="session")
@@ -43,10 +21,10 @@ def table():
 
 
 @pytest.fixture(scope="module")
-def compared(table, tmp_path_factory, without_snakemake):
+def compared(table, tmp_path_factory):
     home = tmp_path_factory.mktemp("compared")
     table.drop(columns="truth").to_csv(home / "my loans.csv", index=False)
-    options = {"id": "name", "ignore": ["row", "copy"], "losses": ["logistic"], "seeds": 2}
+    options = {"id": "name", "ignore": ["copy"], "losses": ["logistic"]}
     return rollbench.compare(home / "my loans.csv", "status", out=home / "out", **options).folder
 
 

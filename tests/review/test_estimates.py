@@ -9,11 +9,11 @@ from scipy.special import expit
 
 from rollbench.model.fitting.calibration import f1_threshold
 from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.report.facts import precision_bounds
 from rollbench.model.review import design, posterior
 from rollbench.model.review.recalibration import for_the_truth
 from rollbench.model.review.strata import Strata, first_guess
 from rollbench.model.review.truth import Truth, outlook
-from rollbench.model.section import precision_bounds
 
 
 def population(seed=0, size=3000, missed=0.4, false=0.03):
@@ -23,7 +23,7 @@ def population(seed=0, size=3000, missed=0.4, false=0.03):
     truth = (generator.random(size) < chances).astype(np.int8)
     labels = truth ^ (generator.random(size) < np.where(truth, missed, false))
     probabilities = chances * (1 - missed) + (1 - chances) * false
-    flagged = probabilities >= f1_threshold(probabilities)
+    flagged = probabilities >= f1_threshold(probabilities, np.ones(size))
     return HeldOut(np.arange(size), labels, np.full_like(labels, -1), scores, probabilities, flagged), truth
 
 
@@ -117,13 +117,16 @@ def test_probabilities_threshold_and_promise_are_set_for_the_truth():
     (rows, truth), (new, new_truth) = population(missed=0.6, false=0), population(1, 50_000)
     strata, generator = Strata.cut(rows), np.random.default_rng(1)
     checked = check(strata, truth, 300, generator)
-    calibration, promise = for_the_truth(rows, checked, design.weights(strata, checked), generator)
+    weights = design.weights(strata, checked)
+    calibration, threshold, flagged = for_the_truth(rows, np.ones(len(truth)), checked, weights, generator)
+    judged = Truth(Strata.cut(replace(rows, flagged=flagged)), checked, weights, generator)
+    precision, recall = judged.on_new_rows()
     probabilities = calibration(new.scores)
     assert rows.probabilities.mean() < truth.mean() / 2
     assert probabilities.mean() == pytest.approx(new_truth.mean(), rel=0.25)
-    real = real_figures(replace(new, flagged=probabilities >= promise.threshold), new_truth)
-    assert promise.precision.low < real["precision"] < promise.precision.high
-    assert promise.recall.low < real["recall"] < promise.recall.high
+    real = real_figures(replace(new, flagged=probabilities >= threshold), new_truth)
+    assert precision.low < real["precision"] < precision.high
+    assert recall.low < real["recall"] < recall.high
 
 
 def test_rows_picked_by_hand_only_bound_the_precision():

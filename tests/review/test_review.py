@@ -1,35 +1,31 @@
-"""`roll-bench review` on a folder: its sheet, its refusals, its page and its guide."""
+"""`roll-bench review` on a folder: its sheet, its refusals and its guide."""
 
-import base64
-import csv
+import codecs
 import html
 import json
 import re
 import runpy
 import shlex
-import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from own_tables import tickets
 from sklearn.datasets import load_digits
 
 import rollbench
 from rollbench import UserError
-from rollbench.base.files import write_text
 from rollbench.base.locations import ROOT
-from rollbench.bench.analysis.model_section import ModelSection
-from rollbench.model import winner
-from rollbench.model.fitting import held_out
-from rollbench.model.origin import Origin
-from rollbench.model.review import checking_page
-from rollbench.model.review.answers import read_rows
-from rollbench.model.review.folder import ReviewedFolder
+from rollbench.model.folder.state import State
+from rollbench.model.report.commands import next_commands
+from rollbench.model.review import answers, refitting
+from rollbench.model.review.answers import _read_rows
 from rollbench.model.review.sheet import Drawn
+from rollbench.model.review.slips import refuse_slips
 from rollbench.tables.reading.columnar import read_frame
-from rollbench.tables.reading.options import FileOptions, TableOptions
+from rollbench.tables.reading.options import FileOptions
 
 
 def answered(folder, table, rows=60):
@@ -39,8 +35,7 @@ def answered(folder, table, rows=60):
 
 
 def hand_in(folder, done):
-    """As far as the refit."""
-    ReviewedFolder(folder).take_in(done, FileOptions())
+    rollbench.review(folder, done=done)
     return kept(folder)
 
 
@@ -68,7 +63,7 @@ def test_the_guide_ends_at_the_truth(tmp_path, monkeypatch, call, capsys):
     first, second = *rounds, json.loads(Path("digits/review.json").read_text())
     assert (first["checked"], second["checked"], len(kept(Path("digits")))) == (200, 400, 400)
 
-    truth, flagged = load_digits().target == 8, held_out.read(Path("digits/results")).flagged
+    truth, flagged = load_digits().target == 8, State.read(Path("digits")).study.first.flagged
     real = {
         "wrong_labels": 80 / len(truth),
         "precision": truth[flagged].mean(),
@@ -86,6 +81,7 @@ def test_the_guide_ends_at_the_truth(tmp_path, monkeypatch, call, capsys):
 def test_the_sheet_has_each_rows_own_cells_and_gives_no_label_away(folder, table):
     found = rollbench.review(folder, 399)
     sheet = pd.read_csv(found.sheet)
+    assert found.sheet.read_bytes().startswith(codecs.BOM_UTF8)
     assert list(sheet) == ["row", "name", "debt", "income", "region", "opened", "your_row", "checked"]
     assert sorted(sheet.row) == list(table.status.dropna().index) and sheet.checked.isna().all()
     assert list(sheet.name) == list(table.name[sheet.row]) == list(found.rows.name)
@@ -122,7 +118,7 @@ def test_a_partly_filled_sheet_is_read_however_it_was_saved(folder, table, how):
     "cells", [["7", "4.203", "12.000"], ["7.000", "4203.000", "12000.000"], ["7.00", "4,203.00", "12,000.00"]]
 )
 def test_row_numbers_may_be_formatted(cells):
-    assert list(read_rows(read_frame(pd.DataFrame({"row": cells})))) == [7, 4203, 12_000]
+    assert list(_read_rows(read_frame(pd.DataFrame({"row": cells})))) == [7, 4203, 12_000]
 
 
 def test_a_bad_sheet_is_refused_by_name_and_no_check_is_lost(folder, table):
@@ -137,7 +133,6 @@ def test_a_bad_sheet_is_refused_by_name_and_no_check_is_lost(folder, table):
         "other cells.*another folder": sheet.assign(row=np.roll(sheet.row, 7)),
         "'first'": sheet.astype({"row": object}).replace({"row": {first: "first"}}),
         "'maybe'": sheet.assign(checked=[*sheet.checked[:-1], "maybe"]),
-        f"row {first}": sheet.assign(checked=sheet.checked.map({"ok": "=bad", "=bad": "ok"})),
         "no answer": sheet.assign(checked=""),
         "no column 'checked'": sheet.drop(columns="checked"),
     }
@@ -161,7 +156,7 @@ def test_a_draw_replaces_no_answer_and_no_strangers_file(folder, table):
         rollbench.review(folder)
     hand_in(folder, folder / "review.csv")
     assert not set(rollbench.review(folder).rows.row) & set(sheet.row)
-    assert pd.read_csv(folder / "checks/sheet-1.csv").equals(sheet)
+    assert pd.read_csv(folder / "kept/review-1.csv").equals(sheet)
 
 
 @pytest.mark.parametrize(
@@ -176,7 +171,7 @@ def test_a_failed_refit_keeps_the_checks_the_estimates_and_the_model(folder, tab
     def fail(*arguments):
         raise UserError("Too few rows.")
 
-    monkeypatch.setattr(winner, "refit_checked", fail)
+    monkeypatch.setattr(refitting, "refit", fail)
     sheet, model = answered(folder, table), (folder / "model/model.json").read_bytes()
     with pytest.raises(UserError):
         rollbench.review(folder, done=sheet)
@@ -195,94 +190,112 @@ def test_a_review_needs_no_more_than_the_folder(folder, table, compared):
         moved.rename(original)
 
 
-def test_the_report_shows_the_review_and_its_command_to_compare_again_keeps_it(folder, table, call):
-    sheet = answered(folder, table)
-    found = rollbench.review(folder, done=sheet)
-    page = html.unescape((folder / "report.html").read_text())
-    section, suspects = ModelSection.read(folder / "results"), pd.read_csv(folder / "suspects.csv")
-    assert all(value in page for _, value, _ in found.findings.lines())
-    assert "On held-out rows, that found" not in page  # the table of alarms would contradict it
-    assert all(command in page for command in section.commands.values())
-    assert np.sum(section.counts, axis=0)[1] == (suspects.probability >= found.model.threshold).sum()
-    unchecked = suspects[suspects.trusted.isna()].groupby("kind").name
-    assert [kind[0].id for kind in section.suspects] == list(unchecked.first()[::-1])
-    download = re.search(r'download="suspects.csv" href="data:text/csv;base64,(.*?)"', page)[1]
-    assert base64.b64decode(download) == (folder / "suspects.csv").read_bytes()
+def test_the_report_has_one_set_of_figures_and_its_command_to_compare_again_keeps_them(folder, table, call):
+    found = rollbench.review(folder, done=answered(folder, table, 100))
+    page, findings = html.unescape((folder / "report.html").read_text()), found.findings
+    assert findings.refitted.precision.as_share() in page and findings.precision.as_share() not in page
+    assert all(value in page for _, value, _ in findings.on_the_labels())
+    suspects = pd.read_csv(folder / "suspects.csv")
+    assert all(name in page for name in suspects[suspects.trusted.isna()].groupby("kind").name.first())
 
-    assert call(*shlex.split(section.commands["Compare again"])[1:]) == 0
+    again = next_commands(State.read(folder).study, folder)["Compare again"]
+    assert again in page and call(*shlex.split(again)[1:]) == 0
     assert rollbench.load_model(folder).threshold == found.model.threshold
-    assert ModelSection.read(folder / "results").findings == found.findings
+    assert State.read(folder).findings == findings
 
-    table.drop(columns=["truth", "row", "copy"])[50:].to_csv(folder.parent / "other.csv", index=False)
-    rollbench.compare(
-        folder.parent / "other.csv", "status", out=folder, overwrite=True, losses=["logistic"], seeds=1
+
+def flipped(labels):
+    return labels.map({"ok": "=bad", "=bad": "ok"})
+
+
+SLIPS = {
+    "only the positives": lambda sheet: sheet.assign(checked=sheet.checked.where(sheet.checked == "=bad")),
+    "only the negatives' lines": lambda sheet: sheet[sheet.checked == "ok"],
+    "a tick": lambda sheet: sheet.assign(checked="ok"),
+    "swapped": lambda sheet: sheet.assign(checked=flipped(sheet.checked)),
+    "pasted a line too low": lambda sheet: sheet.assign(checked=sheet.checked.shift()),
+    "answers sorted alone": lambda sheet: sheet.assign(checked=np.sort(sheet.checked)),
+    "rows sorted alone": lambda sheet: sheet.assign(row=np.sort(sheet.row))[["row", "checked"]],
+    "sorted but for the first columns": lambda sheet: sheet.sort_values("debt").assign(
+        row=sheet.row.to_numpy(), name=sheet.name.to_numpy()
+    ),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_slip_is_refused_and_nothing_is_stored(folder, table, slip):
+    sheet = answered(folder, table, 200)
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    with pytest.raises(UserError):
+        rollbench.review(folder, done=SLIPS[slip](sheet))
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_honest_sheet_is_no_slip_however_short_or_sorted(folder, table, seed):
+    drawn, state = rollbench.review(folder, 200, seed=seed).rows, State.read(folder)
+    sheet = drawn.assign(checked=table.truth[drawn.row].to_numpy())
+    for part in (sheet[:1], sheet[:3], sheet[:25], sheet):
+        for honest in (part, part.sort_values("checked"), part.sort_values("row")):
+            given = answers.read(honest, FileOptions(), state.study, state.ledger.drawn, folder)
+            refuse_slips(
+                given, state.ledger, Drawn.of(state.study, given.places, folder).cells, ("ok", "=bad")
+            )
+            assert (given.labels >= 0).sum() == len(part)
+
+
+def test_a_column_sorted_alone_is_found_in_any_script(tmp_path):
+    rows, urgent = tickets(100, words=("заказ", "поздно", "спасибо", "посылка", "сегодня"), telling="возврат")
+    rollbench.compare(rows[["text"]].assign(y=urgent), "y", losses=["logistic"], out=tmp_path)
+    sheet = rollbench.review(tmp_path, 40).rows
+    sheet["checked"] = urgent[sheet.row]
+    with pytest.raises(UserError):
+        rollbench.review(tmp_path, done=sheet.assign(row=np.sort(sheet.row)))
+    assert rollbench.review(tmp_path, done=sheet.assign(text="?????")).findings.corrected == 0
+
+
+def test_too_few_answers_give_estimates_and_leave_the_model(folder, table):
+    sheet, model = answered(folder, table), (folder / "model/model.json").read_bytes()
+    found = rollbench.review(folder, done=sheet[:1])
+    assert (found.findings.checked, found.findings.outcome, found.findings.refitted) == (
+        1,
+        "too few checks",
+        None,
     )
-    assert len(pd.read_csv(folder / "checks-earlier-1/labels.csv")) == 60
-    assert ModelSection.read(folder / "results").findings is None and not (folder / "review.json").exists()
+    assert (folder / "model/model.json").read_bytes() == model
 
 
-def test_rows_are_checked_in_a_browser_and_handed_in(folder, table, browser, tmp_path, call):
-    found = rollbench.review(folder, 12)
-    browser.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
-    browser.get(found.page.as_uri())
-    title, truth = browser.title, pd.Series(["ok", "=bad", "ok"] * 4, index=found.rows.row)
+def test_a_refit_that_the_checks_show_to_be_worse_is_not_taken(folder, table, monkeypatch):
+    sound = refitting.refit
 
-    def press(keys):
-        browser.find_element("tag name", "body").send_keys(keys)
+    def blinded(own, *others):
+        return sound(replace(own, inputs=np.random.default_rng(0).permutation(own.inputs)), *others)
 
-    keys = ["n" if label == "ok" else "y" for label in truth]
-    press("yn"[keys[0] == "y"] + "\ue012")  # a wrong answer, and the left arrow
-    for place, row in enumerate(truth.index[:11]):
-        if place == 6:
-            browser.refresh()
-        shown = browser.execute_script("return document.querySelector('main').textContent")
-        assert table.name[row] in shown and table.row[row] in shown
-        press(keys[place])
-    assert browser.title == title and not browser.find_elements("tag name", "img")
-    press("d")
-    deadline = time.monotonic() + 30
-    while not (tmp_path / "review.csv").exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert not browser.get_log("browser")
-
-    with (
-        (tmp_path / "review.csv").open(encoding="utf-8-sig") as mine,
-        found.sheet.open(encoding="utf-8") as blank,
-    ):
-        lines = list(csv.reader(mine))
-        assert [line[:-1] for line in lines] == [line[:-1] for line in csv.reader(blank)]
-    assert {line[-1] for line in lines[1:]} == {"ok", "'=bad", ""}
-    assert call("review", str(folder), "--done", str(tmp_path / "review.csv")) == 0
-    assert kept(folder) == truth[:11].to_dict()
+    monkeypatch.setattr(refitting, "refit", blinded)
+    sheet, model = answered(folder, table, 100), (folder / "model/model.json").read_bytes()
+    assert rollbench.review(folder, done=sheet).findings.outcome == "refit was worse"
+    assert (folder / "model/model.json").read_bytes() == model and kept(folder) == as_dict(sheet)
 
 
-@pytest.mark.parametrize(
-    ("pattern", "is_hidden"), [("{0}/{1}.png", True), ("{0}_{1}.png", True), ("{1}.png", False)]
-)
-def test_a_path_that_names_the_class_gives_way_to_a_copy(tmp_path, pattern, is_hidden):
-    labels, rows = np.arange(12) % 3 == 0, np.arange(12)
-    kinds = np.where(labels, "cat", "dog")
-    paths = [pattern.format(kind, row) for row, kind in enumerate(kinds)]
-    for path in paths:
-        write_text(tmp_path / path, path)
-    pd.DataFrame({"photo": paths, "kind": kinds}).to_csv(tmp_path / "pets.csv", index=False)
-    origin = Origin.of(TableOptions(path=str(tmp_path / "pets.csv"), target="kind"), "")
-    origin.write(tmp_path / "out")
-    scored = held_out.HeldOut(rows, labels, *[rows] * 4)
-    shown = Drawn.of(tmp_path / "out", origin, scored, rows, {"photo": "image"}).cells.photo
-    assert [(tmp_path / path).read_text() for path in shown] == paths
-    assert (list(shown) != paths) == is_hidden and not shown.str.contains("dog").any()
+def test_a_changed_answer_counts_and_an_older_file_does_not_undo_it(folder, table, tmp_path):
+    sheet = answered(folder, table)
+    sheet.to_csv(tmp_path / "first.csv", index=False)
+    assert rollbench.review(folder, done=tmp_path / "first.csv").new_answers == 60
+    changed = sheet[:1].assign(checked=flipped(sheet.checked[:1]))
+    assert rollbench.review(folder, done=changed).new_answers == 0
+    on_record = pd.read_csv(folder / "checks/changes.csv")
+    assert (on_record.row.item(), on_record.was.item().lstrip("'")) == (sheet.row[0], sheet.checked[0])
+
+    model = (folder / "model/model.json").stat().st_mtime_ns
+    assert rollbench.review(folder, done=tmp_path / "first.csv").new_answers == 0
+    assert kept(folder) == as_dict(sheet) | as_dict(changed)
+    assert (folder / "model/model.json").stat().st_mtime_ns == model
+    assert hand_in(folder, sheet) == as_dict(sheet)
 
 
-def test_the_page_shows_an_image_and_not_the_folder_that_names_its_class(browser, tmp_path):
-    (tmp_path / "cats").mkdir()
-    Image.new("L", (2000, 1000)).save(tmp_path / "cats/a.png")
-    cells = pd.DataFrame({"photo": ["cats/a.png", "cats/lost.png"], "caption": ["A <b>pet</b>", ""]})
-    drawn = Drawn(cells, {"photo": "image", "caption": "text"}, "kind", [], tmp_path)
-    (tmp_path / "page.html").write_text(checking_page.render(drawn, ["no", "yes"], "photos", ""), "utf-8")
-    browser.get((tmp_path / "page.html").as_uri())
-    assert browser.execute_script("return document.images[0].naturalWidth") == 640
-    shown = browser.find_element("tag name", "main").text
-    assert "A <b>pet</b>" in shown and "cats" not in shown
+def test_the_checks_may_be_edited_in_a_spreadsheet(folder, table):
+    sheet = answered(folder, table)
+    hand_in(folder, sheet[:50])
+    edited = pd.read_csv(folder / "checks/labels.csv")
+    edited[edited.row != sheet.row[0]].to_csv(folder / "checks/labels.csv", sep=";", index=False)
+    assert hand_in(folder, sheet[50:]) == as_dict(sheet[1:])

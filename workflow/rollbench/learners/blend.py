@@ -29,7 +29,7 @@ _CLASSICAL: dict[str, Callable[[Training, Resources], Learner]] = {
     "logistic": logistic.Method,
 }
 #: The networks take 300 steps of 256 rows, or on a table of more than this many rows, 600 of 1,024.
-_LARGE = 12_000
+_LARGE, _EPOCHS = 12_000, 30
 
 
 class Params(Settings):
@@ -66,10 +66,10 @@ class Method(Learner):
             model=Network(averaged=self.params.networks),
             batch=Batching(size=size, per_epoch=steps, drop_remainder=True, stratified=False),
             optimiser=Optimising(decoupled_weight_decay=self.params.weight_decay),
-            epochs=30,
+            epochs=_EPOCHS,
             patience=None,
             validate_every=1,
-            record_every=30,
+            record_every=_EPOCHS,
             threads=self.training.threads,
         )
         return NeuralLearner(training, self.resources, bce.Method)

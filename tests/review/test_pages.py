@@ -1,0 +1,143 @@
+"""The checking page and the report, in a browser."""
+
+import csv
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from own_tables import loans, make_backbone
+from PIL import Image
+
+import rollbench
+
+LEFT = "\ue012"
+
+
+@pytest.fixture
+def browser(browser, tmp_path):
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    yield browser
+    browser.execute_script("localStorage.clear()")
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert not browser.get_log("browser")
+
+
+def press(browser, keys):
+    browser.find_element("tag name", "body").send_keys(keys)
+
+
+def answered(browser):
+    return browser.execute_script("return document.querySelector('progress').value")
+
+
+def downloaded(browser, path):
+    press(browser, "d")
+    deadline = time.monotonic() + 30
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return path
+
+
+def on_a_phone(browser):
+    screen = {"width": 360, "height": 640, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+
+def test_rows_are_checked_and_handed_in(folder, table, browser, tmp_path, call):
+    found = rollbench.review(folder, 12)
+    browser.get(found.page.as_uri())
+    title, truth = browser.title, table.truth[found.rows.row]
+    keys = ["n" if label == "ok" else "y" for label in truth]
+    press(browser, "yn"[keys[0] == "y"] + LEFT)  # a wrong answer
+    for place, row in enumerate(truth.index[:11]):
+        if place == 6:
+            browser.refresh()
+        shown = browser.execute_script("return document.querySelector('main').textContent")
+        assert table.name[row] in shown and table.row[row] in shown
+        press(browser, keys[place])
+    assert browser.title == title and not browser.find_elements("tag name", "img")
+
+    file = downloaded(browser, tmp_path / "review-round-1.csv")
+    with file.open(encoding="utf-8") as mine, found.sheet.open(encoding="utf-8") as blank:
+        lines = list(csv.reader(mine))
+        assert [line[:-1] for line in lines] == [line[:-1] for line in csv.reader(blank)]
+    assert {line[-1] for line in lines[1:]} == {"ok", "'=bad", ""}
+    assert call("review", folder, "--done", file) == 0
+    kept = pd.read_csv(folder / "checks/labels.csv", index_col="row").checked.str.lstrip("'")
+    assert kept.to_dict() == truth[:11].to_dict()
+
+
+def test_a_second_round_has_its_own_file_with_the_answers_that_were_never_handed_in(
+    folder, browser, tmp_path
+):
+    first = rollbench.review(folder, 6)
+    browser.get(first.page.as_uri())
+    press(browser, "ynyn")
+    second = rollbench.review(folder, 3, seed=1)
+    browser.refresh()
+    sheet = pd.read_csv(downloaded(browser, tmp_path / "review-round-2.csv"), index_col="row")
+    assert sheet.checked.dropna().to_dict() == dict(zip(first.rows.row, ["'=bad", "ok"] * 2, strict=False))
+    assert set(second.rows.row) <= set(sheet.index)
+
+
+def test_answers_to_one_table_do_not_count_for_another_with_the_same_labels(browser, tmp_path):
+    for seed in (0, 1):
+        table = loans(30, seed).sort_values("status").drop(columns="truth")
+        rollbench.compare(table, "status", losses=["logistic"], out=tmp_path / "out", overwrite=True)
+        browser.get(rollbench.review(tmp_path / "out").page.as_uri())
+        assert answered(browser) == 0
+        press(browser, "yn" * 15)
+        assert answered(browser) == 30
+
+
+def test_a_double_click_or_the_space_bar_answers_no_row_unseen(folder, browser):
+    from selenium.webdriver import ActionChains
+
+    browser.get(rollbench.review(folder, 12).page.as_uri())
+    ActionChains(browser).double_click(browser.find_element("id", "positive")).send_keys(" ").perform()
+    assert answered(browser) == 1
+    browser.execute_script("dispatchEvent(new KeyboardEvent('keydown', {key: 'т', code: 'KeyN'}))")
+    assert answered(browser) == 2
+
+
+def test_a_wide_row_and_long_labels_fit_a_phone(browser, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 60))).add_prefix("x")
+    table["kind"] = np.where(table.x41 > 0.8, "a very long label " * 8, "another long one " * 8)
+    found = rollbench.compare(table, "kind", losses=["logistic"], out=tmp_path / "out")
+    on_a_phone(browser)
+    browser.get(found.report.as_uri())
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+    assert browser.find_element("css selector", "svg .chosen").is_displayed()
+
+    browser.get(rollbench.review(found.folder, 5).page.as_uri())
+    assert browser.find_element("tag name", "header").size["height"] < 640 / 3
+    assert browser.execute_script("return document.documentElement.scrollHeight") < 2 * 640
+    assert browser.find_element("tag name", "dt").text == "x41"
+    assert len(browser.find_element("tag name", "dd").text) < 10
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_hidden"), [("{0}/{1}.png", True), ("{0}_{1}.png", True), ("{1}.png", False)]
+)
+def test_a_path_that_names_the_class_gives_way_to_a_copy(browser, tmp_path, pattern, is_hidden):
+    kinds = np.where(np.arange(12) % 3 == 0, "cat", "dog")
+    paths = [pattern.format(kind, row) for row, kind in enumerate(kinds)]
+    generator = np.random.default_rng(0)
+    for path in (tmp_path / name for name in paths):
+        path.parent.mkdir(exist_ok=True)
+        Image.fromarray(generator.integers(255, size=(8, 16), dtype=np.uint8)).resize((800, 400)).save(path)
+    pd.DataFrame({"photo": paths, "kind": kinds}).to_csv(tmp_path / "pets.csv", index=False)
+    options = {"embed": make_backbone(tmp_path / "net"), "losses": ["logistic"], "out": tmp_path / "out"}
+    found = rollbench.review(rollbench.compare(tmp_path / "pets.csv", "kind", **options).folder)
+    shown = found.rows.sort_values("row").photo
+    assert [(tmp_path / path).read_bytes() for path in shown] == [
+        (tmp_path / path).read_bytes() for path in paths
+    ]
+    assert (list(shown) != paths) == is_hidden and not shown.str.contains("dog").any()
+
+    browser.get(found.page.as_uri())
+    assert browser.execute_script("return document.images[0].naturalWidth") == 640
+    assert browser.find_element("tag name", "main").text == ""
