@@ -151,12 +151,12 @@ def test_a_sparse_matrix_keeps_its_terms_and_its_measurements():
     assert [column.form for column in ours[-1].model_.encoder.columns][-1] == "sparse"
 
 
-@pytest.mark.filterwarnings("error")
-def test_equal_classes_need_a_word_on_which_is_positive():
+def test_equal_classes_need_a_word_on_which_is_positive(recwarn):
     rows = np.random.default_rng(0).normal(size=(60, 2))
     assert Classifier("logistic").fit(rows, ["yes", "zero"] * 30).positive_ == "yes"
     assert Classifier("logistic", positive="fraud").fit(rows, ["fraud", "ok"] * 30).positive_ == "fraud"
-    with pytest.raises(UserWarning):
+    assert not recwarn
+    with pytest.warns(UserWarning):
         Classifier("logistic").fit(rows, ["fraud", "ok"] * 30)
 
 

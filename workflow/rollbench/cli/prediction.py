@@ -12,7 +12,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.safe_csv import count_defused, with_column, write_csv
 from rollbench.base.terminal import tell
 from rollbench.base.wording import counted
-from rollbench.model.folder.access import ANYONE, widest_mode
+from rollbench.model.folder.access import widest_mode
 from rollbench.model.predicting.alarms import alarms_for, check_wishes, highest
 from rollbench.model.predicting.reasons import reasons
 from rollbench.model.predicting.saved import COLUMNS, Model, load_model
@@ -92,7 +92,7 @@ def predict_file(
         _check_destination(out, file, model.encoder.id_column, overwrite)
         # Through a link, which would otherwise be replaced by a file.
         real = Path(os.path.realpath(out))
-        write_csv(real, counting(), mode=widest_mode(file, real.parent) if file.exists() else ANYONE)
+        write_csv(real, counting(), mode=widest_mode(file, real.parent))
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
     tell(f"Scored {counted(rows, 'row')}, and predicted {model.labels[1]!r} for {flagged:,} of them.")

@@ -1,6 +1,8 @@
 """The runs of a cross-validation. Each tests on its own rows, and sees nothing that is tied to them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -14,8 +16,10 @@ from rollbench.tables.ties.split import dealt
 _FOLDS = 5
 #: Past this many cells a fit is slow, and differs little from the next.
 _LARGE, _LARGE_FOLDS = 2_000_000, 3
-#: One of so many parts of a run's other rows chooses its settings.
-_INNER_FOLDS = 5
+#: One of so many slices of the rows chooses a run's settings. Wrong labels would waste a larger one.
+_SLICES = 8
+#: The slices must be dealt otherwise than the folds.
+_OTHER_SEED = 1000
 #: Each run forward in time trains on this share of the rarer class's rows, and tests up to the next.
 _PASTS = (0.4, 0.6, 0.8)
 #: If fewer of a period's rows are of groups that it is the first to see, some old groups are held out too.
@@ -57,22 +61,34 @@ def fold_count(table: Table) -> int:
     return _LARGE_FOLDS if dense_of(table.inputs).size + terms > _LARGE else _FOLDS
 
 
-def _run(table: Table, is_seen: np.ndarray, is_test: np.ndarray, seed: int) -> Run | None:
-    """None unless both classes can train and validate. Where times were given, the latest rows validate.
-
-    Only what is certain is held out from the rows that validate. So a model learns what an id or a period
-    tells, and serves every future.
-    """
-    if not len(seen := np.flatnonzero(is_seen & (table.counts > 0))):
-        return None
-    for times in [None] if table.times is None else [table.times[seen], None]:
-        inner = dealt(table.certain.groups[seen], table.best_labels[seen], _INNER_FOLDS, seed, times)
-        for last in reversed(range(_INNER_FOLDS)):
-            parts = np.where(is_test, TEST, UNUSED).astype(np.int8)
-            parts[seen] = np.where(inner == last, VALIDATION, TRAIN)
-            if (run := Run(seed, parts, table.best_labels)).has_both_classes():
-                return run
+def _run(
+    table: Table, is_seen: np.ndarray, is_test: np.ndarray, seed: int, choosers: Iterable[np.ndarray]
+) -> Run | None:
+    """It validates on the first of `choosers` with which both classes can train and validate, if any."""
+    is_unused = ~is_seen | (table.counts == 0)
+    for is_validation in choosers:
+        parts = np.select([is_test, is_unused, is_validation], [TEST, UNUSED, VALIDATION], TRAIN)
+        if (run := Run(seed, parts.astype(np.int8), table.best_labels)).has_both_classes():
+            return run
     return None
+
+
+def _slices(table: Table, labels: np.ndarray, repeat: int, first: int) -> Iterator[np.ndarray]:
+    """Each fold begins with another, so that every row trains in some run.
+
+    They hold out only what is certain. So a model learns what an id or a period tells, and serves every future.
+    """
+    slice_of_row = dealt(table.certain.groups, labels, _SLICES, repeat + _OTHER_SEED)
+    return (slice_of_row == (first + step) % _SLICES for step in range(_SLICES))
+
+
+def _latest_first(table: Table, is_seen: np.ndarray) -> Iterator[np.ndarray]:
+    if table.times is not None and len(seen := np.flatnonzero(is_seen)):
+        period = np.full(len(is_seen), -1)
+        period[seen] = dealt(
+            table.certain.groups[seen], table.best_labels[seen], _FOLDS, 0, table.times[seen]
+        )
+        yield from (period == last for last in reversed(range(_FOLDS)))
 
 
 def folds(table: Table, repeat: int, future: Future | None = None) -> list[Run]:
@@ -81,10 +97,10 @@ def folds(table: Table, repeat: int, future: Future | None = None) -> list[Run]:
     labels, split = np.where(table.counts > 0, table.best_labels, -1), future.split
     for times in [None] if future.times is None else [future.times, None]:
         fold_of_row = split.folds(labels, fold_count(table), repeat, times)
-        tests = {fold: fold_of_row == fold for fold in np.unique(fold_of_row).tolist()}
-        runs = [
-            _run(table, split.apart_from(test), test, _FOLDS * repeat + fold) for fold, test in tests.items()
-        ]
+        runs = []
+        for fold in np.unique(fold_of_row).tolist():
+            is_test, choosers = fold_of_row == fold, _slices(table, labels, repeat, fold)
+            runs.append(_run(table, split.apart_from(is_test), is_test, _FOLDS * repeat + fold, choosers))
         if all(runs):
             return [run for run in runs if run]
     return []
@@ -102,7 +118,9 @@ def forward_folds(table: Table, repeat: int, future: Future | None = None) -> li
         is_test = is_next & split.apart_from(is_past)
         if is_test.sum() < _ENOUGH_NEW * is_next.sum():
             is_test |= is_next & (fold_of_row == number)
-        run = _run(table, is_past & split.apart_from(is_test), is_test, _FOLDS * repeat + number)
+        is_seen = is_past & split.apart_from(is_test)
+        choosers = chain(_latest_first(table, is_seen), _slices(table, labels, repeat, number))
+        run = _run(table, is_seen, is_test, _FOLDS * repeat + number, choosers)
         if run and is_test.any():
             runs.append(run)
     return runs if any(np.ptp(labels[run.parts == TEST]) for run in runs) else []

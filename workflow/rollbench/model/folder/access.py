@@ -9,6 +9,8 @@ ANYONE, GROUP, OWNER = 0o777, 0o770, 0o700
 
 def widest_mode(table: Path, folder: Path) -> int:
     """For new files in `folder`."""
+    if not (table.is_file() or table.is_dir()):  # a pipe
+        return ANYONE
     table, folder = table.resolve(), folder.resolve()
     # A folder that holds both guards both.
     gates = [(table.stat(), stat.S_IROTH)]

@@ -15,6 +15,7 @@ from rollbench.tables.reading.cells import as_text
 from rollbench.tables.reading.sheet import Sheet
 from rollbench.tables.table import Table
 
+_EMPTY_TIME = r"([ t]00:00:00|(:\d\d))(\.0+)?$"
 _MIXING = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -86,7 +87,10 @@ def _file_digests(sheet: Sheet, name: str) -> np.ndarray:
 
 
 def _cell_digests(cells: pa.ChunkedArray) -> np.ndarray:
-    """A number counts by its value, since a program that saves the table again may write 1.50 as 1.5."""
+    """A number counts by its value, since a program that saves the table again may write 1.50 as 1.5.
+
+    It may also change TRUE to True, and add a time of zeros to a date.
+    """
     if pa.types.is_nested(cells.type):
         return pd.util.hash_array(np.array(list(map(str, cells.to_pylist())), dtype=object))
     text = pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null("")).combine_chunks()
@@ -94,7 +98,8 @@ def _cell_digests(cells: pa.ChunkedArray) -> np.ndarray:
     is_number = pc.match_substring_regex(text, r"^-?\d{1,15}(\.\d+)?([eE][-+]?\d{1,2})?$")
     digests = pd.util.hash_array(pc.if_else(is_number, text, "0").cast(pa.float64()).to_numpy() + 0.0)
     is_word = ~is_number.to_numpy(zero_copy_only=False)
-    digests[is_word] = pd.util.hash_array(text.filter(is_word).to_numpy(zero_copy_only=False))
+    words = pc.replace_substring_regex(pc.ascii_lower(text.filter(is_word)), _EMPTY_TIME, r"\2")
+    digests[is_word] = pd.util.hash_array(words.to_numpy(zero_copy_only=False))
     return digests
 
 
