@@ -1,15 +1,17 @@
 """The time and memory of `roll-bench compare` and of `Classifier.fit`, on made-up data. Run it twice, as the
 first run fills caches. Processor time is summed over all jobs, and the memory is that of the largest process.
 
-    python benchmarks/compare_speed.py [CASE ...]
+    python benchmarks/compare_speed.py [CASE ...] [--beside OTHER_CHECKOUT]
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,20 +53,33 @@ CASES = {
 }
 
 
+def measure(tree: Path, arguments: list[str], folder: str) -> np.ndarray:
+    """Seconds on the clock and of processor time, and gigabytes."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tree), str(tree / "workflow")])}
+    out = [] if arguments is FIT else [f"--out={tempfile.mkdtemp(dir=folder)}"]
+    started, shown = time.monotonic(), None if arguments is FIT else subprocess.DEVNULL
+    command = [sys.executable, "-c", *arguments, *out]
+    process = subprocess.Popen(command, cwd=folder, stdout=shown, env=environment)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"It failed in {tree}.")
+    return np.array([time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6])
+
+
 def main() -> None:
-    for name in sys.argv[1:] or CASES:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--beside", type=Path, help="a checkout of another version, to give ratios")
+    options = parser.parse_args()
+    trees = [Path(__file__).resolve().parents[1], *([options.beside.resolve()] if options.beside else [])]
+    for name in options.cases or CASES:
         make, arguments = CASES[name]
         with tempfile.TemporaryDirectory() as folder:
             make().to_csv(f"{folder}/table.csv", index=False)
-            started = time.monotonic()
-            shown = None if arguments is FIT else subprocess.DEVNULL
-            process = subprocess.Popen([sys.executable, "-c", *arguments], cwd=folder, stdout=shown)
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{name} failed.")
-        processor, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
-        elapsed = time.monotonic() - started
-        print(f"{name}: {elapsed:.0f} s, {processor:.0f} s of processor time, {memory:.1f} GB", flush=True)
+            ours, *others = (measure(tree, arguments, folder) for tree in trees)
+        print("{}: {:.1f} s, {:.1f} s of processor time, {:.2f} GB".format(name, *ours), flush=True)
+        for theirs in others:
+            print("  of the other's: {:.2f}, {:.2f} and {:.2f}".format(*ours / theirs), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """For review_quality.py: the tasks of `real` as a user would bring them, with the truth kept aside."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from rollbench.bench.about import About
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.drawing import SplitJob
 from rollbench.bench.conditions.split_job import runs_if_chosen
@@ -14,10 +13,12 @@ from rollbench.bench.conditions.splits import TooFewError
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.preparations import form_of
 from rollbench.bench.prepared import Prepared
-from rollbench.learners.loading import build_learner
-from rollbench.learners.switches import Resources, Training
-from rollbench.model.fitting.alignment import on_one_scale
-from rollbench.model.fitting.folds import scoring_folds
+from rollbench.model.fitting.choices import Choices
+from rollbench.model.fitting.fit import refit
+from rollbench.tables.columns.column_features import Vector
+from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.reading.options import TableOptions
+from rollbench.tables.table import Description, Table
 
 #: So much of a task is the user's table, and the rest plays the new rows.
 SHARE, MOST_ROWS = 0.75, 6000
@@ -28,15 +29,14 @@ class Task:
     name: str
     kind: str
     source: str
-    training: Training
     #: With the labels that people or rules really gave.
-    table: Prepared
+    table: Table
     truth: np.ndarray
     new_features: np.ndarray
     new_truth: np.ndarray
 
 
-def tasks_of_real(catalogue: Catalogue, results: Path, learner: str) -> Iterator[Task]:
+def tasks_of_real(catalogue: Catalogue, results: Path) -> Iterator[Task]:
     """Those that `real` has prepared in this folder, and that its rule of counts lets in."""
     real = catalogue.config.real
     protocol = real.protocols[0]
@@ -58,12 +58,15 @@ def tasks_of_real(catalogue: Catalogue, results: Path, learner: str) -> Iterator
         given = data.label_sets.get(str(collection.real_labels), data.labels)
         truth = data.labels if data.expert_labels is None else data.expert_labels
         own, new = _cut(data, truth)
-        about = About(own_labels=True, label_names=["0", "1"], blocks=data.about.blocks)
-        table = Prepared(data.features[own], given[own], about=about)
-        if data.groups is not None:
-            table = replace(table, groups=data.groups[own])
-        training = catalogue.training(protocol, name, learner)
-        yield Task(name, collection.name, source, training, table, truth[own], data.features[new], truth[new])
+        table = as_table(data.features[own], given[own], None if data.groups is None else data.groups[own])
+        yield Task(name, collection.name, source, table, truth[own], data.features[new], truth[new])
+
+
+def as_table(features: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Table:
+    options = TableOptions(path="task", target="y")
+    about = Description(title="task", options=options, label_names=("0", "1"), label_type="number")
+    encoder = Encoder(columns=[Vector(name="x", size=features.shape[1])], header=["x"], label_columns=["y"])
+    return Table(about, encoder, features, labels, np.arange(len(labels)), groups=groups)
 
 
 def _cut(data: Prepared, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,10 +83,7 @@ def _cut(data: Prepared, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[is_own], rows[~is_own][:MOST_ROWS]
 
 
-def scores_of(training: Training, table: Prepared, new_features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Out of fold, and on the new rows. To halve the time, the folds' fits are the model's members too."""
-    if not (folds := scoring_folds(table)):
-        raise TooFewError("too few positives are left to refit")
-    fits = build_learner(training, Resources()).fit(table.arrays, [fold.run for fold in folds])
-    scores, model = on_one_scale(table.features, folds, folds, {run: fit.scorer for run, fit in fits})
-    return scores, model.score(new_features)
+def scores_of(learner: str, table: Table, new_features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Out of fold, and on the new rows."""
+    model, held_out = refit(table, Choices(), learner, 1, lambda done, total: None)
+    return held_out.scores, model.scores(new_features)

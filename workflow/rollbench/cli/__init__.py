@@ -247,3 +247,5 @@ def main() -> None:
         _app(prog_name="roll-bench")
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:  # as in the serving install
+        sys.exit(f"Error: This needs {error.name}, which is missing. In roll-bench's folder: pip install .")

@@ -76,7 +76,8 @@ def _run(
 def _slices(table: Table, labels: np.ndarray, repeat: int, first: int) -> Iterator[np.ndarray]:
     """Each fold begins with another, so that every row trains in some run.
 
-    They hold out only what is certain. So a model learns what an id or a period tells, and serves every future.
+    They hold out only what is certain. So a model learns what an id or a period tells, and serves every
+    future.
     """
     slice_of_row = dealt(table.certain.groups, labels, _SLICES, repeat + _OTHER_SEED)
     return (slice_of_row == (first + step) % _SLICES for step in range(_SLICES))
