@@ -115,9 +115,10 @@ def test_json_lines_may_differ_in_keys_and_types(cells, monkeypatch):
         (json.dumps([{"label": 1}, {"label": 0}]), 1),
         (json.dumps([{"label": 1}], indent=1), 1),
         ('{"label": 1}\n\n{"label": ', 3),
+        ('// An export\n{"label": 1}\n', 1),
         ('{"label": 1}\n{"label": ' + "[" * 100_000, 2),
     ],
-    ids=["a list", "an indented list", "cut short", "nested without end"],
+    ids=["a list", "an indented list", "cut short", "a comment", "nested without end"],
 )
 def test_other_json_is_named_as_such(cells, content, line):
     with pytest.raises(UserError, match=f"line {line}, .*JSON"):

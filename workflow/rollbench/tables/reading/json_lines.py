@@ -21,7 +21,8 @@ _JOINER = "; "
 
 
 def is_json(beginning: str) -> bool:
-    return bool(re.match(r'\ufeff?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', beginning))
+    """Also below a comment, which is then named as the fault."""
+    return bool(re.match(r'\ufeff?(?:(?:#|//|```).*\n)*\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', beginning))
 
 
 def read_json_lines(text: TextIO, request: Request) -> Iterator[Sheet]:
