@@ -92,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for source in ("--cifar10", "--cifar10n", "--chestxray14"):
         parser.add_argument(source, type=Path, required=True)
-    parser.add_argument("--images", type=int, default=1000, help="how many of CIFAR-10's")
+    parser.add_argument("--images", type=int, default=800, help="how many of CIFAR-10's")
     given = parser.parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as scratch:

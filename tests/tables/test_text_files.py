@@ -169,3 +169,11 @@ def test_a_row_is_positive_if_any_of_its_labels_is(positive, positives, negative
     labels, names = read_labels(column, positive, lambda _: None)
     np.testing.assert_array_equal(labels, expected)
     np.testing.assert_array_equal(read_trusted(column, names, column.levels[1], lambda _: None), expected)
+
+
+@pytest.mark.parametrize("form", ["to_csv", "to_json", "to_parquet"])
+def test_a_list_of_labels_is_the_same_in_any_format(fit, form):
+    rows = pd.DataFrame({"x": [1.5, 2, 4, 3] * 3, "y": [["late"], ["cold", "late"], ["cold"], ["rude"]] * 3})
+    options = {"orient": "records", "lines": True} if form == "to_json" else {}
+    getattr(rows, form)(out := io.BytesIO(), index=False, **options)
+    assert fit(out.getvalue(), positive="late").labels.tolist() == [1, 1, 0, 0] * 3

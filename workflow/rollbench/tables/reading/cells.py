@@ -20,6 +20,8 @@ NO_VALUE = [*MISSING, "none", "nat", "missing", "unknown", "-", "--", "\u2013", 
 NO_VALUE += ["+inf", "infinity", "-infinity", "∞", "-∞"]
 #: Stands in a workbook's cell for a formula that has never been calculated.
 UNSAVED = "<formula without a result>"
+#: Stands between the items of a list that has become one cell, such as a row's several labels.
+JOINER = "; "
 
 _INVISIBLE = dict.fromkeys([0, 0x1A, 0x200B, 0x200E, 0x200F, 0xFEFF])
 _QUOTED = re.compile(r"""'(.*)'|="(.*)["]""")

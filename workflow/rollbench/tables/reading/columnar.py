@@ -6,11 +6,13 @@ from typing import IO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import quoted
-from rollbench.tables.reading.cells import as_text, is_numeric, is_vector, tidy
+from rollbench.tables.reading.cells import JOINER, as_text, is_numeric, is_vector, tidy
+from rollbench.tables.reading.header import count_names
 from rollbench.tables.reading.limits import check_bytes, check_size
 from rollbench.tables.reading.sheet import CHUNK_CELLS, Request, Sheet, check_rows
 
@@ -35,7 +37,7 @@ def _read_batches(file: IO[bytes], request: Request) -> Iterator[Sheet]:
     sizes = [part.total_uncompressed_size for part in parts]
     check_bytes(f"{origin}, once unpacked,", sum(sizes) if request.whole else max(sizes, default=0))
 
-    usable = [field.name for field in schema if is_vector(field.type) or not pa.types.is_nested(field.type)]
+    usable = [field.name for field in schema if _is_usable(field, request)]
     if unusable := [name for name in schema.names if name not in usable]:
         request.notify(
             f"Set aside, as they hold records, or lists of other than numbers: {quoted(unusable)}."
@@ -54,6 +56,19 @@ def _read_batches(file: IO[bytes], request: Request) -> Iterator[Sheet]:
         check_bytes(f"{origin}, once unpacked,", sheet.size)
         yield sheet
         done += len(batch)
+
+
+def _is_usable(field: pa.Field, request: Request) -> bool:
+    if _lists_words(field.type):  # Such as each row's labels.
+        return bool(count_names([field.name], request.names))
+    return is_vector(field.type) or not pa.types.is_nested(field.type)
+
+
+def _lists_words(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType) and kind.value_type in (
+        pa.string(),
+        pa.large_string(),
+    )
 
 
 def as_pandas(rows: object) -> pd.DataFrame | None:
@@ -98,6 +113,8 @@ def _plain(cells: pa.Array) -> pa.Array:
         return (
             pa.DictionaryArray.from_arrays(cells.indices, values) if is_text else values.take(cells.indices)
         )
+    if _lists_words(kind):
+        return pc.binary_join(cells.cast(pa.list_(pa.string())), JOINER)
     if is_numeric(kind) or pa.types.is_nested(kind):
         return cells
     if pa.types.is_duration(kind):

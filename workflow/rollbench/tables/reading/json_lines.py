@@ -11,13 +11,10 @@ import pyarrow as pa
 from rollbench.base.errors import UserError
 from rollbench.base.wording import quoted
 from rollbench.tables.reading import limits
-from rollbench.tables.reading.cells import as_text
+from rollbench.tables.reading.cells import JOINER, as_text
 from rollbench.tables.reading.decoding import lines_of
 from rollbench.tables.reading.header import Record, count_names
 from rollbench.tables.reading.sheet import Request, Sheet, gather
-
-#: Stands between the items of a list, as it does between a row's several labels.
-_JOINER = "; "
 
 
 def is_json(beginning: str) -> bool:
@@ -99,7 +96,7 @@ def _is_vector(value: object) -> bool:
 def _as_cell(value: Any, is_vector: bool) -> str:
     if is_vector:
         return json.dumps(value) if value else ""
-    text = _JOINER.join(map(as_text, value)) if isinstance(value, list) else as_text(value)
+    text = JOINER.join(map(as_text, value)) if isinstance(value, list) else as_text(value)
     # JSON can hold half of an emoji, where a text was cut short.
     return text if text.isascii() else text.encode(errors="replace").decode()
 
