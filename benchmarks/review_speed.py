@@ -1,7 +1,7 @@
 """How long `roll-bench review` takes on a large table, before any refit.
 
-The table is made up, and so are its model's scores, since training is not what is timed. Each step runs in a
-new process, with its imports. Reading the table with pandas is the yardstick.
+The table is made up. Only 40 answers are handed in, which are too few for a refit. Each step runs in a new
+process, with its imports. Reading the table with pandas is the yardstick.
 
     python benchmarks/review_speed.py --rows 200000 --columns 50
 """
@@ -17,23 +17,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rollbench.model.fitting import held_out
-from rollbench.model.fitting.calibration import f1_threshold
-from rollbench.model.origin import Origin
-from rollbench.tables.own_table import load
-from rollbench.tables.reading.options import TableOptions
+import rollbench
 
 STEPS = {
     "pandas.read_csv": "import pandas; pandas.read_csv('table.csv')",
     "Drawing 200 rows": "import rollbench; rollbench.review('.', 200)",
-    "Estimating": """
-from pathlib import Path
-from rollbench.model.review.folder import ReviewedFolder
-from rollbench.tables.reading.options import FileOptions
-folder = ReviewedFolder(Path())
-folder.take_in(Path('review.csv'), FileOptions())
-folder.estimate()
-""",
+    "Estimating": "import rollbench; rollbench.review('.', done='review.csv')",
 }
 
 
@@ -43,10 +32,7 @@ def make_results(folder: Path, rows: int, columns: int) -> np.ndarray:
     probabilities = expit(2 * features[:, 0] - 4)
     labels = (generator.random(rows) < probabilities).astype(int)
     pd.DataFrame(features).add_prefix("x").assign(y=labels).to_csv(folder / "table.csv", index=False)
-    options = TableOptions(path=str(folder / "table.csv"), target="y")
-    (table := load(options)).save(folder / "prepared.npz")
-    Origin.of(options, "prepared.npz").write(folder)
-    held_out.write(folder / "results", table, features[:, 0], probabilities, f1_threshold(probabilities))
+    rollbench.compare(folder / "table.csv", "y", losses=["logistic"], out=folder)
     return labels
 
 
@@ -66,7 +52,7 @@ def main() -> None:
         labels = make_results(folder, options.rows, options.columns)
         for name, code in STEPS.items():
             if (folder / "review.csv").exists():
-                sheet = pd.read_csv(folder / "review.csv")
+                sheet = pd.read_csv(folder / "review.csv")[:40]
                 sheet.assign(checked=labels[sheet["row"]]).to_csv(folder / "review.csv", index=False)
             seconds.append(processor_seconds(code, folder))
             print(

@@ -1,89 +1,152 @@
-"""For review_quality.py: the tasks of `real` as a user would bring them, with the truth kept aside."""
+"""The tables and texts of `real` as a user would bring them, with the truth kept aside.
 
-from collections.abc import Iterator
+Each is read as `compare` reads it by default, so a text becomes its TF-IDF terms. The folder of data holds
+jira/ and texts/, as for `sources`.
+"""
+
+import argparse
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
+import pandas as pd
 
-from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.conditions.drawing import SplitJob
-from rollbench.bench.conditions.split_job import runs_if_chosen
-from rollbench.bench.conditions.splits import TooFewError
-from rollbench.bench.experiment.catalogue import Catalogue
-from rollbench.bench.experiment.preparations import form_of
-from rollbench.bench.prepared import Prepared
+from rollbench.base.mixed import Inputs
+from rollbench.bench.sources.readers.text_sets.sets import SETS
 from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import refit
-from rollbench.tables.columns.column_features import Vector
-from rollbench.tables.columns.encoder import Encoder
+from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.predicting.saved import Model
+from rollbench.model.review import design
+from rollbench.model.review.ledger import Ledger
+from rollbench.model.review.strata import first_guess
+from rollbench.tables.own_table import from_sheet
+from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.options import TableOptions
-from rollbench.tables.table import Description, Table
+from rollbench.tables.table import Table
 
+CHECKS = 200
 #: So much of a task is the user's table, and the rest plays the new rows.
-SHARE, MOST_ROWS = 0.75, 6000
+SHARE, MOST_ROWS, MOST_NEW_ROWS = 0.7, 2500, 4000
+#: The rule by which `real` chooses its tasks.
+MOST_POSITIVES, FEWEST_POSITIVES, MOST_TASKS = 0.3, 10, 3
+
+Record = dict[str, Any]
+
+
+class Labelled(NamedTuple):
+    """The rows that have both a real label and a reference."""
+
+    source: str
+    name: str
+    labelled_by: str
+    frame: pd.DataFrame
+    given: np.ndarray
+    truth: np.ndarray
+
+    def cut(self) -> tuple[np.ndarray, np.ndarray]:
+        rows, count = np.random.default_rng(0).permutation(len(self.truth)), int(SHARE * len(self.truth))
+        return rows[: min(count, MOST_ROWS)], rows[min(count, MOST_ROWS) :][:MOST_NEW_ROWS]
+
+    def has_enough(self) -> bool:
+        own, new = self.cut()
+        return min(self.given[own].sum(), self.truth[own].sum(), self.truth[new].sum()) >= FEWEST_POSITIVES
 
 
 @dataclass(frozen=True)
 class Task:
-    name: str
-    kind: str
-    source: str
+    names: dict[str, str]
     #: With the labels that people or rules really gave.
     table: Table
     truth: np.ndarray
-    new_features: np.ndarray
+    new_inputs: Inputs
     new_truth: np.ndarray
+    #: What `compare` leaves: the held-out scores, and the scores and alarms on the new rows.
+    first: HeldOut
+    new_scores: np.ndarray
+    new_flagged: np.ndarray
+
+    def reviewed(self, seed: int) -> Ledger:
+        """After one round, in which the reference labels were the checker."""
+        ledger, generator = Ledger.begin(self.first), np.random.default_rng([seed, int(self.truth.sum())])
+        picked = design.pick(ledger.strata, first_guess(self.first), ledger.checked, CHECKS, generator)
+        return Ledger(ledger.strata, only(self.truth, picked) >= 0, only(self.truth, picked))
 
 
-def tasks_of_real(catalogue: Catalogue, results: Path) -> Iterator[Task]:
-    """Those that `real` has prepared in this folder, and that its rule of counts lets in."""
-    real = catalogue.config.real
-    protocol = real.protocols[0]
-    for name, collection in catalogue.members(real.datasets).items():
-        source, task = catalogue.source(name), catalogue.task(name)
-        if not (
-            files := list((results / "prepared" / source / form_of(catalogue, protocol, name)).glob("*.npz"))
-        ):
-            continue
-        file = max(files, key=lambda path: path.stat().st_mtime)
-        conditions = [Condition(str(labels)) for labels in {collection.as_given, collection.real_labels}]
-        drawing, seeds = catalogue.drawing(protocol, name), list(range(real.seeds))
-        job = SplitJob(prepared=str(file), task=task, drawing=drawing, seeds=seeds, conditions=conditions)
-        try:
-            runs_if_chosen(Prepared.load(file, task, with_features=False), job)
-        except TooFewError:
-            continue
-        data = Prepared.load(file, task).for_seed(0)
-        given = data.label_sets.get(str(collection.real_labels), data.labels)
-        truth = data.labels if data.expert_labels is None else data.expert_labels
-        own, new = _cut(data, truth)
-        table = as_table(data.features[own], given[own], None if data.groups is None else data.groups[own])
-        yield Task(name, collection.name, source, table, truth[own], data.features[new], truth[new])
+def only(truth: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.where(np.isin(np.arange(len(truth)), rows), truth, -1).astype(np.int8)
 
 
-def as_table(features: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> Table:
-    options = TableOptions(path="task", target="y")
-    about = Description(title="task", options=options, label_names=("0", "1"), label_type="number")
-    encoder = Encoder(columns=[Vector(name="x", size=features.shape[1])], header=["x"], label_columns=["y"])
-    return Table(about, encoder, features, labels, np.arange(len(labels)), groups=groups)
+def _sources(data: Path) -> Iterator[list[Labelled]]:
+    for path in sorted((data / "jira").glob("*.csv")):
+        raw = pd.read_csv(path)
+        frame = raw.drop(columns=["File", "RealBug", "RealBugCount", "HeuBug", "HeuBugCount"])
+        given, truth = (raw[name].to_numpy(np.int8) for name in ("HeuBug", "RealBug"))
+        yield [Labelled(path.stem, path.stem, "keywords", frame, given, truth)]
+    for source, own in SETS.items():
+        read, tasks = own.read({Path(file).name: data / file for file in own.downloads}), []
+        for name, (given, truth) in read.tasks.items():
+            rows, frame = (given >= 0) & (truth >= 0), pd.DataFrame({"text": read.texts})
+            tasks.append(
+                Labelled(source, f"{source}-{name}", own.labeller, frame[rows], given[rows], truth[rows])
+            )
+        yield tasks
 
 
-def _cut(data: Prepared, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of the rows that have both a real label and a reference. Groups stay whole."""
-    has_both = truth >= 0
-    if data.cuts is not None:
-        has_both &= data.cuts[0] >= 0
-    if data.official_test is not None and data.expert_labels is None:
-        has_both &= ~data.official_test
-    groups = np.arange(len(truth)) if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
-    turn = np.random.default_rng(0).permutation(groups.max() + 1)[groups]
-    rows = np.flatnonzero(has_both)[np.argsort(turn[has_both], kind="stable")]
-    is_own = turn[rows] < turn[rows[min(int(SHARE * len(rows)), MOST_ROWS)]]
-    return rows[is_own], rows[~is_own][:MOST_ROWS]
+def _chosen(data: Path, spare: bool) -> list[Labelled]:
+    chosen = []
+    for tasks in _sources(data):
+        usable = sorted(filter(Labelled.has_enough, tasks), key=lambda task: task.truth.mean())
+        count = sum(task.truth.mean() <= MOST_POSITIVES for task in usable[:MOST_TASKS])
+        chosen += usable[count:] if spare else usable[:count]
+    return chosen
 
 
-def scores_of(learner: str, table: Table, new_features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Out of fold, and on the new rows."""
-    model, held_out = refit(table, Choices(), learner, 1, lambda done, total: None)
-    return held_out.scores, model.scores(new_features)
+def fitted(table: Table, learner: str) -> tuple[Model, HeldOut]:
+    return refit(table, Choices(), learner, 1, lambda done, total: None)
+
+
+def prepared(labelled: Labelled, learner: str) -> Task:
+    (own, new), frame = labelled.cut(), labelled.frame
+    options = TableOptions(path=labelled.name, target="label", positive="1")
+    table = from_sheet(read_frame(frame.iloc[own].assign(label=labelled.given[own])), options, [])
+    model, first = fitted(table, learner)
+    inputs = table.encoder.transform(frame.iloc[new])
+    scores = model.scores(inputs)
+    names = {"labelled by": labelled.labelled_by, "source": labelled.source, "task": labelled.name}
+    flagged = model.calibration(scores) >= model.threshold
+    return Task(names, table, labelled.truth[own], inputs, labelled.truth[new], first, scores, flagged)
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder that holds jira/ and texts/")
+    parser.add_argument("--spare", action="store_true", help="the tasks that `real` leaves out, to tune on")
+    parser.add_argument("--only", default="", help="the tasks whose names match this")
+    parser.add_argument("--learner", default="logistic")
+    parser.add_argument("--cache", help="a folder that keeps the tasks and their first fits")
+    return parser
+
+
+def cached(options: argparse.Namespace, function: Callable[..., Any]) -> Callable[..., Any]:
+    return joblib.Memory(options.cache, verbose=0).cache(function)
+
+
+def tasks_of(options: argparse.Namespace) -> Iterator[Task]:
+    for labelled in cached(options, _chosen)(options.data, options.spare):
+        if re.search(options.only, labelled.name):
+            yield cached(options, prepared)(labelled, options.learner)
+
+
+def by_source(records: list[Record]) -> pd.DataFrame:
+    """Means for each method and source, so that a source counts once however many tasks it has."""
+    by_task = pd.DataFrame(records).groupby(["method", "labelled by", "source", "task"]).mean()
+    return by_task.groupby(["method", "labelled by", "source"]).mean()
+
+
+def show(title: str, table: pd.DataFrame | pd.Series) -> None:
+    print(f"\n{title}\n{table.round(3).to_string(na_rep='')}")
