@@ -1,5 +1,5 @@
-"""Does the 95% interval of the expected AUC hold the saved model's AUC on new rows? And does `compare` keep up
-with one-hot logistic regression on a table of many-valued codes? The data are made up, so new rows are plenty.
+"""Does the 95% interval of the expected AUC hold the saved model's AUC on new rows? And does `compare` keep
+up with one-hot logistic regression on many-valued codes? The data are made up, so new rows are plenty.
 
     python benchmarks/compare_promise.py promise --tables 60
     python benchmarks/compare_promise.py codes --tables 5

@@ -40,7 +40,7 @@ def test_the_default_passes_scikit_learns_checks(estimator, check, monkeypatch, 
         members = {"forest": {"trees": [2]}, "boosting": {"rounds": [2], "leaves": [4]}}
         small = {"blend": {"params": {"members": members}}, "forest": {"params": {"trees": 2}}}
         small["boosting"] = {"params": {"rounds": 2}, "grid": {"leaves": [4]}}
-        monkeypatch.setattr(contenders, "_sized", lambda rows: small)
+        monkeypatch.setattr(contenders, "_sized", lambda *sizes: small)
         monkeypatch.setattr(blend, "_EPOCHS", 2)
     try:
         check(estimator)

@@ -3,21 +3,27 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from rollbench.base.errors import UserError
 from rollbench.base.layers import merged
 from rollbench.learners.interface import Learner
 from rollbench.learners.loading import build_learner
 from rollbench.learners.named import LossEntry, built_in, resolved
-from rollbench.learners.switches import Batching, Resources, Training
+from rollbench.learners.switches import Batching, Optimising, Resources, Training
 from rollbench.model.fitting.choices import Choices
+from rollbench.tables.table import Table
 
 #: The model averages several fits, so each needs fewer trees than a forest that stands alone.
 _FOREST = {"trees": 20, "rows_per_tree": 8000}
 #: From this many rows on, boosting can use more leaves.
 _MANY_ROWS = 6000
-#: As in the benchmark's protocol `budgeted`: 600 steps, however many rows there are.
+#: With fewer rows of the rarer class, a dozen or so validate, and can tell only a gross difference.
+_FEW = 150
+#: As in the benchmark's protocol `budgeted-decay`: 600 steps, however many rows there are.
 _NETWORK: dict[str, Any] = {
     "batch": Batching(size=1024, per_epoch=20, drop_remainder=True, stratified=False),
+    "optimiser": Optimising(decoupled_weight_decay=5),
     "epochs": 30,
     "patience": None,
     "validate_every": 1,
@@ -37,20 +43,23 @@ class Contender:
         return not self.entry.estimator
 
 
-def _sized(rows: int) -> dict[str, Any]:
-    boosting = {"leaves": [4, 12, 32] if rows >= _MANY_ROWS else [4, 12]}
+def _sized(rows: int, rarer: int) -> dict[str, Any]:
+    boosting: dict[str, Any] = {"leaves": [4, 12, 32] if rows >= _MANY_ROWS else [4, 12]}
+    blend: dict[str, Any] = {}
+    if rarer < _FEW:
+        boosting, blend = {"leaves": [6], "validate_every": [40]}, {"tolerance": 0.2}
     members = {"forest": {name: [value] for name, value in _FOREST.items()}, "boosting": boosting}
     return {
         "forest": {"params": _FOREST, "description": "A shrunk random forest"},
         "boosting": {"grid": boosting},
-        "blend": {"params": {"members": members}},
+        "blend": {"params": blend | {"members": members}},
         "asl": {"params": {"detach_focus": True}},
     }
 
 
-def entries_of(choices: Choices, rows: int = 0) -> dict[str, LossEntry]:
+def entries_of(choices: Choices, rows: int = 0, rarer: int = 0) -> dict[str, LossEntry]:
     """Of the chosen learners, checked without importing any."""
-    settings = merged(built_in(), _sized(rows), choices.as_config().get("loss_settings", {}))
+    settings = merged(built_in(), _sized(rows, rarer), choices.as_config().get("loss_settings", {}))
     known = {name: LossEntry.model_validate(entry) for name, entry in settings.items()}
     entries = {name: resolved(known, name) for name in choices.losses}
     for name, entry in entries.items():
@@ -63,13 +72,14 @@ def entries_of(choices: Choices, rows: int = 0) -> dict[str, LossEntry]:
     return entries
 
 
-def contenders(choices: Choices, rows: int) -> list[Contender]:
+def contenders(choices: Choices, table: Table) -> list[Contender]:
+    rarer = int(np.bincount(table.labels[table.counts > 0]).min())
     resources = Resources(
         device=choices.device, jobs_per_gpu=choices.jobs_per_gpu, loss_path=choices.loss_path
     )
     return [
         Contender(name, entry, build_learner(_training(entry), resources))
-        for name, entry in entries_of(choices, rows).items()
+        for name, entry in entries_of(choices, len(table.labels), rarer).items()
     ]
 
 

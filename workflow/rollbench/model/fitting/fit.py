@@ -44,7 +44,7 @@ def announce(table: Table, choices: Choices) -> str:
     """What `fit` will do. It raises for all that can be refused without training."""
     plan = Plan.of(table, choices.seeds)
     with imported_afresh(choices):
-        learners = contenders(choices, len(table.labels))
+        learners = contenders(choices, table)
     return (
         f"For {counted(len(table.labels), 'row')} of {counted(table.width, 'feature')}, the study is: "
         f"{counted(len(learners), 'learner')}, {counted(len(plan.trials[0]), 'fold')}, "
@@ -67,7 +67,7 @@ def shown_as(title: str) -> Iterator[Progress]:
 def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lambda done, total: None) -> Fit:
     plan = Plan.of(table, choices.seeds)
     with imported_afresh(choices):
-        entered = contenders(choices, len(table.labels))
+        entered = contenders(choices, table)
         runs = [run for repeat in plan.trials for run in repeat]
         fits = cross(table, entered, runs, plan.members, cores, progress)
         savable = [each.name for each in entered if each.can_be_saved and not fits[each.name].failure]
@@ -108,7 +108,7 @@ def refit(
     """Of a learner that has been chosen already."""
     choices, members = choices.model_copy(update={"losses": [learner]}), Plan.of(table, 1).members
     with imported_afresh(choices):
-        fits = cross(table, contenders(choices, len(table.labels)), members, members, cores, progress)
+        fits = cross(table, contenders(choices, table), members, members, cores, progress)
     return _model(table, learner, fits[learner], members)
 
 
