@@ -48,8 +48,7 @@ def cheap_learner(name):
 
 
 def fitted(name, table):
-    cheap = {name: {"params": _CHEAP[name]}} if name in _CHEAP else {}
-    return fit(table, Choices(losses=[name], loss_settings=cheap))
+    return fit(table, Choices(losses=[name]))
 
 
 def tickets(

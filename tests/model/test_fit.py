@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from own_tables import as_table, fitted, loans
+from own_tables import as_table, fitted, loans, tickets
 from sklearn.metrics import f1_score, precision_score, recall_score, roc_auc_score
 
-from rollbench import UserError
+from rollbench import Classifier, UserError
 from rollbench.learners import logistic
 from rollbench.learners.data import TEST, TRAIN, VALIDATION
 from rollbench.model.fitting import folds
@@ -19,7 +19,7 @@ from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import fit
 from rollbench.model.fitting.own_losses import imported_afresh
 from rollbench.model.fitting.suspects import KINDS, suspects
-from rollbench.tables.table import Table
+from rollbench.tables.table import Description, Table
 
 TREE = "sklearn.tree:DecisionTreeClassifier"
 
@@ -31,7 +31,7 @@ def random_table(seed):
     groups = np.where(labels, np.arange(rows), rows + generator.integers(20, size=rows))
     checked = (generator.random(rows) < 0.3) | (labels == 1)
     return Table(
-        None,
+        Description.model_construct(),
         None,
         np.zeros((rows, 1)),
         labels,
@@ -198,6 +198,14 @@ def test_blends_members_are_the_learners_as_they_fit_alone_on_any_number_of_core
         together.metrics[5:].reset_index(drop=True).filter(like="auc"), alone.metrics.filter(like="auc")
     )
     np.testing.assert_array_equal(fit(data, Choices(), cores=1).held_out.scores, together.held_out.scores)
+
+
+def test_a_text_alone_keeps_its_linear_score_and_beside_a_number_gets_blend():
+    rows, urgent = tickets(100)
+    assert [Classifier().fit(rows[kept], urgent).learner_ for kept in (["text"], ["text", "age"])] == [
+        "logistic",
+        "blend",
+    ]
 
 
 def test_more_seeds_sharpen_the_table_and_leave_the_model(tmp_path):

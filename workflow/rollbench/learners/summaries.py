@@ -104,6 +104,12 @@ def _designs(data: Arrays, labels: np.ndarray) -> Iterator[_Design]:
         yield _Design(data.categories, [], partial(_logistic, strength=_FOR_CATEGORIES))
 
 
+def is_one_score(data: Arrays) -> bool:
+    """Whether all that a learner gets of these data is a single summary's score."""
+    has_others = data.features.shape[1] > len(columns_of(data.embeddings))
+    return not has_others and len(list(_designs(data, data.labels))) == 1
+
+
 def columns_of(blocks: Sequence[Block]) -> np.ndarray:
     return np.concatenate([np.empty(0), *(np.arange(*block) for block in blocks)]).astype(np.int32)
 

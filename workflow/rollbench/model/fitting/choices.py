@@ -16,9 +16,7 @@ from rollbench.base.wording import quoted
 from rollbench.learners.named import LossEntry
 from rollbench.stats.ranking import Metric
 
-#: It is saved unless another learner is clearly ahead.
-FAVOURITE = "blend"
-_SHORTLIST = [FAVOURITE, "forest", "logistic", "boosting"]
+_SHORTLIST = ["blend", "forest", "logistic", "boosting"]
 _ALL = [
     *_SHORTLIST,
     "roll-aoc",

@@ -45,12 +45,14 @@ class Contender:
 
 def _sized(rows: int, rarer: int) -> dict[str, Any]:
     boosting: dict[str, Any] = {"leaves": [4, 12, 32] if rows >= _MANY_ROWS else [4, 12]}
+    forest: dict[str, Any] = {}
     blend: dict[str, Any] = {}
     if rarer < _FEW:
-        boosting, blend = {"leaves": [6], "validate_every": [40]}, {"tolerance": 0.2}
-    members = {"forest": {name: [value] for name, value in _FOREST.items()}, "boosting": boosting}
+        boosting, forest = {"leaves": [6], "validate_every": [40]}, {"shrinkage": [25]}
+        blend = {"tolerance": 0.2}
+    members = {"forest": forest | {name: [value] for name, value in _FOREST.items()}, "boosting": boosting}
     return {
-        "forest": {"params": _FOREST, "description": "A shrunk random forest"},
+        "forest": {"params": _FOREST, "grid": forest, "description": "A shrunk random forest"},
         "boosting": {"grid": boosting},
         "blend": {"params": blend | {"members": members}},
         "asl": {"params": {"detach_focus": True}},

@@ -12,9 +12,10 @@ from rollbench.base.files import canonical_json
 from rollbench.base.terminal import progress_bar
 from rollbench.base.wording import counted
 from rollbench.learners.data import TEST, Run
+from rollbench.learners.summaries import is_one_score
 from rollbench.model.fitting.calibration import calibrate, f1_threshold
 from rollbench.model.fitting.card import Card, Expectation, Standing
-from rollbench.model.fitting.choices import FAVOURITE, Choices
+from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.contenders import Contender, contenders
 from rollbench.model.fitting.crossing import Fits, Progress, cross
 from rollbench.model.fitting.folds import Plan
@@ -79,7 +80,7 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
             if not own.failure
         }
         contest = Contest(table, scores, choices.analysis.metric, plan.future)
-        learner, reason = _choose(contest, savable)
+        learner, reason = _choose(contest, savable, favourite := _favourite(table))
         own, chosen = fits[learner], [each for each in entered if each.name == learner]
 
         def refitted(table: Table, runs: Sequence[Run], kept: Sequence[Run] = ()) -> Fits:
@@ -87,7 +88,7 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
 
         if plan.members is not plan.trials[0]:
             own = refitted(table, plan.members, plan.members)
-        first = contest.expectation(learner, [] if learner == FAVOURITE else savable)
+        first = contest.expectation(learner, [] if learner == favourite else savable)
         expectations = _worth_telling(
             table, first, [*_other_expectations(table, plan, refitted, contest.metric)]
         )
@@ -145,15 +146,20 @@ def _failures(fits: Mapping[str, Fits]) -> str:
     return " ".join(f"{name} failed: {own.failure}." for name, own in fits.items() if own.failure)
 
 
-def _choose(contest: Contest, savable: Sequence[str]) -> tuple[str, str]:
+def _favourite(table: Table) -> str:
+    """On a single score, such as that of a text, trees and networks could only add noise."""
+    return "logistic" if is_one_score(table.arrays) else "blend"
+
+
+def _choose(contest: Contest, savable: Sequence[str], favourite: str) -> tuple[str, str]:
     """Wrong labels hardly rank learners, so a mere lead is no reason to leave the favourite."""
     score = contest.values.__getitem__
-    if FAVOURITE not in savable:
+    if favourite not in savable:
         learner, reason = max(savable, key=score), "It scored best" if savable[1:] else "It had no rival"
-    elif ahead := [name for name in contest.clearly_ahead_of(FAVOURITE) if name in savable]:
-        learner, reason = max(ahead, key=score), f"It is clearly ahead of {FAVOURITE}"
+    elif ahead := [name for name in contest.clearly_ahead_of(favourite) if name in savable]:
+        learner, reason = max(ahead, key=score), f"It is clearly ahead of {favourite}"
     else:
-        learner, reason = FAVOURITE, "It is the default, and no other is clearly ahead"
+        learner, reason = favourite, "It is the default for such data, and no other is clearly ahead"
     if (leader := max(contest.values, key=score)) in savable:
         return learner, f"{reason}."
     return learner, f"{reason} among those that can be saved. {leader} scored higher, but cannot be saved."

@@ -1,6 +1,6 @@
 """The runs of a cross-validation. Each tests on its own rows, and sees nothing that is tied to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -73,14 +73,17 @@ def _run(
     return None
 
 
-def _slices(table: Table, labels: np.ndarray, repeat: int, first: int) -> Iterator[np.ndarray]:
-    """Each fold begins with another, so that every row trains in some run.
+def _slices(
+    table: Table, labels: np.ndarray, repeat: int, earlier: Sequence[Run | None]
+) -> Iterator[np.ndarray]:
+    """Those that no earlier run validates on come first, so that every row trains in some run.
 
     They hold out only what is certain. So a model learns what an id or a period tells, and serves every
     future.
     """
     slice_of_row = dealt(table.certain.groups, labels, _SLICES, repeat + _OTHER_SEED)
-    return (slice_of_row == (first + step) % _SLICES for step in range(_SLICES))
+    taken = [slice_of_row[run.parts == VALIDATION][0] for run in earlier if run]
+    return (slice_of_row == number for number in sorted(range(_SLICES), key=taken.count))
 
 
 def _latest_first(table: Table, is_seen: np.ndarray) -> Iterator[np.ndarray]:
@@ -98,9 +101,9 @@ def folds(table: Table, repeat: int, future: Future | None = None) -> list[Run]:
     labels, split = np.where(table.counts > 0, table.best_labels, -1), future.split
     for times in [None] if future.times is None else [future.times, None]:
         fold_of_row = split.folds(labels, fold_count(table), repeat, times)
-        runs = []
+        runs: list[Run | None] = []
         for fold in np.unique(fold_of_row).tolist():
-            is_test, choosers = fold_of_row == fold, _slices(table, labels, repeat, fold)
+            is_test, choosers = fold_of_row == fold, _slices(table, labels, repeat, runs)
             runs.append(_run(table, split.apart_from(is_test), is_test, _FOLDS * repeat + fold, choosers))
         if all(runs):
             return [run for run in runs if run]
@@ -113,14 +116,14 @@ def forward_folds(table: Table, repeat: int, future: Future | None = None) -> li
     assert future.times is not None
     times, split, labels = future.times, future.split, table.best_labels
     starts = np.unique(np.quantile(times[labels == np.bincount(labels).argmin()], _PASTS, method="higher"))
-    fold_of_row, runs = split.folds(labels, len(_PASTS), repeat), []
+    fold_of_row, runs = split.folds(labels, len(_PASTS), repeat), list[Run]()
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=True)):
         is_past, is_next = times < start, (times >= start) & (times < end)
         is_test = is_next & split.apart_from(is_past)
         if is_test.sum() < _ENOUGH_NEW * is_next.sum():
             is_test |= is_next & (fold_of_row == number)
         is_seen = is_past & split.apart_from(is_test)
-        choosers = chain(_latest_first(table, is_seen), _slices(table, labels, repeat, number))
+        choosers = chain(_latest_first(table, is_seen), _slices(table, labels, repeat, runs))
         run = _run(table, is_seen, is_test, _FOLDS * repeat + number, choosers)
         if run and is_test.any():
             runs.append(run)
