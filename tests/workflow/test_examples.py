@@ -55,7 +55,7 @@ def blocks(text, language):
 def working_folder(tmp_path_factory):
     """One for all, so that the commands share their runs."""
     folder = tmp_path_factory.mktemp("examples")
-    for page in ("docs/your-own-loss.md", "docs/your-own-table.md"):
+    for page in ("docs/your-own-loss.md", "docs/your-own-table.md", "docs/how-compare-works.md"):
         guide = (ROOT / page).read_text(encoding="utf-8")
         for code in blocks(guide, "python") + blocks(guide, "yaml"):
             (folder / code.splitlines()[0].removeprefix("# ")).write_text(code)
