@@ -202,7 +202,7 @@ def test_an_archive_without_images_is_named(embedder, tmp_path):
 
 def test_an_embeddings_name_depends_on_little_code_and_has_not_changed():
     deciding = {"rollbench.embedding.embedder", "rollbench.embedding.pixels"}
-    assert modules_used(deciding).keys() == {"rollbench.tables.columns", *deciding}
+    assert modules_used(deciding).keys() == {"rollbench.embedding", *deciding}
     places = Places(device="cuda", mirrors={"backbones/densenet121": ["http://127.0.0.1/weights"]})
     # Another name makes every user embed 45 GB again. If the features change too, stop taking over old ones.
     assert plan_embedding("chestxray14", "densenet121", 224, 1, places).version == "f364cc590386"
