@@ -37,6 +37,7 @@ targets:
     description: Every learner on 43 independent tables, with labels made wrong on purpose.
     datasets: [packaged, adbench, jira]
     losses: &wide_losses
+      - roll-default
       - roll-aoc
       - roll-tpr
       - bce
@@ -68,7 +69,7 @@ targets:
     description: One learner of each kind on labels that people and rules really got wrong, in tables, text and images.
     real_noise: true
     datasets: [jira, texts, cifar10n-classes, chestxray14-findings]
-    losses: [roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
+    losses: [roll-default, roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
     protocols: [tuned-brief]
     seeds: 3
 
@@ -468,7 +469,8 @@ study_settings:
     description: Which recipe suits each loss? `chosen_recipes` comes from the published runs of this study.
     target: wide
     losses:
-      [roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr, pairwise-sigmoid, libauc]
+      [roll-default, roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr,
+       pairwise-sigmoid, libauc]
     protocols: [budgeted, budgeted-decay, budgeted-decaying-step]
   one-recipe:
     description: How do the learners rank when every loss has the plain recipe?

@@ -33,7 +33,7 @@ def plain_loss(name, labels, epochs):
     """The loss, and what to call after each epoch."""
     if name == "bce":
         return nn.BCEWithLogitsLoss(pos_weight=(1 - labels.mean()) / labels.mean()), lambda: None
-    loss = roll.AOCLoss()
+    loss = roll.AOCLoss(roll.KDE())
     return loss, roll.Scheduler(loss, max(1, epochs // 3), bandwidth=(32, 1)).step
 
 

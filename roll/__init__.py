@@ -5,6 +5,7 @@ from roll.calibrator import Calibrator
 from roll.densities.beta import Beta
 from roll.densities.gaussian import Gaussian
 from roll.densities.kde import KDE, bandwidth
+from roll.densities.pooled import PooledKDE
 from roll.epoch import EpochLoss
 from roll.losses import AOCLoss, FPRAtTPRLoss, TPRAtFPRLoss
 from roll.sampler import StratifiedBatchSampler
@@ -18,6 +19,7 @@ __all__ = [
     "EpochLoss",
     "FPRAtTPRLoss",
     "Gaussian",
+    "PooledKDE",
     "Scheduler",
     "StratifiedBatchSampler",
     "TPRAtFPRLoss",

@@ -10,6 +10,7 @@ class KnownDerivatives(torch.autograd.Function):
     """`apply(value, derivative, input, derivative, input, ...)`.
 
     Each derivative has the shape of its input: that of the value, or that with one more axis at the end.
+    If the value is a scalar, any shape will do.
     """
 
     @staticmethod
@@ -26,6 +27,10 @@ class KnownDerivatives(torch.autograd.Function):
             )
         gradients: list[Tensor | None] = [None]
         for derivative in ctx.saved_tensors:
-            factor = upstream if derivative.ndim == upstream.ndim else upstream.unsqueeze(-1)
+            factor = upstream if upstream.ndim in (0, derivative.ndim) else upstream.unsqueeze(-1)
             gradients += [None, derivative * factor]
         return tuple(gradients)
+
+
+def attached(losses: Tensor, gradients: Tensor, scores: Tensor) -> Tensor:
+    return KnownDerivatives.apply(losses, gradients, scores) if scores.requires_grad else losses

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from torch.utils.module_tracker import ModuleTracker
 
 from roll import arguments, distributed
-from roll.batch import Batch, as_columns, checked, named_columns, unchecked
-from roll.densities.base import Density
+from roll.batch import Batch, as_columns, checked, is_one_column_on_cpu, named_columns, unchecked
+from roll.densities.base import Density, Phase
 from roll.densities.kde import KDE
+from roll.densities.pooled import PooledKDE
 from roll.memory import ScoreMemory
 from roll.narrowing import Narrowing
 from roll.points import OperatingPoints
@@ -32,7 +33,8 @@ class ROLLLoss(nn.BCEWithLogitsLoss):
     """The weighted mean of the miss rates F1(F0^-1(1 - rate)), with F0 and F1 fitted to the batch.
 
     Args:
-        density: What is fitted to each class's scores; `KDE()` by default.
+        density: What is fitted to each class's scores. The default is `PooledKDE()`, which needs no schedule,
+            or `KDE()` if `schedule` is given.
         reduction: "mean", "sum" or "none", over the columns of (n, C) scores.
         schedule: Narrow a KDE's bandwidth from 32 times its size over this many calls in training mode.
         memory: How many earlier scores of each class give a value, but no gradient, to a one-class batch.
@@ -55,14 +57,15 @@ class ROLLLoss(nn.BCEWithLogitsLoss):
         super().__init__(reduction=arguments.choice("reduction", reduction, ("mean", "sum", "none")))
         if not isinstance(density, Density | None):
             raise ValueError(
-                f"`density` must be roll.KDE(), roll.Gaussian() or roll.Beta(); found {density!r}."
+                "`density` must be roll.PooledKDE(), roll.KDE(), roll.Gaussian() or roll.Beta(); "
+                f"found {density!r}."
             )
-        self.density = KDE() if density is None else density
         self.points = OperatingPoints()
         memory = arguments.whole_number("memory", memory, 0)
         self.memory = ScoreMemory(memory) if memory else None
         schedule = arguments.whole_number("schedule", schedule, 0)
-        if schedule and not isinstance(self.density, KDE):
+        self.density = density or (KDE() if schedule else PooledKDE())
+        if schedule and not isinstance(self.density, KDE | PooledKDE):
             raise ValueError(f"{type(self.density).__name__} has no bandwidth to `schedule`.")
         self.schedule = Narrowing(schedule) if schedule else None
         # The latest `Scheduler` of each setting.
@@ -73,6 +76,8 @@ class ROLLLoss(nn.BCEWithLogitsLoss):
 
     def forward(self, scores: Tensor, labels: Tensor, sample_weight: Tensor | None = None) -> Tensor:
         """The loss of scores (n,) or (n, C), higher for positives, against labels of 0 and 1."""
+        if (value := self._by_shortcut(scores, labels, sample_weight)) is not None:
+            return value
         columns, labels, weight = as_columns(scores, labels, sample_weight)
         dtype, by_column = columns.dtype, self.reduction == "none" and scores.ndim == 2
         if self.gather:
@@ -83,11 +88,10 @@ class ROLLLoss(nn.BCEWithLogitsLoss):
         widening = None
         if self.schedule is not None and self.training:
             widening = self.schedule.widening(columns.device, self._is_new_step())
+        phase = Phase(self.training, widening)
 
         if not may_read and self.memory is None and columns.numel():
-            fused = self.density.fused_miss_rate(
-                columns, labels, weight, self.points, widening, self.mirrored
-            )
+            fused = self.density.fused_miss_rate(columns, labels, weight, self.points, phase, self.mirrored)
             if fused is not None:
                 return (
                     fused if by_column else self._reduced(fused, lambda: Batch(columns, labels == 1, weight))
@@ -97,7 +101,7 @@ class ROLLLoss(nn.BCEWithLogitsLoss):
         batch = (checked if may_read else unchecked)(columns, labels, weight)
         if self.mirrored:
             batch = Batch(-batch.scores, ~batch.positive, batch.weight)
-        losses = self.density.miss_rate(batch, self.points, widening) if columns.numel() else columns.sum(-1)
+        losses = self.density.miss_rate(batch, self.points, phase) if columns.numel() else columns.sum(-1)
         if may_read and not self._warned and not all(losses.tolist()):
             self._warn_if_one_class(batch)
         value = losses if by_column else self._reduced(losses, lambda: batch)
@@ -107,13 +111,24 @@ class ROLLLoss(nn.BCEWithLogitsLoss):
             recalled = self.memory(batch._replace(scores=batch.scores.detach()), self._is_new_step())
             losses, has_both = losses.detach(), batch.has_both_classes()
             if not (may_read and has_both.all()):
-                losses = torch.where(
-                    has_both, losses, self.density.miss_rate(recalled, self.points, widening)
-                )
+                losses = torch.where(has_both, losses, self.density.miss_rate(recalled, self.points, phase))
             value = (
                 value - value.detach() + (losses if by_column else self._reduced(losses, lambda: recalled))
             )
         return value if value.dtype == dtype else value.to(dtype)
+
+    def _by_shortcut(self, scores: Tensor, labels: Tensor, weight: Tensor | None) -> Tensor | None:
+        """The commonest call. On a small batch, the general way would take longer than the loss itself."""
+        is_plain = (
+            self.points.whole_curve
+            and self.schedule is None
+            and self.memory is None
+            and not self.gather
+            and self.reduction != "none"
+        )
+        if is_plain and isinstance(self.density, PooledKDE) and is_one_column_on_cpu(scores, labels, weight):
+            return self.density.area_of_one_column(scores, labels, weight, self.training)
+        return None
 
     def _reduced(self, losses: Tensor, batch: Callable[[], Batch]) -> Tensor:
         if losses.shape[0] == 1:

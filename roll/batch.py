@@ -60,6 +60,11 @@ def as_columns(scores: Tensor, labels: Tensor, weight: Tensor | None) -> tuple[T
         single = scores.ndim == 1 or scores.shape[1] == 1
         shapes = ((rows,), (rows, 1)) if single else (tuple(scores.shape),)
     if tuple(labels.shape) not in shapes:
+        if shapes and scores.ndim == 2 and tuple(labels.shape) in ((rows,), (rows, 1)):
+            raise ValueError(
+                f"`scores` and `labels` have shapes {tuple(scores.shape)} and {tuple(labels.shape)}. "
+                + _how_to_pass_classes(scores.shape[1])
+            )
         raise ValueError(
             "`scores` and `labels` must each have shape (n,) or (n, 1), or both (n, C); "
             f"found {tuple(scores.shape)} and {tuple(labels.shape)}."
@@ -79,6 +84,20 @@ def as_columns(scores: Tensor, labels: Tensor, weight: Tensor | None) -> tuple[T
     return scores, _transposed(labels), weight
 
 
+def is_one_column_on_cpu(scores: Tensor, labels: Tensor, weight: Tensor | None) -> bool:
+    """Whether NumPy can hand these tensors to a compiled kernel, with no check but the kernel's own."""
+    if torch.compiler.is_compiling() or not isinstance(scores, Tensor):
+        return False
+    shapes = ((scores.numel(),), (scores.numel(), 1))
+    for given in (scores, labels) if weight is None else (scores, labels, weight):
+        if (
+            not (isinstance(given, Tensor) and given.is_cpu and given.shape in shapes)
+            or given.dtype == torch.bfloat16
+        ):
+            return False
+    return scores.dtype in (torch.float32, torch.float64)
+
+
 def checked(scores: Tensor, labels: Tensor, weight: Tensor | None) -> Batch:
     """Read the labels and weights, which waits for the device, and refuse invalid ones."""
     values = labels.detach().cpu()
@@ -94,7 +113,9 @@ def checked(scores: Tensor, labels: Tensor, weight: Tensor | None) -> Batch:
     if not valid.all():
         distinct = np.unique(found)
         listed = ", ".join(f"{value:g}" for value in distinct[:6]) + (", ..." if len(distinct) > 6 else "")
-        raise ValueError(f"`labels` must be 0 or 1; found {listed}.")
+        are_classes = distinct[0] >= 0 and distinct[-1] < np.inf and (distinct == distinct.round()).all()
+        advice = f" {_how_to_pass_classes(int(distinct[-1]) + 1)}" if are_classes else ""
+        raise ValueError(f"`labels` must be 0 or 1; found {listed}.{advice}")
     return Batch(scores, torch.from_numpy(positive) if scores.is_cpu else labels == 1, weight)
 
 
@@ -106,6 +127,15 @@ def unchecked(scores: Tensor, labels: Tensor, weight: Tensor | None) -> Batch:
         usable = weight.isfinite() & (weight >= 0)
         valid, weight = valid & usable, torch.where(usable, weight, 1.0)
     return Batch(scores + torch.where(valid, 0.0, torch.nan).to(scores.dtype), positive, weight)
+
+
+def _how_to_pass_classes(count: int) -> str:
+    if count == 2:
+        return "For two classes with a score each, pass `scores[:, 1] - scores[:, 0]` as the scores."
+    return (
+        f"If the labels are class indices, pass `torch.nn.functional.one_hot(labels, {count})` with a column "
+        "of scores for each class, or `labels == k` for class k against the rest."
+    )
 
 
 def _require_tensor(name: str, value: Tensor, scores: Tensor) -> None:

@@ -54,3 +54,19 @@ FAR = 100.0
 FEWEST_FOR_RANGE = 8
 RANGE_OF_TIED = 10.0
 RANGE_OF_FEW = 1e4
+
+# The inner scores never span more than this many of `PooledKDE`'s widths, which bounds its grid.
+MOST_WIDTHS = 256.0
+# The grid's nodes to a width, by the bytes of a score. Its error falls with the fourth power of this.
+NODES_PER_WIDTH = {4: 6, 8: 48}
+# A cubic needs one node below a score and two above, and rounding may take one more.
+SPARE_NODES = 5
+# Room for `MOST_WIDTHS`, for the kernel's reach at each end, and for the spare nodes.
+MOST_NODES = {4: 2048, 8: 16384}
+# The weights of the nodes at -1, 0, 1 and 2 for a place u between 0 and 1, as factors of 1, u, u^2 and u^3.
+CUBICS = (
+    (0.0, -1 / 3, 1 / 2, -1 / 6),
+    (1.0, -1 / 2, -1.0, 1 / 2),
+    (0.0, 1.0, 1 / 2, -1 / 2),
+    (0.0, -1 / 6, 0.0, 1 / 6),
+)

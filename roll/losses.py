@@ -9,12 +9,16 @@ from roll.base_loss import ROLLLoss
 from roll.densities.base import Density
 from roll.rate_weight import RateWeight
 
+# For a density or a range whose area has no closed form.
+_THRESHOLDS = 99
+
 
 class AOCLoss(ROLLLoss):
     """The area over the fitted ROC curve: about 1 - AUC.
 
     Args:
-        thresholds: How many false-positive rates, evenly spaced inside `fpr_range`.
+        thresholds: How many false-positive rates, evenly spaced inside `fpr_range`. Without it, the
+            default density gives the whole area as a sum over pairs, and any other area takes 99.
         fpr_range: A narrower range gives a partial AUC.
         weight: A function of one rate, for a weighted AUC. Its values are normalised.
 
@@ -24,7 +28,7 @@ class AOCLoss(ROLLLoss):
     def __init__(
         self,
         density: Density | None = None,
-        thresholds: int = 99,
+        thresholds: int | None = None,
         fpr_range: Sequence[float] = (0.0, 1.0),
         weight: Callable[[Tensor], Tensor] | None = None,
         *,
@@ -52,12 +56,15 @@ class AOCLoss(ROLLLoss):
         return len(self.points.rates)
 
     @thresholds.setter
-    def thresholds(self, count: int) -> None:
-        count = arguments.whole_number("thresholds", count, 1)
-        self.points.move_to(*points.grid(count, *self._fpr_range, self._weight))
+    def thresholds(self, count: int | None) -> None:
+        whole_curve = count is None and self._fpr_range == (0, 1) and self._weight is None
+        count = _THRESHOLDS if count is None else arguments.whole_number("thresholds", count, 1)
+        self.points.move_to(*points.grid(count, *self._fpr_range, self._weight), whole_curve)
 
     def extra_repr(self) -> str:
-        return f"thresholds={self.thresholds}, fpr_range={self._fpr_range}"
+        if self.points.whole_curve:
+            return repr(self.density)
+        return f"{self.density}, thresholds={self.thresholds}, fpr_range={self._fpr_range}"
 
 
 class TargetRateLoss(ROLLLoss):
@@ -76,7 +83,7 @@ class TargetRateLoss(ROLLLoss):
 
     def extra_repr(self) -> str:
         target = f"tpr={1 - self._rate:g}" if self.mirrored else f"fpr={self._rate:g}"
-        return f"{target}, spread={self.spread:g}"
+        return f"{target}, density={self.density}, spread={self.spread:g}"
 
 
 class TPRAtFPRLoss(TargetRateLoss):

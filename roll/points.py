@@ -17,10 +17,12 @@ class OperatingPoints:
 
     def __init__(self) -> None:
         self.rates = self.shares = torch.empty(0, device="cpu")
+        #: Whether the points only stand in for the whole curve, where a density cannot integrate over that.
+        self.whole_curve = False
         self._table = Resident(torch.empty(3, 0, device="cpu"))
 
-    def move_to(self, rates: Tensor, shares: Tensor) -> None:
-        self.rates, self.shares = rates, shares
+    def move_to(self, rates: Tensor, shares: Tensor, whole_curve: bool = False) -> None:
+        self.rates, self.shares, self.whole_curve = rates, shares, whole_curve
         self.reserve(len(rates))
 
     def reserve(self, count: int) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from roll import arguments
 from roll.base_loss import ROLLLoss
 from roll.densities.kde import KDE
+from roll.densities.pooled import PooledKDE
 from roll.losses import AOCLoss, TargetRateLoss
 from roll.points import BELL_POINTS
 
@@ -39,7 +40,7 @@ class Scheduler:
         self.every = arguments.whole_number("every", every, 1)
         self._moves: dict[str, list[Any]] = {}
         if bandwidth is not None:
-            ends = _ends("bandwidth", bandwidth, loss.density, KDE)
+            ends = _ends("bandwidth", bandwidth, loss.density, (KDE, PooledKDE))
             self._moves["bandwidth"] = [arguments.number("bandwidth", end, 0) for end in ends]
         if spread is not None:
             ends = _ends("spread", spread, loss, TargetRateLoss)
@@ -84,11 +85,13 @@ class Scheduler:
         self.last_step = step
         for name, value in self.get_last_values().items():
             owner, setting = (self.loss.density, "multiplier") if name == "bandwidth" else (self.loss, name)
-            if getattr(owner, setting) != value:
+            if getattr(owner, setting) != value or (name == "thresholds" and self.loss.points.whole_curve):
                 setattr(owner, setting, value)
 
 
-def _ends(name: str, move: Sequence[float], owner: object, needed: type) -> tuple[Any, Any]:
+def _ends(
+    name: str, move: Sequence[float], owner: object, needed: type | tuple[type, ...]
+) -> tuple[Any, Any]:
     if not isinstance(owner, needed):
         raise ValueError(f"{type(owner).__name__} has no `{name}` to schedule.")
     return arguments.pair(name, move)

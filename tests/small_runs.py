@@ -19,7 +19,7 @@ from rollbench.learners.switches import Resources, Training
 
 DEFAULTS = read_layer(DEFAULT_CONFIG)
 LOSSES = DEFAULTS["losses"]
-NEWER_LOSSES = ["bce-unweighted", "bce-smoothed", "sce", "forward", "elr"]
+NEWER_LOSSES = ["roll-default", "bce-unweighted", "bce-smoothed", "sce", "forward", "elr"]
 CONDITIONS = [("clean", 0.0), ("symmetric", 0.2)]
 
 

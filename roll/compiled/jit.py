@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable
 from functools import cache, cached_property, partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any, cast
 
 import llvmlite.binding
@@ -29,12 +30,13 @@ VECTOR, TABLE = numba.float64[::1], numba.float64[:, ::1]
 # Only the entry points are called from Python. Wrappers for the others would only lengthen the compiling.
 _inner = partial(numba.njit, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-vectorised = _inner(fastmath={"reassoc", "contract", "nsz"})
+_REORDERED = {"reassoc", "contract", "nsz"}
+vectorised = _inner(fastmath=_REORDERED)
 strict = _inner()
 # For the calls made at every threshold, where passing and reference-counting arrays would cost the most.
-inlined = _inner(fastmath={"reassoc", "contract", "nsz"}, forceinline=True)
+inlined = _inner(fastmath=_REORDERED, forceinline=True)
 finite_only = _inner(fastmath={"contract", "nnan", "nsz"}, forceinline=True)
-# For a strict function with one strict caller. It is compiled only there, and not by itself as well.
+# For a function with one caller. It is compiled only there, as strictly as that, and not by itself as well.
 merged = _inner(inline="always")
 
 
@@ -90,6 +92,13 @@ def entry_point(function: Callable[..., Any]) -> Callable[..., Any]:
     processes that start together cannot mix up their entries.
     """
     return _cached(partial(numba.njit, nogil=True, no_cfunc_wrapper=True), function)
+
+
+@cache
+def variant(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """A vectorised entry point for each set of types that `function` takes. `name` tells the sets apart."""
+    copy = FunctionType(function.__code__, function.__globals__, f"{function.__name__}_{name}")
+    return _cached(partial(numba.njit, nogil=True, no_cfunc_wrapper=True, fastmath=_REORDERED), copy)
 
 
 class Part:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -24,6 +25,31 @@ def _chooser(comparison: str) -> Callable[..., Any]:
     return choose
 
 
+def _extreme(instruction: str) -> Callable[..., Any]:
+    @intrinsic
+    def choose(typing: Any, first: Any, second: Any) -> tuple:
+        kind = typing.unify_types(first, second)
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            real = values[0].type
+            function = builder.module.declare_intrinsic(
+                instruction, [real], ir.FunctionType(real, [real, real])
+            )
+            return builder.call(function, values, fastmath=("nnan", "nsz"))
+
+        return kind(kind, kind), generate
+
+    return choose
+
+
+@intrinsic
+def _either(typing: Any, condition: Any, first: Any, second: Any) -> tuple:
+    kind = typing.unify_types(first, second)
+    return kind(types.boolean, kind, kind), lambda context, builder, signature, values: builder.select(
+        *values
+    )
+
+
 @intrinsic
 def _floor(typing: Any, value: Any) -> tuple:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -36,6 +62,10 @@ def _floor(typing: Any, value: Any) -> tuple:
 # own again for each mix of types and flags.
 smaller, larger = _chooser("<"), _chooser(">")
 floor: Callable[..., Any] = _floor
+# The same for floats that are never NaN. Only with that promise does a running extreme vectorise.
+lesser, greater = _extreme("llvm.minnum"), _extreme("llvm.maxnum")
+# `first if condition else second`, without the branch, of which LLVM does not always rid a loop.
+either: Callable[..., Any] = _either
 
 
 @finite_only

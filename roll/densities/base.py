@@ -1,10 +1,19 @@
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from roll.batch import Batch
 from roll.points import OperatingPoints
+
+
+class Phase(NamedTuple):
+    """Where in training a call falls."""
+
+    training: bool
+    #: A schedule's factor on the bandwidth, as a scalar on the scores' device.
+    widening: Tensor | None
 
 
 class Density(ABC):
@@ -23,15 +32,12 @@ class Density(ABC):
         labels: Tensor,
         weight: Tensor | None,
         points: OperatingPoints,
-        widening: Tensor | None,
+        phase: Phase,
         mirrored: bool,
     ) -> Tensor | None:
         """`miss_rate` straight from unchecked columns, if a kernel for their device does all the work."""
         return None
 
     @abstractmethod
-    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
-        """The weighted mean miss rate of each column: 0 if it lacks a class, NaN if a score is not finite.
-
-        `widening` is a factor on a KDE's bandwidth for this call, as a scalar on the scores' device.
-        """
+    def miss_rate(self, batch: Batch, points: OperatingPoints, phase: Phase) -> Tensor:
+        """The weighted mean miss rate of each column: 0 if it lacks a class, NaN if a score is not finite."""

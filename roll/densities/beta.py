@@ -2,7 +2,7 @@ import torch
 from torch import Tensor
 
 from roll.batch import Batch, widest_float
-from roll.densities.base import Density
+from roll.densities.base import Density, Phase
 from roll.points import OperatingPoints
 from roll.portable.classes import Classes
 from roll.special import logit_cdf, logit_quantile
@@ -40,7 +40,7 @@ class Beta(Density):
         margin = max(_SMALLEST_PROBABILITY, torch.finfo(scores.dtype).eps)
         return scores.clamp(margin, 1 - margin).logit() + scores * torch.where(inside, 0.0, torch.nan)
 
-    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
+    def miss_rate(self, batch: Batch, points: OperatingPoints, phase: Phase) -> Tensor:
         weight = None if batch.weight is None else batch.weight.cpu()
         classes = Classes(Batch(batch.scores.cpu(), batch.positive.cpu(), weight))
         a, b = _shapes(classes)

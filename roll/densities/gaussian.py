@@ -2,7 +2,7 @@ import torch
 from torch import Tensor
 
 from roll.batch import Batch
-from roll.densities.base import Density
+from roll.densities.base import Density, Phase
 from roll.points import OperatingPoints
 from roll.portable.classes import Classes
 
@@ -10,7 +10,7 @@ from roll.portable.classes import Classes
 class Gaussian(Density):
     """A normal distribution with each class's mean and standard deviation (divisor n - 1)."""
 
-    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
+    def miss_rate(self, batch: Batch, points: OperatingPoints, phase: Phase) -> Tensor:
         classes = Classes(batch)
         mean, deviation = classes.mean_and_deviation()
         deviation = torch.where(deviation == 0, classes.stand_in(deviation), deviation)

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from roll import arguments
-from roll.autograd import KnownDerivatives
+from roll.autograd import attached
 from roll.batch import Batch, as_tensor, widest_float
 from roll.compiled import kde as compiled
-from roll.densities.base import Density
+from roll.densities.base import Density, Phase
 from roll.points import OperatingPoints
 from roll.portable import kde as portable
 from roll.portable.bandwidth import estimate
@@ -53,7 +53,7 @@ class KDE(Density):
         self.adaptive = bool(adaptive)
         self.backend = arguments.choice("backend", backend, ("auto", "exact", "torch", "triton"))
         if backend == "triton" and not _HAS_TRITON:
-            raise ValueError("KDE(backend='triton') needs the triton package, which is not installed.")
+            raise ValueError("backend='triton' needs the triton package, which is not installed.")
         self._scale = arguments.number("scale", scale, 0)
         # With a fixed bandwidth in it. A tensor, or torch.compile would compile again for each new value.
         self._factor = Resident(torch.empty((), dtype=torch.float64, device="cpu"))
@@ -97,21 +97,21 @@ class KDE(Density):
         labels: Tensor,
         weight: Tensor | None,
         points: OperatingPoints,
-        widening: Tensor | None,
+        phase: Phase,
         mirrored: bool,
     ) -> Tensor | None:
-        if not self._takes_triton(scores):
+        if not self.takes_triton(scores):
             return None
         device = scores.device
         kernel = _fused_operator if torch.compiler.is_compiling() else _fused
-        settings = (*self._bandwidth_on(device, widening), mirrored)
+        settings = (*self._bandwidth_on(device, phase.widening), mirrored)
         losses, gradients = kernel(scores.detach(), labels.detach(), weight, points.table(device), *settings)
-        return _attached(losses, gradients, scores)
+        return attached(losses, gradients, scores)
 
-    def miss_rate(self, batch: Batch, points: OperatingPoints, widening: Tensor | None) -> Tensor:
-        if (losses := self.fused_miss_rate(*batch, points, widening, False)) is not None:
+    def miss_rate(self, batch: Batch, points: OperatingPoints, phase: Phase) -> Tensor:
+        if (losses := self.fused_miss_rate(*batch, points, phase, False)) is not None:
             return losses
-        settings = (*self._bandwidth_on(batch.scores.device, widening), self.adaptive)
+        settings = (*self._bandwidth_on(batch.scores.device, phase.widening), self.adaptive)
         if self.backend in ("torch", "triton") or not batch.scores.is_cpu:
             return portable.miss_rates(batch, points, *settings)
         may_bin = self.backend == "auto"
@@ -126,14 +126,14 @@ class KDE(Density):
             *settings,
             may_bin,
         )
-        return _attached(losses, gradients, batch.scores)
+        return attached(losses, gradients, batch.scores)
 
     def _bandwidth_on(self, device: torch.device, widening: Tensor | None) -> tuple[Tensor, bool, bool]:
         """The factor on the bandwidth, whether that is all of it, and whether the rest is ISJ's estimate."""
         factor = self._factor.on(device) if widening is None else self._factor.on(device) * widening
         return factor, not isinstance(self.bandwidth, str), self.bandwidth == "isj"
 
-    def _takes_triton(self, scores: Tensor) -> bool:
+    def takes_triton(self, scores: Tensor) -> bool:
         if self.adaptive or self.backend == "torch" or scores.is_meta:
             return False
         return self.backend == "triton" or (
@@ -163,10 +163,6 @@ def bandwidth(scores: Tensor, method: str = "isj") -> Tensor:
     sample = Sample(near - near[len(near) // 2], torch.ones_like(near))
     width = torch.where(ascending.isfinite().all(), estimate(sample, method == "isj")[0], torch.nan)
     return width.to(torch.promote_types(scores.dtype, torch.float32))
-
-
-def _attached(losses: Tensor, gradients: Tensor, scores: Tensor) -> Tensor:
-    return KnownDerivatives.apply(losses, gradients, scores) if scores.requires_grad else losses
 
 
 def _fused(

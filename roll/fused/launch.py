@@ -9,7 +9,7 @@ from roll.fused.layout import BINS, FIELDS, FOUND
 from roll.fused.solve import solve
 from roll.fused.spread import spread
 
-_INTERPRETED = not isinstance(solve, triton.JITFunction)
+INTERPRETED = not isinstance(solve, triton.JITFunction)
 _STAGES = tuple(stage.value for stage in (SURVEY, DEAL, MEASURE, ESTIMATE))
 _LABEL_TYPES = (torch.float32, torch.float64, torch.bool, torch.uint8, torch.int32, torch.int64)
 # A last step of this many kernel scales leaves an error of about its square.
@@ -29,13 +29,13 @@ def miss_rates(
     mirrored: bool,
 ) -> tuple[Tensor, Tensor]:
     """Losses (columns,) and gradients (columns, rows). An invalid label or weight gives NaN."""
-    _require_card(scores)
+    require_card(scores)
     if scores.is_cuda and scores.get_device() != torch.cuda.current_device():
         with torch.cuda.device(scores.device):
             return miss_rates(scores, labels, weight, points, factor, fixed, use_isj, mirrored)
     (columns, n), count, weighted = scores.shape, points.shape[1], weight is not None
     scores, mirror = scores.contiguous(), int(mirrored)
-    labels = (labels if labels.dtype in _LABEL_TYPES else labels.float()).contiguous()
+    labels = readable(labels)
     weights = factor if weight is None else weight.contiguous()
     ascending, order = scores.sort(-1)
 
@@ -67,12 +67,16 @@ def miss_rates(
     return losses, gradients
 
 
-def _require_card(scores: Tensor) -> None:
-    if not (scores.is_cuda or _INTERPRETED):
+def require_card(scores: Tensor) -> None:
+    if not (scores.is_cuda or INTERPRETED):
         raise ValueError(
-            f"KDE(backend='triton') needs scores on a CUDA device; found them on {scores.device}. "
+            f"backend='triton' needs scores on a CUDA device; found them on {scores.device}. "
             "To interpret the kernels on the CPU, start Python with TRITON_INTERPRET=1."
         )
+
+
+def readable(labels: Tensor) -> Tensor:
+    return (labels if labels.dtype in _LABEL_TYPES else labels.float()).contiguous()
 
 
 def _stages(blocks: int, fixed: bool) -> tuple[int, ...]:
@@ -89,7 +93,7 @@ def _describe_tile(n: int) -> tuple[int, int]:
 
 def _solve_tile(columns: int, n: int, count: int) -> tuple[int, int, int]:
     """Thresholds, rows and warps. The interpreter pays for each operation, whatever its size."""
-    if _INTERPRETED:
+    if INTERPRETED:
         return 64, 512, 1
     if columns * count >= 8 * _FULL_CARD and count >= 8:
         return 16, 32, 4
@@ -98,6 +102,6 @@ def _solve_tile(columns: int, n: int, count: int) -> tuple[int, int, int]:
 
 def _spread_tile(columns: int, n: int, count: int) -> tuple[int, int, int]:
     """Thresholds, rows and warps."""
-    if _INTERPRETED:
+    if INTERPRETED:
         return 64, 512, 1
     return (1, 512, 4) if count < 8 or columns * n >= 256 * _FULL_CARD else (32, 32, 4)

@@ -49,13 +49,13 @@ class Classes(Sample):
             scores = torch.where(batch.weight > 0, scores, 0.0)
         finite = scores.isfinite().all(-1, keepdim=True)
         # Added to the loss, this gives a column with a bad score a NaN value and a NaN gradient.
-        self._poison = (scores * torch.where(finite, 0.0, torch.nan)).sum(-1)
+        self.poison = (scores * torch.where(finite, 0.0, torch.nan)).sum(-1)
         weights = batch.class_weights(scores.dtype).contiguous()
-        self._has_both = (weights.sum(-1, keepdim=True) > 0).all(0)
+        self.has_both = (weights.sum(-1, keepdim=True) > 0).all(0)
         super().__init__(
-            torch.where(finite & self._has_both, scores, 0.0), torch.where(self._has_both, weights, 1.0)
+            torch.where(finite & self.has_both, scores, 0.0), torch.where(self.has_both, weights, 1.0)
         )
 
     def finish(self, losses: Tensor) -> Tensor:
         """Give degenerate columns their defined values."""
-        return torch.where(self._has_both[:, 0], losses.clamp(0, 1), 0.0) + self._poison
+        return torch.where(self.has_both[:, 0], losses.clamp(0, 1), 0.0) + self.poison

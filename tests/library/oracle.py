@@ -1,6 +1,7 @@
-"""The losses as they are defined, written with SciPy and sharing no code with `roll`."""
+"""The losses as they are defined, written with SciPy or autograd, and sharing no code with `roll`."""
 
 import numpy as np
+import torch
 from scipy import optimize, special, stats
 
 
@@ -57,3 +58,22 @@ def isj(scores):
         return (2 * n * np.sqrt(np.pi) * norm(2, time)) ** -0.4
 
     return np.sqrt(optimize.fixed_point(proposed, 0.1, xtol=1e-3, method="iteration"))
+
+
+def width(scores, labels, weights, base, share):
+    scores, labels, weights = (
+        np.asarray(part, float)[np.asarray(weights) > 0] for part in (scores, labels, weights)
+    )
+    distinct = np.unique(scores)
+    inner = scores.clip(distinct[1], distinct[-2]) if len(distinct) > 3 else 0 * scores
+    variances = [np.cov(inner[labels == c], aweights=weights[labels == c], ddof=0) for c in (0, 1)]
+    return max(base + share * np.sqrt(np.mean(variances)), np.ptp(inner) / 256)
+
+
+def pairs(scores, labels, weights, rule):
+    """The default loss of float64 tensors, one pair at a time, for autograd to differentiate."""
+    weights = torch.ones_like(scores) if weights is None else weights.double()
+    negative, positive = ((labels == label) & (weights > 0) for label in (0, 1))
+    distances = (scores[negative, None] - scores[positive]) / width(scores.detach(), labels, weights, *rule)
+    products = weights[negative, None] * weights[positive]
+    return (products * distances.sigmoid()).sum() / products.sum()

@@ -8,6 +8,8 @@ import roll
 
 CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 DENSITIES = {
+    "pooled": roll.PooledKDE,
+    "pooled-torch": lambda: roll.PooledKDE(backend="torch"),
     "gaussian": roll.Gaussian,
     "beta": roll.Beta,
     "kde": roll.KDE,

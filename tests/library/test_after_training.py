@@ -192,6 +192,6 @@ def test_an_epoch_takes_columns_and_weights():
     epoch = roll.EpochLoss(loss)
     epoch.update(scores[:20], labels[:20])
     epoch.update(scores[20:], labels[20:], weight[20:])
-    assert_same(epoch.compute(), loss(scores, labels, weight))
+    assert_same(epoch.compute(), loss.eval()(scores, labels, weight))
     with pytest.raises(ValueError, match=r"\b3\b.*\b1\b"):
         epoch.update(*batch(0))

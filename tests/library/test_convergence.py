@@ -63,6 +63,7 @@ def test_every_density_with_every_objective(share, density, objective):
 
 
 OPTIONS = {
+    "none": roll.AOCLoss,
     "memory": lambda: roll.AOCLoss(memory=64),
     "partial range": lambda: roll.AOCLoss(fpr_range=(0, 0.2)),
     "weighted rates": lambda: roll.AOCLoss(weight=lambda fpr: 1 - fpr),
@@ -77,6 +78,11 @@ OPTIONS = {
 @pytest.mark.parametrize("option", OPTIONS)
 def test_every_option(share, option):
     assert_trains(OPTIONS[option](), share)
+
+
+def test_the_default_on_probabilities(share):
+    loss = roll.AOCLoss()
+    assert_trains(lambda scores, labels: loss(scores.sigmoid(), labels), share)
 
 
 def test_beta_on_probabilities(share):

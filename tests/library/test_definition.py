@@ -31,6 +31,10 @@ OBJECTIVES = {
 
 def fits_for(density, classes):
     """A fit for each class, with the bandwidths frozen at those of the given scores."""
+    if isinstance(density, roll.PooledKDE):
+        scores, labels = np.concatenate(classes), np.repeat([0, 1], list(map(len, classes)))
+        width = oracle.width(scores, labels, np.ones(len(scores)), 2, 1 / 3)
+        return [lambda scores: oracle.Kernels(scores, width * np.pi / np.sqrt(6))] * 2
     if not isinstance(density, roll.KDE):
         return [oracle.beta if isinstance(density, roll.Beta) else oracle.gaussian] * 2
     widths = [density.bandwidth] * 2
@@ -89,7 +93,9 @@ def test_gradcheck_with_weights_and_columns(density):
 @densities("kde-torch", "kde-adaptive-torch", "kde-fixed")
 def test_a_large_batch_gives_one_minus_auc(density):
     scores, labels = batch(3, 20_000)
-    assert aoc(density)(scores, labels).item() == pytest.approx(1 - roc_auc_score(labels, scores), abs=0.01)
+    assert aoc(density).eval()(scores, labels).item() == pytest.approx(
+        1 - roc_auc_score(labels, scores), abs=0.01
+    )
 
 
 @BACKENDS

@@ -8,6 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import roll
 
 SCHEDULES = {
+    "whole curve": (roll.AOCLoss, {}),
     "thresholds": (roll.AOCLoss, {"thresholds": (5, 99)}),
     "spread": (roll.FPRAtTPRLoss, {"spread": (0.3, 0)}),
 }
@@ -42,7 +43,7 @@ def test_no_value_is_read_on_the_host(density, kind):
     assert (value.shape, gradient.shape) == ((), scores.shape)
 
 
-@pytest.mark.parametrize("density", ["gaussian", "kde"])
+@pytest.mark.parametrize("density", ["pooled", "gaussian", "kde"])
 @pytest.mark.parametrize("schedule", SCHEDULES)
 def test_no_call_copies_from_the_host_and_a_schedule_changes_the_device_in_place(density, schedule):
     scores, labels = (values.to("meta") for values in batch(0))
@@ -65,7 +66,7 @@ def test_a_schedule_may_move_before_the_backward_pass():
     assert_same(torch.autograd.grad(value, scores)[0], expected, 0)
 
 
-@pytest.mark.parametrize("density", ["gaussian", "beta", "kde", "kde-torch"])
+@pytest.mark.parametrize("density", ["pooled", "gaussian", "beta", "kde", "kde-torch"])
 @pytest.mark.parametrize("backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.on_request)])
 def test_a_model_and_its_loss_compile_as_one_graph(density, backend):
     torch.compiler.reset()
@@ -101,7 +102,7 @@ def test_a_compiled_loss_follows_its_schedule_and_memory():
             scheduler.step()
 
 
-@pytest.mark.parametrize("density", ["gaussian", "kde-torch"])
+@pytest.mark.parametrize("density", ["pooled-torch", "gaussian", "kde-torch"])
 def test_float32_suffices_on_devices_without_float64(density, monkeypatch):
     scores, labels = (values.float() for values in batch(0, 200))
     expected = evaluate(aoc(density), scores, labels)
@@ -138,7 +139,7 @@ def test_cuda_checks_labels_on_request():
 
 
 @CUDA
-@pytest.mark.parametrize("density", ["gaussian", "kde", "kde-torch"])
+@pytest.mark.parametrize("density", ["pooled", "pooled-torch", "gaussian", "kde", "kde-torch"])
 @pytest.mark.parametrize("schedule", SCHEDULES)
 def test_a_cuda_graph_follows_its_schedule(density, schedule):
     (loss, scheduler), (reference, its_scheduler) = scheduled(density, schedule), scheduled(density, schedule)
@@ -184,7 +185,7 @@ def test_cuda_moves_the_schedule_and_memory_inside_a_loss(mode, memory):
 
 
 @CUDA
-@pytest.mark.parametrize("density", ["gaussian", "kde"])
+@pytest.mark.parametrize("density", ["pooled", "gaussian", "kde"])
 def test_cuda_compiles_as_one_graph_that_follows_its_schedule(density):
     torch.compiler.reset()
     (loss, scheduler), (reference, its_scheduler) = scheduled(density, "spread"), scheduled(density, "spread")

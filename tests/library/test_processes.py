@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from library.support import aoc, assert_same, batch
+from library.support import assert_same, batch
 
 import roll
 
@@ -45,13 +45,15 @@ for name in ("pandas", "pydantic", "rollbench", "scipy", "sklearn", "snakemake",
     sys.modules[name] = None
 import torch
 import roll
-from roll.compiled import classes, mixture
+from roll.compiled import classes, mixture, pairs
+from roll.compiled.jit import variant
 from roll.compiled.kde import _stack
 
 logging.getLogger("roll").addHandler(log := logging.handlers.BufferingHandler(100))
 
 def run(scores, labels):
-    roll.AOCLoss()(scores.requires_grad_(), labels).backward()
+    for loss in (roll.AOCLoss(), roll.AOCLoss(roll.KDE())):
+        loss(scores.requires_grad_(), labels).backward()
     # getrusage would report the parent's peak, which a new process inherits.
     status = pathlib.Path("/proc/self/status")
     return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1000 if status.exists() else 0
@@ -61,7 +63,7 @@ before = run(scores[:99].clone(), labels[:99])
 print(json.dumps({
     "megabytes": run(scores, labels) - before,
     "modules": [name for name, module in sys.modules.items() if module],
-    "compiled": len(_stack.stats.cache_misses),
+    "compiled": sum(len(kernel.stats.cache_misses) for kernel in (_stack, variant(pairs._sum, "f"))),
     "messages": len(log.buffer),
     "unneeded parts": sum("address" in vars(part) for part in (mixture.adapt, classes._follow_order)),
 }))
@@ -108,10 +110,10 @@ def test_two_processes_give_the_gradient_of_the_joint_batch(tmp_path):
     labels, order = labels[:, 0].sort()
     features, weight = features[order], torch.linspace(0.5, 2, 60)
     model = torch.nn.Linear(3, 1).double()
-    cases = [("KDE", 50), ("KDE", 0), ("Gaussian", 30), ("Beta", 7)]
+    cases = [("PooledKDE", 50), ("PooledKDE", 0), ("KDE", 50), ("KDE", 0), ("Gaussian", 30), ("Beta", 7)]
     expected = []
     for density, _ in cases:
-        value = aoc(density.lower())(model(features), labels, weight)
+        value = roll.AOCLoss(getattr(roll, density)())(model(features), labels, weight)
         expected.append((value.detach(), *torch.autograd.grad(value, model.weight)))
 
     torch.save((features, labels, weight, model.state_dict(), cases), tmp_path / "input.pt")
@@ -135,7 +137,8 @@ def test_gathering_without_a_process_group_changes_nothing():
 @pytest.fixture(scope="module")
 def first_call():
     scores, labels = batch(0)
-    roll.AOCLoss()(scores.float(), labels)
+    for loss in (roll.AOCLoss(), roll.AOCLoss(roll.KDE())):
+        loss(scores.float(), labels)
     return output_of(FIRST_CALL)
 
 

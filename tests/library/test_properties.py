@@ -30,7 +30,7 @@ def test_a_shift_does_not_matter(density):
         assert_same(evaluate(aoc(density), shifted, labels), evaluate(aoc(density), scores, labels))
 
 
-@densities("beta", "kde-fixed")
+@densities("beta", "kde-fixed", "pooled", "pooled-torch")
 @pytest.mark.parametrize("factor", [1e-3, 1e3])
 def test_scale_does_not_matter(density, factor):
     for _, scores, labels in cases(2):

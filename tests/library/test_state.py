@@ -69,7 +69,7 @@ def test_each_column_has_its_own_memory():
 
 
 def test_the_thesis_schedule_halves_every_twenty_steps():
-    loss = roll.AOCLoss()
+    loss = roll.AOCLoss(roll.KDE())
     scheduler = roll.Scheduler(loss, 100, bandwidth=(32, 1), every=20)
     for step in range(130):
         assert loss.density.multiplier == pytest.approx(max(32 / 2 ** (step // 20), 1))
@@ -127,7 +127,7 @@ def test_saving_and_loading_equals_not_stopping():
 
 
 def test_a_schedule_inside_the_loss_equals_a_scheduler_stepped_after_each_call():
-    inside, outside = roll.AOCLoss(schedule=5), roll.AOCLoss()
+    inside, outside = roll.AOCLoss(schedule=5), roll.AOCLoss(roll.KDE())
     scheduler = roll.Scheduler(outside, 5, bandwidth=(32, 1))
     for step in range(8):
         assert_same(evaluate(inside, *batch(step)), evaluate(outside, *batch(step)), 1e-12)
@@ -139,7 +139,7 @@ def test_a_schedule_inside_the_loss_equals_a_scheduler_stepped_after_each_call()
 
 def test_evaluation_takes_the_final_bandwidth_and_is_not_counted():
     loss = roll.AOCLoss(schedule=5)
-    assert loss.eval()(*batch(0)) == roll.AOCLoss()(*batch(0))
+    assert loss.eval()(*batch(0)) == roll.AOCLoss(roll.KDE())(*batch(0))
     with torch.inference_mode():
         loss.train()(*batch(0))
     assert_same(evaluate(loss, *batch(1)), evaluate(roll.AOCLoss(roll.KDE(scale=32)), *batch(1)))

@@ -37,7 +37,8 @@ def above(tolerance, errors):
 
 @pytest.mark.parametrize("capability", ["80", "90"])
 def test_every_kernel_compiles_for_a_card(capability):
-    assert set(checked_in_a_new_process(capability)) == {"describe", "solve", "spread"}
+    kernels = {"describe", "solve", "spread", "measure", "deposit", "convolve", "collect"}
+    assert set(checked_in_a_new_process(capability)) == kernels
 
 
 def test_the_interpreted_kernels_match_the_exact_one():
@@ -75,7 +76,7 @@ def test_cuda_matches_the_exact_kernel_through_every_interface():
 
 
 @CUDA
-@pytest.mark.parametrize("loss", ["isj", "wide silverman"])
+@pytest.mark.parametrize("loss", ["pairs", "isj", "wide silverman"])
 def test_cuda_gives_a_large_stack_the_same_bits_each_time(loss):
     scores, labels = (part.float() for part in batch(0, 700, 400))
     make = triton_checks.LOSSES[loss]

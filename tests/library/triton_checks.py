@@ -11,7 +11,13 @@ from library.support import evaluate
 
 import roll
 
+
+def pooled(backend):
+    return roll.PooledKDE(0.05, 0.2, backend="auto" if backend == "exact" else backend)
+
+
 LOSSES = {
+    "pairs": lambda backend: roll.AOCLoss(pooled(backend), reduction="none"),
     "isj": lambda backend: roll.AOCLoss(roll.KDE(backend=backend), 49, reduction="none"),
     "wide silverman": lambda backend: roll.FPRAtTPRLoss(
         0.9, roll.KDE("silverman", scale=32, backend=backend), 0.1, reduction="none"
@@ -53,7 +59,7 @@ def long_errors(device, rows):
     weights = torch.arange(rows) % 4
     return {
         f"{rows} rows, {loss}": errors(LOSSES[loss], scores, labels.bool(), given, device)[0]
-        for loss, given in (("isj", None), ("wide silverman", weights), ("fixed", None))
+        for loss, given in (("pairs", weights), ("isj", None), ("wide silverman", weights), ("fixed", None))
     }
 
 
@@ -66,10 +72,23 @@ def interface_errors(device):
         scheduler.step()
         return torch.compile(loss, fullgraph=True, backend="aot_eager") if backend == "triton" else loss
 
+    def pooled_point(backend):
+        return roll.FPRAtTPRLoss(density=pooled(backend), reduction="none")
+
+    def compiled_pairs(backend):
+        loss = LOSSES["pairs"](backend).eval()
+        return torch.compile(loss, fullgraph=True, backend="aot_eager") if backend == "triton" else loss
+
     scores, labels = (part[:, None] for part in awkward.draw(100))
-    refused = evaluate(scheduled("triton"), scores.to(device), 2 * labels.to(device))
+    refused = [
+        part
+        for make in (scheduled, compiled_pairs)
+        for part in evaluate(make("triton"), scores.to(device), 2 * labels.to(device))
+    ]
     return {
         "compiled, at the end of a schedule": errors(scheduled, scores, labels, None, device)[0],
+        "compiled pairs, in evaluation": errors(compiled_pairs, scores, labels, None, device)[0],
+        "a point of the pooled density": errors(pooled_point, scores, labels, None, device)[0],
         "bad labels": 0 if all(part.isnan().all() for part in refused) else math.inf,
     }
 
@@ -78,7 +97,7 @@ def interpret():
     warnings.simplefilter("ignore")
     single = awkward_errors("cpu", torch.float32) | long_errors("cpu", 5000)
     single |= interface_errors("cpu")
-    return {"float32": single, "float64": awkward_errors("cpu", torch.float64, ["isj"])}
+    return {"float32": single, "float64": awkward_errors("cpu", torch.float64, ["pairs", "isj"])}
 
 
 def compile_for(capability):
@@ -88,7 +107,7 @@ def compile_for(capability):
     from triton.compiler import ASTSource
     from triton.runtime.jit import mangle_type
 
-    from roll.fused import launch
+    from roll.fused import launch, launch_pairs
 
     compiled = []
 
@@ -110,10 +129,13 @@ def compile_for(capability):
 
     for name in ("describe", "solve", "spread"):
         setattr(launch, name, Compiling(getattr(launch, name)))
-    launch._require_card = lambda scores: None
+    for name in ("measure", "deposit", "convolve", "collect"):
+        setattr(launch_pairs, name, Compiling(getattr(launch_pairs, name)))
+    launch.require_card = launch_pairs.require_card = lambda scores: None
     scores, labels = awkward.draw(5000)
-    LOSSES["isj"]("triton")(scores[:256], labels[:256])
-    LOSSES["isj"]("triton")(scores.double(), labels, labels + 1)
+    for loss in ("pairs", "isj"):
+        LOSSES[loss]("triton")(scores[:256], labels[:256])
+        LOSSES[loss]("triton")(scores.double(), labels, labels + 1)
     return compiled
 
 

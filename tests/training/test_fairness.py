@@ -35,6 +35,24 @@ def test_every_loss_starts_from_the_same_weights_and_budget(protocol):
     assert torch.equal(clean, noisy) and not torch.equal(clean, other_seed)
 
 
+@pytest.mark.parametrize(
+    ("protocol", "changes", "epochs", "scale"),
+    [
+        ("budgeted", {}, 10, 1),
+        ("controlled", {}, 100, 1),
+        ("budgeted", {"epochs": 300}, 10, 0.5),
+        ("budgeted", {"batch": {"per_epoch": 500}}, 1, 0.5),
+        ("controlled", {"batch": {"size": 30}}, 50, 0.5),
+        ("controlled", {"batch": {"size": 30}, "params": {"longest_schedule": None}}, 100, 1),
+        ("thesis", {"batch": {"size": 10}}, 100, 0.67),
+    ],
+)
+def test_only_a_long_run_under_a_fair_protocol_cuts_rolls_schedule(protocol, changes, epochs, scale):
+    prepared = problem(rows=200)
+    objective = first_fit(prepared, runs_of(prepared), training_of("roll-aoc", protocol, **changes)).objective
+    assert (objective.scheduler.steps, objective.params.bandwidth_scale) == (epochs, scale)
+
+
 def test_patience_lets_the_bandwidth_schedule_finish():
     training = training_of("roll-aoc")
     assert training.patience >= round(training.params["schedule_share"] * training.epochs)

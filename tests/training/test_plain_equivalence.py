@@ -8,6 +8,7 @@ import pytest
 import torch
 from libauc.losses import AUCMLoss
 from libauc.optimizers import PESG
+from library import oracle
 from scipy.stats import rankdata
 from small_runs import LOSSES, NEWER_LOSSES, first_fit, problem, runs_of, training_of
 from torch import nn
@@ -33,6 +34,8 @@ class Defined:
         self.targets, self.r0, self.r1 = torch.zeros(1000, 2, dtype=torch.float64), 0, 0
 
     def __call__(self, scores, labels, rows=None):
+        if self.name == "roll-default":
+            return oracle.pairs(scores, labels, None, (2, 1 / 3))
         if self.name == "pairwise-sigmoid":
             return (scores[labels == 0][:, None] - scores[labels == 1]).sigmoid().mean()
         p = scores.sigmoid()
@@ -109,7 +112,7 @@ def plain_standard(name, network, training, member, weight):
     kind = torch.optim.AdamW if settings.decoupled_weight_decay else kind
     decay = settings.decoupled_weight_decay or settings.weight_decay
     optimiser = kind(network.parameters(), lr=member.candidate.learning_rate, weight_decay=decay)
-    if not name.startswith("roll"):
+    if training.method != "fitted_roc":
         loss = Defined(name, weight, params.get("detach_focus"))
         initial = copy.deepcopy(network.state_dict())
 

@@ -1070,6 +1070,13 @@ $defs:
         default: null
       schedule_every: {default: 1, maximum: 1000000, minimum: 1, type: integer, description: It moves every so many
           epochs.}
+      longest_schedule:
+        anyOf:
+        - {maximum: 1000000, minimum: 1, type: integer}
+        - {type: 'null'}
+        default: 200
+        description: Where `schedule_share` comes to more steps than this, a network would underfit. The schedule
+          then lasts the whole epochs that fit in these steps, at least one, and the bandwidth is halved.
     required: [objective]
     type: object
   params of focal:
@@ -1133,6 +1140,21 @@ $defs:
     additionalProperties: false
     properties:
       trees: {default: 100, maximum: 1000000, minimum: 1, type: integer}
+    type: object
+  params of pooled_roc:
+    additionalProperties: false
+    properties:
+      base:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: This and `share` are the arguments of `roll.PooledKDE`, whose own defaults hold otherwise.
+      share:
+        anyOf:
+        - {minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
     type: object
   params of sce:
     additionalProperties: false

@@ -1,6 +1,9 @@
 # The learners that have a name, with their default settings. A config's `loss_settings` are merged over these.
 # `method` is a module of this folder, or of its neural/losses.
 
+roll-default:
+  description: ROLL as `roll.AOCLoss()` gives it, with no schedule
+  method: pooled_roc
 roll-aoc:
   description: ROLL on the area over a smoothed ROC curve
   citation: The ROLL thesis; its experiments are in anerisgreat/roll_impl on GitHub

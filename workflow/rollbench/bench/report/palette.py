@@ -12,6 +12,7 @@ from rollbench.bench.analysis.results import Panel, Results
 _LOOKS = {
     "roll-aoc": ("#882255", "o"),
     "roll-tpr": ("#CC6677", "s"),
+    "roll-default": ("#EE3377", "D"),
     "bce": ("#332288", "^"),
     "focal": ("#88CCEE", "v"),
     "asl": ("#44AA99", "<"),

@@ -48,7 +48,8 @@ def expect(
     def contrasts(panel: Panel) -> Iterator[Contrast | None]:
         learners = map(panel.results.learners.__getitem__, panel.main_losses)
         losses = [learner.name for learner in learners if learner.is_network and not learner.own]
-        others = [loss for loss in losses if not loss.startswith((subject, *sparing))]
+        # The library's default is ROLL too, and the thesis makes no claim against it.
+        others = [loss for loss in losses if not loss.startswith((subject, "roll-default", *sparing))]
         threshold = margins * panel.results.settings.margin
         for rival in rivals or others:
             yield measure.contrast(panel, (subject, rival), under(panel), direction, threshold)

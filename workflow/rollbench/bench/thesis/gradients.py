@@ -17,8 +17,8 @@ def run(settings: ReportJob, job: Job) -> None:
     labels = torch.cat([torch.zeros_like(quantiles[0]), torch.ones_like(quantiles[1])])
     tables = []
     for name, thresholds, loss in (
-        ("roll-tpr", 1, roll.FPRAtTPRLoss(tpr=0.9)),
-        ("roll-aoc", 99, roll.AOCLoss()),
+        ("roll-tpr", 1, roll.FPRAtTPRLoss(0.9, roll.KDE())),
+        ("roll-aoc", 99, roll.AOCLoss(roll.KDE())),
     ):
         (gradient,) = torch.autograd.grad(loss(scores, labels), scores)
         columns = {

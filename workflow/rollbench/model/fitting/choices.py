@@ -19,6 +19,7 @@ from rollbench.stats.ranking import Metric
 _SHORTLIST = ["blend", "forest", "logistic", "boosting"]
 _ALL = [
     *_SHORTLIST,
+    "roll-default",
     "roll-aoc",
     "roll-tpr",
     "bce",

@@ -1,7 +1,7 @@
-"""The ROLL losses. A stack is scored in one call, as a multilabel problem with a column for each run."""
+"""The thesis's ROLL losses. A stack is scored in one call, with a column for each run."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 from torch import Tensor
@@ -44,14 +44,30 @@ class Method(Objective):
         schedule_epochs: Annotated[int, Field(ge=0, le=LARGEST)] | None = None
         #: It moves every so many epochs.
         schedule_every: Count = 1
+        #: Where `schedule_share` comes to more steps than this, a network would underfit. The schedule then
+        #: lasts the whole epochs that fit in these steps, at least one, and the bandwidth is halved.
+        longest_schedule: Count | None = 200
 
         def schedule(self, epochs: int) -> int:
             return self.schedule_epochs or round(self.schedule_share * epochs)
+
+        def for_length(self, training: Training, rows: int) -> Self:
+            batch = training.batch
+            whole_pass = max(rows // batch.size, 1) if batch.drop_remainder else math.ceil(rows / batch.size)
+            steps = batch.per_epoch or whole_pass
+            is_long = self.schedule(training.epochs) * steps > (self.longest_schedule or math.inf)
+            if self.schedule_epochs or self.density != "kde" or not is_long:
+                return self
+            epochs = max((self.longest_schedule or 0) // steps, 1)
+            return self.model_copy(
+                update={"schedule_epochs": epochs, "bandwidth_scale": self.bandwidth_scale / 2}
+            )
 
     params: Params
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self.params = self.params.for_length(context.training, context.training_rows)
         # Validation uses the loss as the schedule leaves it, so that epochs can be compared.
         self.scheduled, self.final = _loss(self.params), _loss(self.params)
         self.scheduler = _scheduler(self.scheduled, self.params, context.training)
