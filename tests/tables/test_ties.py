@@ -79,6 +79,13 @@ def test_an_id_that_is_no_feature_ties_rows_too(generator, options):
     assert as_table(tied_tables.patients(generator), **options).about.tied_by == ["patient"]
 
 
+@pytest.mark.parametrize(("name", "is_feature"), [("annotator", False), ("Rater ID", False), ("who", True)])
+def test_a_row_for_each_annotator_is_a_copy_under_any_name(generator, name, is_feature):
+    ties = as_table(tied_tables.annotators(generator).rename(columns={"annotator": name}))
+    assert ties.about.copies == 400
+    assert (name in [column.name for column in ties.encoder.columns]) == is_feature
+
+
 def test_a_given_group_leaves_nothing_to_find(generator):
     assert found(as_table(tied_tables.patients(generator), group="patient")) == NOTHING
 

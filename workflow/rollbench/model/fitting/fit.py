@@ -138,7 +138,7 @@ def _worth_telling(table: Table, first: Expectation, others: Sequence[Expectatio
     """A quick model found the ties. If the chosen learner gains nothing from them, one figure serves all."""
     told = [each for each in others if each.without or each.value - first.value >= LEAST_FALL]
     if all(each.without for each in told):
-        return [each.model_copy(update={"on": any_rows(table)}) for each in (first, *told)]
+        first = first.model_copy(update={"on": any_rows(table)})
     return [first, *told]
 
 

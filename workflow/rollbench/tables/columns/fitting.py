@@ -10,7 +10,7 @@ from rollbench.base.mixed import Inputs
 from rollbench.base.wording import counted, quoted
 from rollbench.tables.columns.codes import look_like_codes
 from rollbench.tables.columns.column_features import Categories, Quantity, Sparse, Vector, vector_lengths
-from rollbench.tables.columns.identifiers import identifies_rows, is_named_id
+from rollbench.tables.columns.identifiers import identifies_rows, is_named_id, names_raters
 from rollbench.tables.columns.image_column import Images, names_images
 from rollbench.tables.columns.kinds import guess
 from rollbench.tables.columns.media import fit_media, medium_of
@@ -126,6 +126,8 @@ def _reason_to_set_aside(
         return "as the same in every row"
     if is_wanted or (reading and (reading.kind != "number" or reading.unit)):
         return ""
+    if names_raters(column.name):
+        return "as who gave the label"
     is_nominal = reading is None or is_named_id(column.name)
     if not identifies_rows(column.name, present, is_text=is_nominal):
         return ""

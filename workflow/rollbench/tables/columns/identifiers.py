@@ -17,6 +17,12 @@ _ID_HINT = re.compile(
     r"(account|client|customer|item|member|order|passenger|patient|product|record|row|sample|subject|user)id$"
     r"|(^|[\W_])(key|no|nr|number|code)\.?$|^(index|row|#)$"
 )
+_RATER = re.compile(r"(annotator|rater|labell?er|(annotated|rated|labell?ed)[\W_]?by)([\W_]?(id|name))?")
+
+
+def names_raters(name: str) -> bool:
+    """Nobody has labelled a new row yet, so such a column cannot help to predict."""
+    return bool(_RATER.fullmatch(fold(name)))
 
 
 def is_named_id(name: str) -> bool:
