@@ -34,6 +34,8 @@ def promise(seed: int) -> dict[str, float]:
         flip_y=generator.choice([0, 0.05, 0.15]),
         random_state=seed,
     )
+    if labels[:rows].sum() < 3:  # which `compare` refuses
+        return {}
     fitted = rollbench.Classifier(positive=1).fit(features[:rows], labels[:rows])
     real = roc_auc_score(labels[rows:], fitted.predict_proba(features[rows:])[:, 1])
     expected = fitted.expected_[0]
@@ -84,7 +86,7 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
     measure = {"promise": promise, "codes": codes}[options.question]
-    found = pd.DataFrame(map(measure, range(options.seed, options.seed + options.tables)))
+    found = pd.DataFrame(filter(None, map(measure, range(options.seed, options.seed + options.tables))))
     print((found.groupby("rows").mean() if "rows" in found else found).round(3).to_string())
     print(found.drop(columns="rows", errors="ignore").mean().round(4).to_string())
 

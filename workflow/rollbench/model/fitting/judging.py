@@ -23,6 +23,8 @@ _MOST, _FEWEST, _ROWS = 200, 20, 2_000_000
 #: A row of the rarer class tells as much of the AUC as this many trials do of a share: 3 at 0.5, more above.
 _AUC_TRIALS_A_ROW = 4
 _STRETCHES = 16
+#: The halves show a row's luck as a test. But it has also trained the fits that test the others.
+_ALSO_TRAINING = 2
 #: A smaller lead is not worth leaving the favourite for, however sure it is.
 _LEAD_THAT_MATTERS = 0.005
 
@@ -135,7 +137,7 @@ def _halvings(units: np.ndarray, labels: np.ndarray, count: int) -> list[np.ndar
 
 def _variance(halves: np.ndarray) -> float | None:
     """Half the gap between two halves varies as the figure of all the rows does."""
-    return float(np.mean(np.diff(halves) ** 2)) / 4 if len(halves) else None
+    return _ALSO_TRAINING * float(np.mean(np.diff(halves) ** 2)) / 4 if len(halves) else None
 
 
 def _interval(value: float, variance: float, rarer: int, free: int, metric: str) -> tuple[float, float]:
