@@ -89,7 +89,8 @@ def _sources(data: Path) -> Iterator[list[Labelled]]:
         yield [Labelled(path.stem, path.stem, "keywords", frame, given, truth)]
     for source, own in SETS.items():
         read, tasks = own.read({Path(file).name: data / file for file in own.downloads}), []
-        for name, (given, truth) in read.tasks.items():
+        for name in own.tasks:
+            given, truth = read.tasks[name]
             rows, frame = (given >= 0) & (truth >= 0), pd.DataFrame({"text": read.texts})
             tasks.append(
                 Labelled(source, f"{source}-{name}", own.labeller, frame[rows], given[rows], truth[rows])
