@@ -52,6 +52,10 @@ class Labelled(NamedTuple):
         rows, count = np.random.default_rng(0).permutation(len(self.truth)), int(SHARE * len(self.truth))
         return rows[: min(count, MOST_ROWS)], rows[min(count, MOST_ROWS) :][:MOST_NEW_ROWS]
 
+    @property
+    def names(self) -> dict[str, str]:
+        return {"labelled by": self.labelled_by, "source": self.source, "task": self.name}
+
     def has_enough(self) -> bool:
         own, new = self.cut()
         return min(self.given[own].sum(), self.truth[own].sum(), self.truth[new].sum()) >= FEWEST_POSITIVES
@@ -137,10 +141,14 @@ def cached(options: argparse.Namespace, function: Callable[..., Any]) -> Callabl
     return joblib.Memory(options.cache, verbose=0).cache(function)
 
 
+def labelled_of(options: argparse.Namespace) -> list[Labelled]:
+    chosen = cached(options, _chosen)(options.data, options.spare)
+    return [labelled for labelled in chosen if re.search(options.only, labelled.name)]
+
+
 def tasks_of(options: argparse.Namespace) -> Iterator[Task]:
-    for labelled in cached(options, _chosen)(options.data, options.spare):
-        if re.search(options.only, labelled.name):
-            yield cached(options, prepared)(labelled, options.learner)
+    for labelled in labelled_of(options):
+        yield cached(options, prepared)(labelled, options.learner)
 
 
 def by_source(records: list[Record]) -> pd.DataFrame:

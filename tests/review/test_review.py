@@ -237,9 +237,9 @@ def test_an_honest_sheet_is_no_slip_however_short_or_sorted(folder, table, seed)
     sheet = drawn.assign(checked=table.truth[drawn.row].to_numpy())
     for part in (sheet[:1], sheet[:3], sheet[:25], sheet):
         for honest in (part, part.sort_values("checked"), part.sort_values("row")):
-            given = answers.read(honest, FileOptions(), state.study, state.ledger.drawn, folder)
+            given = answers.read(honest, FileOptions(), state.study.subject, state.ledger.drawn, folder)
             refuse_slips(
-                given, state.ledger, Drawn.of(state.study, given.places, folder).cells, ("ok", "=bad")
+                given, state.ledger, Drawn.of(state.study.subject, given.places, folder).cells, ("ok", "=bad")
             )
             assert (given.labels >= 0).sum() == len(part)
 

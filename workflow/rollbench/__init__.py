@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rollbench.base.errors import UserError
+    from rollbench.model.audit.arrays import Audit
     from rollbench.model.classifier import Classifier
     from rollbench.model.comparison import compare
     from rollbench.model.predicting.saved import load_model
     from rollbench.model.review.steps import review
 
-__all__ = ["Classifier", "UserError", "compare", "load_model", "review"]
+__all__ = ["Audit", "Classifier", "UserError", "compare", "load_model", "review"]
 
 _MODULES = {
+    "Audit": "model.audit.arrays",
     "Classifier": "model.classifier",
     "UserError": "base.errors",
     "compare": "model.comparison",

@@ -38,7 +38,7 @@ def store(switch: Switch, carried: Carried, new: State, fit: Fit, model: Model) 
     if new.ledger:
         new.ledger.write(switch, new.study.table.about.label_names)
         if carried.is_renumbered:
-            rewrite_round(switch, new)
+            rewrite_round(switch, new.study.subject, new.ledger)
     summary = write_results(switch, new, model)
     switch.commit(new.study.mode)
     return summary

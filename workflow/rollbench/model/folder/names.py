@@ -10,6 +10,8 @@ KEPT = "kept"
 
 SHEET, PAGE, FINDINGS, CHECKS = "review.csv", "review.html", "review.json", "checks"
 LABELS, CHANGES, IMAGES = f"{CHECKS}/labels.csv", f"{CHECKS}/changes.csv", f"{CHECKS}/images"
+#: An audit keeps its scores and cells with its checks, so that they move together.
+AUDIT, AUDITED_CELLS = f"{CHECKS}/audit.npz", f"{CHECKS}/cells.parquet"
 OF_A_REVIEW = (SHEET, PAGE, FINDINGS, CHECKS)
 
 #: All that `compare` may replace.

@@ -32,9 +32,11 @@ class State:
             study, held_out = Study.read(folder), read_scores(folder)
         elif migration.has_study(folder):
             study, held_out = migration.read(folder)
+        elif (folder / names.AUDIT).exists():
+            raise UserError(f"{folder} holds an audit of another model's scores.")
         else:
             raise UserError(f"{folder / names.STUDY} is not whole.")
-        ledger = Ledger.read(folder, study)
+        ledger = Ledger.read(folder, study.subject)
         return cls(study, held_out, ledger, Findings.read(folder) if ledger else None)
 
     def bring_up_to_date(self, switch: Switch) -> None:

@@ -1,6 +1,7 @@
 """for-review/: all that a later command needs of a comparison, even once the user's file is gone."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from rollbench.base.errors import DamagedError, UserError
+from rollbench.base.files import fingerprint
 from rollbench.base.mixed import Inputs, Mixed, dense_of
 from rollbench.base.stamped import read_arrays, read_table, write_arrays, write_table
 from rollbench.model.fitting.card import Card
@@ -16,8 +18,10 @@ from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.names import STUDY
 from rollbench.model.folder.rows import Rows
+from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.tables.columns.encoder import Encoder
+from rollbench.tables.columns.image_column import Images
 from rollbench.tables.reading.sheet import Sheet
 from rollbench.tables.table import Description, Table
 
@@ -42,6 +46,22 @@ class Study:
     source: str | None
     #: The permissions that the folder's files may have at most.
     mode: int
+
+    @cached_property
+    def subject(self) -> Subject:
+        encoder, names = self.table.encoder, self.table.about.label_names
+        return Subject(
+            self.rows,
+            self.first,
+            names,
+            self.rows.classes,
+            fingerprint([self.rows.label_columns[0], *names]),
+            encoder.id_column,
+            texts={column.name for column in encoder.columns if column.form == "text"},
+            images={column.name: column.levels for column in encoder.columns if isinstance(column, Images)},
+            weights=dict(self.card.columns),
+            vectors={column.name for column in encoder.columns if column.form in ("vector", "sparse")},
+        )
 
     def write(self, switch: Switch) -> None:
         table, sheet = self.table, self.rows.sheet

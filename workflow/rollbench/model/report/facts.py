@@ -90,7 +90,7 @@ class Facts:
         places = places[(self.table.labels == label)[places] & (self.table.known < 0)[places]][
             :_SUSPECTS_SHOWN
         ]
-        views = views_of(self.state.study, places, _THUMBNAIL)
+        views = views_of(self.state.study.subject, places, _THUMBNAIL)
         return list(zip(views, self.state.held_out.probabilities[places].tolist(), strict=True))
 
 

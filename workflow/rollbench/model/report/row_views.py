@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from rollbench.base.terminal import tell
-from rollbench.model.folder.study import Study
+from rollbench.model.folder.subject import Subject
 from rollbench.pages import embedded
-from rollbench.tables.columns.image_column import Images, path_of, read_pixels
+from rollbench.tables.columns.image_column import path_of, read_pixels
 
 #: A cell this long is read as prose, whatever the model made of its column.
 _PROSE = 60
@@ -29,25 +29,18 @@ class RowView:
     more: list[tuple[str, str]] = field(default_factory=list)
 
 
-def views_of(study: Study, places: np.ndarray, longest_side: int) -> list[RowView]:
-    rows, encoder = study.rows, study.table.encoder
-    names, forms = rows.sheet.names, {column.name: column.form for column in encoder.columns}
-    levels = {column.name: column.levels for column in encoder.columns if isinstance(column, Images)}
-    weights = dict(study.card.columns) | {encoder.id_column: 2}
-    views = [RowView(number) for number in study.table.rows[places].tolist()]
+def views_of(subject: Subject, places: np.ndarray, longest_side: int) -> list[RowView]:
+    rows, names, levels = subject.rows, subject.rows.sheet.names, subject.images
+    weights = subject.weights | {subject.id_column: 2}
+    views = [RowView(number) for number in subject.first.rows[places].tolist()]
     for index in sorted(rows.columns, key=lambda at: -weights.get(names[at], -1)):
-        name, form, cells = (
-            names[index] or f"column {index + 1}",
-            forms.get(names[index]),
-            rows.texts(index, places),
-        )
-        is_prose = form == "text" or (
-            form not in ("vector", "sparse") and max(map(len, cells), default=0) > _PROSE
-        )
+        own, cells = names[index], rows.texts(index, places)
+        name, is_long = own or f"column {index + 1}", max(map(len, cells), default=0) > _PROSE
+        is_prose = own in subject.texts or (is_long and own not in subject.vectors)
         for view, cell in zip(views, cells, strict=True):
-            if form == "image":  # Its path is not shown, as a folder may be named after the class.
+            if own in levels:  # Its path is not shown, as a folder may be named after the class.
                 view.pictures.append(
-                    cell and _picture(path_of(rows.sheet.folder, cell), longest_side, levels[name])
+                    cell and _picture(path_of(rows.sheet.folder, cell), longest_side, levels[own])
                 )
             elif is_prose:
                 view.prose.append((name, cell))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rollbench.base.terminal import tell
-from rollbench.model.folder.study import Study
+from rollbench.model.folder.subject import Subject
 from rollbench.tables.columns.roles import read_trusted
 from rollbench.tables.reading.cells import fold_value
 from rollbench.tables.reading.columnar import read_frame
@@ -32,23 +32,23 @@ class Answers:
 
 
 def read(
-    source: Path | pd.DataFrame, options: FileOptions, study: Study, drawn: np.ndarray, folder: Path
+    source: Path | pd.DataFrame, options: FileOptions, subject: Subject, drawn: np.ndarray, folder: Path
 ) -> Answers:
     """`drawn` says of each row of the table whether it has been on a sheet."""
-    names, numbers = list(study.table.about.label_names), study.table.rows
+    names, numbers = list(subject.label_names), subject.first.rows
     sheet = _open_sheet(source, options)
     if not (is_drawn := np.isin(rows := _read_rows(sheet), numbers[drawn])).all():
         sheet.column(sheet.find_one(ROW)).refuse(
             ~is_drawn,
             f"was never drawn in {folder}. Is the file from another folder? Rows that you picked "
-            "yourself go to `compare --trusted`.",
+            "yourself are no sample, and can only go to `compare --trusted`.",
         )
     is_file = isinstance(source, Path) and source.is_file()
     saved_at = (
         datetime.fromtimestamp(Path(str(source)).stat().st_mtime, UTC) if is_file else datetime.now(UTC)
     )
     return Answers(
-        sheet, np.searchsorted(numbers, rows), _read_labels(sheet, names, study.rows.classes), saved_at
+        sheet, np.searchsorted(numbers, rows), _read_labels(sheet, names, subject.classes), saved_at
     )
 
 

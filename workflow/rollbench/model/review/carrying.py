@@ -75,7 +75,7 @@ def set_aside(switch: Switch, old: State | None) -> str | None:
     if old and old.ledger and len(places := np.flatnonzero(old.ledger.checked >= 0)):
         # The table goes, and a row's number would then mean nothing.
         labels = np.array(old.study.table.about.label_names, dtype=object)[old.ledger.checked[places]]
-        sheet = Drawn.of(old.study, places, switch.folder).as_sheet().assign(**{CHECKED: labels})
+        sheet = Drawn.of(old.study.subject, places, switch.folder).as_sheet().assign(**{CHECKED: labels})
         write_csv(switch.path(f"{aside}/checked-rows.csv"), [sheet], FOR_SPREADSHEETS)
     tell(f"The review in {switch.folder} was of other rows or labels. It is kept in {switch.folder / aside}.")
     return aside

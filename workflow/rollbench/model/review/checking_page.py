@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rollbench.base.files import fingerprint
 from rollbench.base.safe_csv import frame_as_csv
-from rollbench.model.folder.study import Study
+from rollbench.model.folder.subject import Subject
 from rollbench.model.report.commands import command
 from rollbench.model.report.row_views import views_of
 from rollbench.model.review.ledger import Ledger
@@ -19,13 +18,13 @@ from rollbench.pages import templates_in
 _LONGEST_SIDE = 640
 
 
-def render(study: Study, ledger: Ledger, picked: np.ndarray, folder: Path) -> str:
+def render(subject: Subject, ledger: Ledger, picked: np.ndarray, folder: Path) -> str:
     # The browser may hold answers to earlier rounds that were never handed in.
     earlier = np.setdiff1d(np.flatnonzero(ledger.drawn & (ledger.checked < 0)), picked)
-    places, names = np.concatenate([picked, earlier]), study.table.about.label_names
-    header, *lines = _lines_of(Drawn.of(study, places, folder).as_sheet())
-    rows = [{"key": key, "line": line} for key, line in zip(_keys(study, places), lines, strict=True)]
-    views = views_of(study, picked, _LONGEST_SIDE)
+    places, names = np.concatenate([picked, earlier]), subject.label_names
+    header, *lines = _lines_of(Drawn.of(subject, places, folder).as_sheet())
+    rows = [{"key": key, "line": line} for key, line in zip(_keys(subject, places), lines, strict=True)]
+    views = views_of(subject, picked, _LONGEST_SIDE)
     file = f"review-round-{ledger.rounds}.csv"
     data = {
         "file": file,
@@ -39,15 +38,14 @@ def render(study: Study, ledger: Ledger, picked: np.ndarray, folder: Path) -> st
     return page.render(data=data, command=command("review", folder.absolute(), "--done", file))
 
 
-def _keys(study: Study, places: np.ndarray) -> list[str]:
+def _keys(subject: Subject, places: np.ndarray) -> list[str]:
     """What the browser stores each answer under: the question, and the row's content.
 
     Equal rows are told apart by their numbers."""
-    question = fingerprint([study.rows.label_columns[0], *study.table.about.label_names])
-    contents, numbers = study.rows.keys(places=places), study.table.rows[places]
+    contents, numbers = subject.rows.keys(places=places), subject.first.rows[places]
     repeats = pd.Series(contents).duplicated(keep=False)
     return [
-        f"{question} {content:x}" + (f" {number}" if is_repeated else "")
+        f"{subject.question} {content:x}" + (f" {number}" if is_repeated else "")
         for content, number, is_repeated in zip(contents.tolist(), numbers, repeats, strict=True)
     ]
 

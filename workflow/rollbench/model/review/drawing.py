@@ -1,7 +1,5 @@
 """Draw the next round's rows, and write its sheet and its page."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -11,60 +9,54 @@ from rollbench.base.randomness import stream
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.wording import counted
 from rollbench.model.folder.names import IMAGES, OF_A_REVIEW, PAGE, SHEET
-from rollbench.model.folder.state import State
-from rollbench.model.folder.study import Study
+from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.model.report.commands import command
-from rollbench.model.review import answers, checking_page, design
+from rollbench.model.review import answers, checking_page
 from rollbench.model.review.ledger import FOR_SPREADSHEETS, Ledger
 from rollbench.model.review.sheet import Drawn
-from rollbench.model.review.strata import first_guess
-from rollbench.model.review.truth import Truth
+from rollbench.model.review.truth import next_rows
 from rollbench.tables.reading.options import FileOptions
 
 
-def draw(switch: Switch, state: State, count: int, seed: int) -> tuple[State, pd.DataFrame]:
-    folder, study = switch.folder, state.study
-    if state.ledger:
-        _refuse_to_bury_answers(switch, study, state.ledger)
+def draw(
+    switch: Switch, subject: Subject, ledger: Ledger | None, count: int, seed: int
+) -> tuple[Ledger, pd.DataFrame]:
+    folder = switch.folder
+    if ledger:
+        _refuse_to_bury_answers(switch, subject, ledger)
     elif in_the_way := [name for name in OF_A_REVIEW if (folder / name).exists()]:
         raise UserError(f"A review would replace {folder / in_the_way[0]}, of unknown origin. Move it first.")
-    ledger = state.ledger or Ledger.begin(study.first)
-    strata, checked = ledger.strata, ledger.checked
-    if ((checked >= 0) | (study.first.trusted >= 0)).all():
+    ledger = ledger or Ledger.begin(subject.first)
+    if ((ledger.checked >= 0) | (subject.first.trusted >= 0)).all():
         raise UserError(f"Every row in {folder} has been checked.")
-    chances = first_guess(strata.rows)
-    if (checked >= 0).any():
-        chances = Truth(strata, checked, design.weights(strata, checked), stream(0, "review")).expected()
-    picked = design.pick(strata, chances, checked, count, stream(seed, "review"))
-    state = replace(state, ledger=ledger.with_draw(picked))
-    return state, _write_round(switch, state, picked)
+    picked = next_rows(ledger.strata, ledger.checked, count, seed)
+    ledger = ledger.with_draw(picked)
+    return ledger, _write_round(switch, subject, ledger, picked)
 
 
-def rewrite_round(switch: Switch, state: State) -> None:
+def rewrite_round(switch: Switch, subject: Subject, ledger: Ledger) -> None:
     """For rows that have got other numbers. The page's answers stay, since they hang on the rows' content."""
-    assert state.ledger
     for name in (SHEET, PAGE, IMAGES):
         switch.remove(name)
-    if len(waiting := np.flatnonzero(state.ledger.drawn & (state.ledger.checked < 0))):
-        _write_round(switch, state, stream(0, "review").permutation(waiting))
+    if len(waiting := np.flatnonzero(ledger.drawn & (ledger.checked < 0))):
+        _write_round(switch, subject, ledger, stream(0, "review").permutation(waiting))
 
 
-def _write_round(switch: Switch, state: State, places: np.ndarray) -> pd.DataFrame:
-    assert state.ledger
-    drawn = Drawn.of(state.study, places, switch.folder)
+def _write_round(switch: Switch, subject: Subject, ledger: Ledger, places: np.ndarray) -> pd.DataFrame:
+    drawn = Drawn.of(subject, places, switch.folder)
     drawn.copy_images(switch)
     write_csv(switch.path(SHEET), [drawn.as_sheet()], FOR_SPREADSHEETS)
-    write_text(switch.path(PAGE), checking_page.render(state.study, state.ledger, places, switch.folder))
+    write_text(switch.path(PAGE), checking_page.render(subject, ledger, places, switch.folder))
     return drawn.as_sheet()
 
 
-def _refuse_to_bury_answers(switch: Switch, study: Study, ledger: Ledger) -> None:
+def _refuse_to_bury_answers(switch: Switch, subject: Subject, ledger: Ledger) -> None:
     """The sheet would be kept, but its answers would count for nothing."""
     if not (last := switch.folder / SHEET).exists():
         return
     try:
-        given = answers.read(last, FileOptions(), study, ledger.drawn, switch.folder)
+        given = answers.read(last, FileOptions(), subject, ledger.drawn, switch.folder)
     except UserError as error:
         raise UserError(f"{error} A new draw would replace that file, so mend it or move it.") from None
     if new := int(((given.labels >= 0) & (ledger.checked[given.places] < 0)).sum()):

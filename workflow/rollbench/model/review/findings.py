@@ -4,6 +4,7 @@ import textwrap
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import ValidationError
 
 from rollbench.base.errors import DamagedError
@@ -33,6 +34,16 @@ class Interval(Settings):
     estimate: float
     low: float
     high: float
+
+    @classmethod
+    def of(cls, draws: np.ndarray) -> "Interval":
+        return cls.of_each(draws[:, None])[0]
+
+    @classmethod
+    def of_each(cls, draws: np.ndarray) -> list["Interval"]:
+        """One for each column."""
+        quantiles = np.quantile(draws, (0.025, 0.5, 0.975), axis=0).T.tolist()
+        return [cls(estimate=estimate, low=low, high=high) for low, estimate, high in quantiles]
 
     @property
     def margin(self) -> float:

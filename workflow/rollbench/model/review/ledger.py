@@ -12,7 +12,7 @@ from rollbench.base.settings import Settings
 from rollbench.base.stamped import read_arrays, write_arrays
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.names import CHANGES, CHECKS, LABELS
-from rollbench.model.folder.study import Study
+from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.model.review import answers
 from rollbench.model.review.strata import Strata
@@ -46,19 +46,21 @@ class Ledger:
         return cls(Strata.cut(rows), np.zeros(len(rows.labels), dtype=bool), np.full_like(rows.labels, -1))
 
     @classmethod
-    def read(cls, folder: Path, study: Study) -> "Ledger | None":
+    def read(cls, folder: Path, subject: Subject) -> "Ledger | None":
         """None if nothing has been drawn from this table."""
         if not (folder / _DESIGN).exists():
             return None
         arrays, stamp = read_arrays(folder / _DESIGN)
         of_row = arrays.pop("strata")
         rows = HeldOut(**arrays)
-        if not all(np.array_equal(vars(rows)[name], vars(study.first)[name]) for name in ("rows", "labels")):
+        if not all(
+            np.array_equal(vars(rows)[name], vars(subject.first)[name]) for name in ("rows", "labels")
+        ):
             return None
         drawn = np.isin(rows.rows, stamp["drawn"]["index"])
         checked = np.full_like(rows.labels, -1)
         if (folder / LABELS).exists():
-            given = answers.read(folder / LABELS, FileOptions(), study, drawn, folder)
+            given = answers.read(folder / LABELS, FileOptions(), subject, drawn, folder)
             checked[given.places] = given.labels
         changes = tuple(map(Change.model_validate, stamp.get("changes", ())))
         return cls(Strata(rows, of_row), drawn, checked, stamp.get("rounds", 1), changes)

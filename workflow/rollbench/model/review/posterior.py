@@ -34,12 +34,11 @@ def draw_shares(
     mistakes = np.where(strata.labels, checks - positives, positives) > 1e-9
     shares = np.empty((_DRAWS, len(checks)))
     has_no_more = generator.random(_DRAWS) < _NO_MORE_MISTAKES
-    for label, chain in enumerate([np.flatnonzero(~strata.labels)[::-1], np.flatnonzero(strata.labels)]):
-        if len(chain):
-            points = _walks(strata.heights[chain], likelihood[chain], generator)
-            shares[:, chain] = expit(_GRID[points] + _SPACING * (generator.random(points.shape) - 0.5))
-            past_the_last = chain[np.flatnonzero(mistakes[chain]).max(initial=-1) + 1 :]
-            shares[np.ix_(has_no_more, past_the_last)] = label
+    for chain in strata.chains:
+        points = _walks(strata.heights[chain], likelihood[chain], generator)
+        shares[:, chain] = expit(_GRID[points] + _SPACING * (generator.random(points.shape) - 0.5))
+        past_the_last = chain[np.flatnonzero(mistakes[chain]).max(initial=-1) + 1 :]
+        shares[np.ix_(has_no_more, past_the_last)] = strata.labels[chain[0]]
     return shares
 
 

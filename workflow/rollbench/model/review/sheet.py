@@ -9,7 +9,7 @@ import pandas as pd
 
 from rollbench.base.errors import UserError
 from rollbench.model.folder.names import IMAGES
-from rollbench.model.folder.study import Study
+from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.model.review.answers import CHECKED, ROW
 from rollbench.tables.columns.image_column import path_of
@@ -27,15 +27,15 @@ class Drawn:
     copies: dict[str, Path]
 
     @classmethod
-    def of(cls, study: Study, places: np.ndarray, folder: Path) -> "Drawn":
-        rows, numbers = study.rows, study.table.rows[places]
+    def of(cls, subject: Subject, places: np.ndarray, folder: Path) -> "Drawn":
+        rows, numbers = subject.rows, subject.first.rows[places]
         columns: dict[str, list[str]] = {}
         copies = {}
-        for index in sorted(
-            rows.columns, key=lambda at: rows.sheet.names[at] != study.table.encoder.id_column
-        ):
+        for index in sorted(rows.columns, key=lambda at: rows.sheet.names[at] != subject.id_column):
             name, cells = rows.sheet.names[index], rows.texts(index, places)
-            if name in rows.pictures and _is_filed_by_label(rows.sheet.column(index), study.table.labels):
+            if name in subject.images and (
+                subject.hides_paths or _is_filed_by_label(rows.sheet.column(index), subject.first.labels)
+            ):
                 for line in np.flatnonzero(cells):
                     original = path_of(rows.sheet.folder, cells[line])
                     copies[copy := f"{IMAGES}/{numbers[line]}-{index}{original.suffix}"] = original

@@ -37,11 +37,12 @@ def _refuse_one_class(given: Answers, ledger: Ledger, names: tuple[str, str]) ->
     changing = int((answered & (ledger.checked[given.places] != only)).sum())
     pool = ledger.drawn & (ledger.checked < 0)
     pool[given.places] = True
-    share = np.mean(ledger.strata.rows.labels[pool] == only)
+    rows = ledger.strata.rows
+    share = np.mean(np.where(rows.labels < 0, rows.probabilities >= 0.5, rows.labels)[pool] == only)
     if not other and (share + _WRONG * (1 - share)) ** changing < _SELDOM:
         raise UserError(
             f"All {counted(int(answered.sum()), 'answer')} in {given.sheet.origin} are {names[only]!r}, "
-            f"though many of the drawn rows are labelled otherwise. The column {CHECKED!r} takes each row's "
+            f"though many of the drawn rows look otherwise. The column {CHECKED!r} takes each row's "
             f"right label, {names[1]!r} or {names[0]!r}. It is no place for a tick, and an empty cell is no "
             "answer. Nothing is stored."
         )
@@ -65,14 +66,14 @@ def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: tuple[str, 
     )
     has_rising_rows = len(labels) > 20 and len(set(np.sign(np.diff(given.places)))) == 1
     if agreement < -_CLEARLY:
-        problem = f"mostly say the opposite of your labels. Have {names[1]!r} and {names[0]!r} been swapped?"
+        problem = f"mostly go against the labels or scores. Are {names[1]!r} and {names[0]!r} swapped?"
     elif agreement >= _CLEARLY:
         return
     elif max(_agreement(guesses, np.roll(labels, step)) for step in (-1, 1)) > agreement + _CLEARLY + 1:
         problem = "fit the rows one line above or below them, and not their own. Were they pasted askew?"
     elif (is_sorted or has_rising_rows) and len(answers) >= 100 and agreement < _CLEARLY - 1:
         problem = (
-            f"have nothing to do with their rows' labels, and {CHECKED if is_sorted else ROW!r} is sorted. "
+            f"have nothing to do with their rows, and {CHECKED if is_sorted else ROW!r} is sorted. "
             "Was it sorted without the other columns? If not, hand the lines in unsorted."
         )
     else:

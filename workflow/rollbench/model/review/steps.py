@@ -1,56 +1,49 @@
-"""`review`: draw rows to check, take in the checks, and refit with them."""
+"""`review`: draw rows to check, take in the checks, and refit with them. Or audit another model's scores."""
 
 import os
 import textwrap
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rollbench.base.cores import usable_cores
 from rollbench.base.errors import UserError
-from rollbench.base.terminal import tell
-from rollbench.base.wording import counted
-from rollbench.model.folder.names import CHANGES, PAGE, SHEET
+from rollbench.model.audit import steps as auditing
+from rollbench.model.audit.reading import AuditOptions
+from rollbench.model.audit.stored import Audited
 from rollbench.model.folder.state import State, replace_model
 from rollbench.model.folder.switch import Switch, switching
-from rollbench.model.predicting.saved import Model, load_model
-from rollbench.model.report.commands import command
+from rollbench.model.predicting.saved import load_model
 from rollbench.model.report.writing import write_results
-from rollbench.model.review import answers, learning
+from rollbench.model.review import learning
 from rollbench.model.review.drawing import draw
-from rollbench.model.review.findings import Findings
-from rollbench.model.review.sheet import Drawn
-from rollbench.model.review.slips import refuse_slips
+from rollbench.model.review.rounds import MOST_ROWS, Review, Round, hand_in
 from rollbench.model.review.truth import NEXT_ROUND
 from rollbench.tables.reading.columnar import as_pandas
-from rollbench.tables.reading.options import FileOptions
-
-#: The page holds every drawn row, with its image.
-MOST_ROWS = 5000
-
-
-@dataclass(frozen=True)
-class Review:
-    #: The text that the command prints.
-    summary: str = field(repr=False)
-    #: After a draw: the rows to check, the file that holds them, and the page to check them on.
-    rows: pd.DataFrame | None = field(default=None, repr=False)
-    sheet: Path | None = None
-    page: Path | None = None
-    #: After `done`: what review.json holds, the model that is now saved, and how many answers were new.
-    findings: Findings | None = None
-    model: Model | None = None
-    new_answers: int = 0
+from rollbench.tables.reading.options import Decimal, FileOptions
 
 
 def review(
-    folder: str | os.PathLike[str],
+    folder: Any,
     rows: int | None = None,
     *,
     done: str | os.PathLike[str] | pd.DataFrame | None = None,
     seed: int = 0,
+    score: str | Sequence[str] = (),
+    threshold: float | Sequence[float] = (),
+    target: str | None = None,
+    positive: str | float | None = None,
+    id: str | None = None,
+    ignore: Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    precision: float | None = None,
+    decimal: Decimal | None = None,
+    no_header: bool = False,
+    header_line: int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     sheet: str | None = None,
@@ -60,9 +53,38 @@ def review(
 
     `done` is a file or a DataFrame with the columns `row` and `checked`. It gives estimates of the wrong
     labels and of the true precision and recall, and the saved model is refitted. With both, the next round
-    is then drawn. The other arguments are the options of `roll-bench review`. Bad input raises `UserError`.
+    is then drawn.
+
+    To audit other models, give a file or a frame in place of the folder, and name its columns of scores or
+    decisions as `score`. The rows are drawn into the folder `out`, which later calls take.
+
+    The other arguments are the options of `roll-bench review`. Bad input raises `UserError`.
     """
-    options = FileOptions.checked(encoding=encoding, separator=separator, sheet=sheet)
+    written = {"encoding": encoding, "separator": separator, "sheet": sheet}
+    asked = _round(rows, done, FileOptions.checked(**written), seed)
+    of_table = {"score": score, "threshold": threshold, "target": target, "positive": positive, "id": id}
+    of_table |= {"ignore": ignore, "decimal": decimal, "no_header": no_header, "header_line": header_line}
+    options = AuditOptions.checked(**of_table, **written)
+    if options.score:
+        return auditing.begin(folder, options, Path(out or auditing.FOLDER).expanduser(), asked, precision)
+    if not isinstance(folder, str | os.PathLike) or Path(folder).expanduser().is_file():
+        raise UserError("To audit a table, name its column of scores or decisions with --score.")
+    given = [name for name in of_table if getattr(options, name) != getattr(AuditOptions(), name)]
+    if given or out:
+        flag = [*given, "out"][0].replace("_", "-")
+        raise UserError(f"--{flag} is for the first step of an audit, which takes a table and --score.")
+    if Audited.is_in(folder := Path(folder).expanduser()):
+        return auditing.go_on(folder, asked, precision)
+    if not State.is_in(folder):
+        raise UserError(
+            f"{folder} holds no model to review. Run `roll-bench compare` with it as --out first."
+        )
+    if precision is not None:
+        raise UserError("--precision is for an audit. For the saved model, give it to `roll-bench predict`.")
+    return _of_our_model(folder, asked, usable_cores(cores))
+
+
+def _round(rows: int | None, done: Any, options: FileOptions, seed: int) -> Round:
     if rows is not None and not (isinstance(rows, int | np.integer) and 1 <= rows <= MOST_ROWS):
         raise UserError(f"--rows cannot be {rows!r}. A round has from 1 to {MOST_ROWS:,} rows.")
     if not isinstance(seed, int | np.integer) or seed < 0:
@@ -70,61 +92,34 @@ def review(
     source = Path(done).expanduser() if isinstance(done, str | os.PathLike) else as_pandas(done)
     if done is not None and source is None:
         raise UserError(f"`done` takes a file's path or a DataFrame, not {type(done).__name__}.")
-    if not State.is_in(folder := Path(folder).expanduser()):
-        raise UserError(
-            f"{folder} holds no model to review. Run `roll-bench compare` with it as --out first."
-        )
+    return Round(rows, source, options, seed)
 
-    found, failure, cores = Review(""), None, usable_cores(cores)
+
+def _of_our_model(folder: Path, asked: Round, cores: int) -> Review:
+    found, failure = Review(""), None
     with switching(folder) as switch:
         state = State.read(folder)
         state.bring_up_to_date(switch)
-        if source is not None:
-            state, found, failure = _hand_in(switch, state, source, options, cores)
-        if rows is not None or done is None:
-            state, drawn = draw(switch, state, rows or NEXT_ROUND, seed)
-            found = _with_draw(found, drawn, folder)
-        assert state.ledger
-        state.ledger.write(switch, state.study.table.about.label_names)
+        if asked.done is not None:
+            state, found, failure = _learn(switch, state, asked, cores)
+        ledger = state.ledger
+        if asked.rows is not None or asked.done is None:
+            ledger, drawn = draw(switch, state.study.subject, ledger, asked.rows or NEXT_ROUND, asked.seed)
+            found = found.with_draw(drawn, folder)
+        assert ledger
+        ledger.write(switch, state.study.table.about.label_names)
         switch.commit(state.study.mode)
     if failure:
         raise UserError(f"Your checks and the estimates are kept, but the refit failed: {failure}")
     return found
 
 
-def _with_draw(found: Review, drawn: pd.DataFrame, folder: Path) -> Review:
-    page, sheet = folder.absolute() / PAGE, folder.absolute() / SHEET
-    words = (
-        f"Drew {counted(len(drawn), 'row')}. Check them on this page, or in the sheet's column "
-        f"`checked`:\n  {page}\n  {sheet}\nThen hand in the file that holds your answers:\n"
-        f"  {command('review', folder, '--done', folder / SHEET)}"
-    )
-    return replace(found, summary=f"{found.summary}\n\n{words}".lstrip(), rows=drawn, sheet=sheet, page=page)
-
-
-def _hand_in(
-    switch: Switch, state: State, source: Path | pd.DataFrame, options: FileOptions, cores: int
-) -> tuple[State, Review, UserError | None]:
+def _learn(switch: Switch, state: State, asked: Round, cores: int) -> tuple[State, Review, UserError | None]:
     """If the refit fails, the checks are still worth storing."""
-    folder, study, before = switch.folder, state.study, state.ledger
-    if not before:
-        raise UserError(f"No rows have been drawn in {folder}. Is the file from another folder?")
-    given = answers.read(source, options, study, before.drawn, folder)
-    refuse_slips(given, before, Drawn.of(study, given.places, folder).cells, study.table.about.label_names)
-    ledger = before.with_answers(given)
-    if empty := int((ledger.checked[given.places] < 0).sum()):
-        tell(
-            f"Left empty: {counted(empty, 'row')}. The estimates take it that these are no different from "
-            "the rows that you checked."
-        )
-    new = int(((before.checked < 0) & (ledger.checked >= 0)).sum())
-    opening = f"{given.sheet.origin} has {counted(new, 'new answer')}."
-    if changed := len(ledger.changes) - len(before.changes):
-        opening += f" It changes {counted(changed, 'earlier answer')}, which {folder / CHANGES} records."
-
-    state, saved = replace(state, ledger=ledger), load_model(folder)
-    findings, model, failure = learning.estimate(study.first, ledger), saved, None
-    if new or changed or not findings.repeats(state.findings):
+    given = hand_in(switch.folder, state.study.subject, state.ledger, asked)
+    state, saved, opening = replace(state, ledger=given.ledger), load_model(switch.folder), given.opening
+    findings, model, failure = learning.estimate(state.study.first, given.ledger), saved, None
+    if given.new or given.changed or not findings.repeats(state.findings):
         try:
             state, model = learning.learn(state, findings, saved, cores)
         except UserError as error:
@@ -136,8 +131,5 @@ def _hand_in(
         opening += " Nothing has changed."
     assert state.findings
     paragraphs = [opening, state.findings.as_text(), textwrap.fill(state.findings.on_the_model(), 100)]
-    return (
-        state,
-        Review("\n\n".join(paragraphs), findings=state.findings, model=model, new_answers=new),
-        failure,
-    )
+    found = Review("\n\n".join(paragraphs), findings=state.findings, model=model, new_answers=given.new)
+    return state, found, failure

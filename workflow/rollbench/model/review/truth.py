@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from rollbench.base.randomness import stream
 from rollbench.model.review import design
 from rollbench.model.review.findings import Findings, Interval, Outlook
 from rollbench.model.review.posterior import draw_shares
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.strata import Strata, first_guess
 
 NEXT_ROUND = 200
 _REHEARSALS = 12
@@ -24,13 +25,14 @@ class Truth:
         self._strata, self._checked, self._generator = strata, checked, generator
         scale = strata.total(weights) / np.maximum(strata.total(weights**2), 1e-300)
         checks, positives = (scale * strata.total(weights * rows) for rows in (1, checked == 1))
-        self._shares = draw_shares(strata, checks, positives, generator)
+        #: (draws, strata): of true positives among the rows that nobody has checked.
+        self.shares = draw_shares(strata, checks, positives, generator)
         unchecked = strata.total(checked < 0).astype(int)
-        self._positives = strata.total(checked == 1) + generator.binomial(unchecked, self._shares)
+        self._positives = strata.total(checked == 1) + generator.binomial(unchecked, self.shares)
 
     def expected(self) -> np.ndarray:
         """Each row's chance of being positive, going by its stratum alone."""
-        return self._or_trusted(self._strata.spread(self._shares.mean(0)))
+        return self._or_trusted(self._strata.spread(self.shares.mean(0)))
 
     def chances(self) -> np.ndarray:
         """The same, but certain for a checked row."""
@@ -38,7 +40,7 @@ class Truth:
 
     def imagine(self) -> np.ndarray:
         """A label for every row, as the truth might be."""
-        chances = self._or_trusted(self._strata.spread(self._generator.choice(self._shares)))
+        chances = self._or_trusted(self._strata.spread(self._generator.choice(self.shares)))
         return np.where(self._checked < 0, self._generator.random(len(chances)) < chances, self._checked)
 
     def findings(self) -> Findings:
@@ -50,11 +52,11 @@ class Truth:
             rows=len(rows.labels),
             checked=int((self._checked >= 0).sum()),
             corrected=int((self._checked == 1 - rows.labels).sum()),
-            wrong_labels=_interval((missed + false) / len(rows.labels)),
-            missed_positives=_interval(missed),
-            false_positives=_interval(false),
-            precision=_interval(found / max(rows.flagged.sum(), 1)),
-            recall=_interval(found / np.maximum(found + overlooked, 1)),
+            wrong_labels=Interval.of((missed + false) / len(rows.labels)),
+            missed_positives=Interval.of(missed),
+            false_positives=Interval.of(false),
+            precision=Interval.of(found / max(rows.flagged.sum(), 1)),
+            recall=Interval.of(found / np.maximum(found + overlooked, 1)),
         )
 
     def on_new_rows(self) -> tuple[Interval, Interval]:
@@ -62,8 +64,8 @@ class Truth:
         found, overlooked = self._found_and_overlooked()
         mistaken = self._strata.rows.flagged.sum() - found
         return (
-            _interval(self._generator.beta(found + 0.5, mistaken + 0.5)),
-            _interval(self._generator.beta(found + 0.5, overlooked + 0.5)),
+            Interval.of(self._generator.beta(found + 0.5, mistaken + 0.5)),
+            Interval.of(self._generator.beta(found + 0.5, overlooked + 0.5)),
         )
 
     def _or_trusted(self, chances: np.ndarray) -> np.ndarray:
@@ -78,9 +80,12 @@ class Truth:
         return self._among(strata, rows), self._among(~strata, ~rows)
 
 
-def _interval(draws: np.ndarray) -> Interval:
-    low, estimate, high = np.quantile(draws, (0.025, 0.5, 0.975)).tolist()
-    return Interval(estimate=estimate, low=low, high=high)
+def next_rows(strata: Strata, checked: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """A later round goes where the checks so far leave the most doubt."""
+    chances = first_guess(strata.rows)
+    if (checked >= 0).any():
+        chances = Truth(strata, checked, design.weights(strata, checked), stream(0, "review")).expected()
+    return design.pick(strata, chances, checked, count, stream(seed, "review"))
 
 
 def outlook(

@@ -124,17 +124,20 @@ def _choose_positive(
     )
 
 
-def read_trusted(column: Column, names: list[str], classes: list[str], notify: Notify) -> np.ndarray:
+def read_trusted(
+    column: Column,
+    names: list[str],
+    classes: list[str],
+    notify: Notify,
+    advice: str = "Leave the cell empty where a label is not checked.",
+) -> np.ndarray:
     """1, 0, or -1 for an unchecked row. `names` are the two labels, and `classes` the target's values."""
     codes, levels = column.levels
     places = [_find_label(level, [*names, *classes]) for level in levels]
     is_positive = [False, True, *_positives_among(classes, names[1])]
     meanings = [None if place is None else int(is_positive[place]) for place in places]
     if None in meanings:
-        problem = (
-            f"is neither {names[0]!r} nor {names[1]!r}. Leave the cell empty where a label is not checked."
-        )
-        column.refuse(codes == meanings.index(None), problem)
+        column.refuse(codes == meanings.index(None), f"is neither {names[0]!r} nor {names[1]!r}. {advice}")
     trusted = np.array([*meanings, -1], dtype=np.int8)[codes]
     notify(f"Trusted in {column.name!r}: {(codes >= 0).sum():,}, of which {(trusted == 1).sum():,} positive.")
     return trusted

@@ -1,0 +1,81 @@
+"""Many ways in which the truth might label every row. All measures of all models come from the same ones.
+
+A review's posterior says how many positives each stratum holds. The AUC and other thresholds also depend on
+which of its rows they are, so within a stratum the odds lean towards the rows that score higher, as far as
+the checks show that they do.
+"""
+
+import numpy as np
+import pandas as pd
+
+from rollbench.model.audit.scored import Scored, regression
+from rollbench.model.review import design
+from rollbench.model.review.strata import Strata
+from rollbench.model.review.truth import Truth
+
+_DRAWS = 1000
+#: Rows of a stratum that are this close in every height form one cell, by the number of models.
+_CELL_WIDTHS = {1: 0.1, 2: 0.7, 3: 1.5, 4: 2.2}
+#: How fast the log odds rise with all the heights together, before any check, and how far each may differ.
+_SLOPE, _SLOPE_SPREAD = 0.7, 0.5
+#: The slopes within a stratum are not quite those across the strata.
+_MISFIT = 1.5
+_LEVEL_SPREAD = 3
+
+
+class Labellings:
+    def __init__(
+        self, scored: Scored, strata: Strata, checked: np.ndarray, generator: np.random.Generator
+    ) -> None:
+        self._checked = checked
+        keys = strata.of_row.astype(np.int64) * 3 + checked + 1
+        for steps in np.floor(scored.heights / _CELL_WIDTHS[len(scored.names)]).astype(np.int64):
+            keys = keys * (np.ptp(steps) + 1) + steps - steps.min()
+        self._cell = pd.factorize(keys, sort=True)[0]
+        self._sizes = np.bincount(self._cell)
+        answer, stratum = (self._mean(each).round().astype(int) for each in (checked, strata.of_row))
+        is_open = answer < 0
+
+        shares = Truth(strata, checked, design.weights(strata, checked), generator).shares[:_DRAWS]
+        heights = np.array([self._mean(own)[is_open] for own in scored.heights])
+        leaning = np.exp(_slopes(scored, checked, generator) @ heights)
+        chances = _with_means(leaning, shares, stratum[is_open], self._sizes[is_open])
+        #: (draws, cells): among the rows that nobody has checked.
+        self._positives = np.zeros((_DRAWS, len(is_open)))
+        self._positives[:, is_open] = generator.binomial(self._sizes[is_open], chances)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """In each draw, the sum of the positive rows' values."""
+        return self._positives @ self._mean(values) + values[self._checked == 1].sum()
+
+    def counts(self, groups: np.ndarray) -> np.ndarray:
+        """(draws, groups): the positives among the rows of each number."""
+        count = groups.max() + 1
+        rows = np.bincount(self._cell * count + groups, minlength=len(self._sizes) * count).reshape(-1, count)
+        return self._positives @ (rows / self._sizes[:, None]) + np.bincount(groups, self._checked == 1)
+
+    def _mean(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._cell, values) / self._sizes
+
+
+def _slopes(scored: Scored, checked: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """(draws, models). The rows were drawn by these same regressors, so the checks need no weights."""
+    rows, models = np.flatnonzero(checked >= 0), len(scored.names)
+    levels = scored.labels[rows, None] == (-1, 0, 1)
+    mode, covariance = regression(
+        np.column_stack([scored.heights[:, rows].T, levels]),
+        checked[rows],
+        np.repeat([_SLOPE / models, 0], [models, 3]),
+        np.repeat([_SLOPE_SPREAD, _LEVEL_SPREAD], [models, 3]),
+    )
+    return generator.multivariate_normal(mode[:models], _MISFIT**2 * covariance[:models, :models], _DRAWS)
+
+
+def _with_means(odds: np.ndarray, shares: np.ndarray, stratum: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Chances in proportion to these odds, whose mean in each stratum is its share."""
+    members = (stratum[:, None] == np.arange(shares.shape[1])) * sizes[:, None]
+    members, shares = members / np.maximum(members.sum(0), 1), shares.clip(1e-9, 1 - 1e-9)
+    for _ in range(6):
+        means = ((odds / (1 + odds)) @ members).clip(1e-12, 1 - 1e-12)
+        odds = odds * (shares / (1 - shares) * (1 - means) / means)[:, stratum]
+    return odds / (1 + odds)
