@@ -104,8 +104,10 @@ def held(found: Verdict, real: dict[str, float], scored: Scored, truth: np.ndarr
         record[f"holds: band {name}"] = np.mean(
             [each.low - 1e-9 <= real <= each.high + 1e-9 for each, real in precisions]
         )
-        if safe := next(wish.safe for wish in model.for_precision if wish.precision == WANTED):
-            record[f"holds: safe threshold {name}"] = float(truth[scores >= safe.threshold].mean() >= WANTED)
+        safe = next(wish.safe for wish in model.for_precision if wish.precision == WANTED)
+        is_kept = float(not safe or truth[scores >= safe.threshold].mean() >= WANTED)
+        record[f"holds: safe threshold or none {name}"] = is_kept
+        record[f"holds: safe threshold if any {name}"] = is_kept if safe else np.nan
     return record
 
 

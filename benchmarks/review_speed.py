@@ -1,13 +1,14 @@
-"""How long `roll-bench review` takes on a large table, before any refit.
+"""How long does `roll-bench review` take on a large table, and how much memory?
 
-The table is made up. Only 40 answers are handed in, which are too few for a refit. Each step runs in a new
-process, with its imports. Reading the table with pandas is the yardstick.
+The table is made up. Each step runs in a new process, with its imports, and reading the table with pandas is
+the yardstick. An audit draws from two columns of scores. With --compare, the review is of a model that
+`compare` fits first, and gets only 40 answers, so that no refit is timed.
 
-    python benchmarks/review_speed.py --rows 200000 --columns 50
+    python benchmarks/review_speed.py --rows 1000000 --columns 10
 """
 
 import argparse
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,45 +20,50 @@ from scipy.special import expit
 
 import rollbench
 
-STEPS = {
-    "pandas.read_csv": "import pandas; pandas.read_csv('table.csv')",
-    "Drawing 200 rows": "import rollbench; rollbench.review('.', 200)",
-    "Estimating": "import rollbench; rollbench.review('.', done='review.csv')",
-}
+READING = "import pandas; pandas.read_csv('table.csv')"
+AUDITING = "import rollbench; rollbench.review('table.csv', score=['a', 'b'], target='y', out='out')"
+DRAWING = "import rollbench; rollbench.review('out')"
+ESTIMATING = "import rollbench; rollbench.review('out', done='answers.csv')"
 
 
-def make_results(folder: Path, rows: int, columns: int) -> np.ndarray:
+def write_table(path: Path, rows: int, columns: int) -> np.ndarray:
     generator = np.random.default_rng(0)
-    features = generator.normal(size=(rows, columns)).round(4)
-    probabilities = expit(2 * features[:, 0] - 4)
-    labels = (generator.random(rows) < probabilities).astype(int)
-    pd.DataFrame(features).add_prefix("x").assign(y=labels).to_csv(folder / "table.csv", index=False)
-    rollbench.compare(folder / "table.csv", "y", losses=["logistic"], out=folder)
+    signal = generator.normal(size=rows)
+    labels = (generator.random(rows) < expit(2 * signal - 4)).astype(int)
+    scores = {name: expit(2 * signal - 3 + generator.normal(size=rows)).round(6) for name in "ab"}
+    others = pd.DataFrame(generator.normal(size=(rows, columns)).round(4)).add_prefix("x")
+    others.assign(**scores, y=labels).to_csv(path, index_label="id")
     return labels
 
 
-def processor_seconds(code: str, folder: Path) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def cost(code: str, folder: Path) -> tuple[float, float]:
+    """Processor seconds, and the peak of memory in GB."""
+    process = subprocess.Popen([sys.executable, "-c", code], cwd=folder)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"This failed: {code}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rows", type=int, default=200_000)
-    parser.add_argument("--columns", type=int, default=50)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--columns", type=int, default=10, help="beside an id, two scores and a label")
+    parser.add_argument("--compare", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder, seconds = Path(scratch), []
-        labels = make_results(folder, options.rows, options.columns)
-        for name, code in STEPS.items():
-            if (folder / "review.csv").exists():
-                sheet = pd.read_csv(folder / "review.csv")[:40]
-                sheet.assign(checked=labels[sheet["row"]]).to_csv(folder / "review.csv", index=False)
-            seconds.append(processor_seconds(code, folder))
-            print(
-                f"{name:18}{seconds[-1]:5.1f} processor seconds, {seconds[-1] / seconds[0]:.1f} times pandas"
-            )
+        folder = Path(scratch)
+        labels = write_table(folder / "table.csv", options.rows, options.columns)
+        if options.compare:
+            rollbench.compare(folder / "table.csv", "y", id="id", losses=["logistic"], out=folder / "out")
+        costs = {"pandas.read_csv": cost(READING, folder)}
+        costs["Drawing"] = cost(DRAWING if options.compare else AUDITING, folder)
+        sheet = pd.read_csv(folder / "out/review.csv")[: 40 if options.compare else None]
+        sheet.assign(checked=labels[sheet["row"]]).to_csv(folder / "answers.csv", index=False)
+        costs["Estimating"] = cost(ESTIMATING, folder)
+    for name, (seconds, memory) in costs.items():
+        times = seconds / costs["pandas.read_csv"][0]
+        print(f"{name:16}{seconds:5.1f} processor seconds, {times:.1f} times pandas, {memory:.2f} GB")
 
 
 if __name__ == "__main__":

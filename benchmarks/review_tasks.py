@@ -111,8 +111,8 @@ def _chosen(data: Path, spare: bool) -> list[Labelled]:
     return chosen
 
 
-def fitted(table: Table, learner: str) -> tuple[Model, HeldOut]:
-    return refit(table, Choices(), learner, 1, lambda done, total: None)
+def fitted(table: Table, learner: str, lesson: Any = None) -> tuple[Model, HeldOut]:
+    return refit(table, Choices(), learner, 1, lambda done, total: None, lesson)
 
 
 def prepared(labelled: Labelled, learner: str) -> Task:

@@ -1,5 +1,8 @@
 """Folders that `compare` has filled."""
 
+import re
+import runpy
+import shlex
 import shutil
 from pathlib import Path
 
@@ -7,6 +10,7 @@ import pytest
 from own_tables import loans
 
 import rollbench
+from rollbench.base.locations import ROOT
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +35,24 @@ def compared(table, tmp_path_factory):
 @pytest.fixture
 def folder(compared, tmp_path):
     return Path(shutil.copytree(compared, tmp_path / "out"))
+
+
+@pytest.fixture
+def follow(tmp_path, monkeypatch, call, capsys):
+    """Do as a guide says, and pause wherever it shows what was printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def follow(name):
+        guide = (ROOT / "docs" / name).read_text()
+        for language, code in re.findall(r"^```(\w+)\n(.*?)^```", guide, re.DOTALL | re.MULTILINE):
+            if language == "python":
+                Path(code.splitlines()[0].removeprefix("# ")).write_text(code)
+            elif language == "text":
+                printed = capsys.readouterr().out
+                assert "".join(re.findall("[a-z]", code)) in "".join(re.findall("[a-z]", printed))
+                yield
+            else:
+                for program, *words in map(shlex.split, code.splitlines()):
+                    assert runpy.run_path(words[0]) if program == "python" else call(*words) == 0
+
+    return follow

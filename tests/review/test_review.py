@@ -3,8 +3,6 @@
 import codecs
 import html
 import json
-import re
-import runpy
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +15,6 @@ from sklearn.datasets import load_digits
 
 import rollbench
 from rollbench import UserError
-from rollbench.base.locations import ROOT
 from rollbench.model.folder.state import State
 from rollbench.model.report.commands import next_commands
 from rollbench.model.review import answers, refitting
@@ -47,19 +44,8 @@ def as_dict(sheet):
     return sheet.dropna(subset="checked").set_index("row").checked.to_dict()
 
 
-def test_the_guide_ends_at_the_truth(tmp_path, monkeypatch, call, capsys):
-    monkeypatch.chdir(tmp_path)
-    guide, rounds = (ROOT / "docs/checking-labels.md").read_text(), []
-    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", guide, re.DOTALL | re.MULTILINE):
-        if language == "python":
-            Path(code.splitlines()[0].removeprefix("# ")).write_text(code)
-        elif language == "text":
-            printed = capsys.readouterr().out
-            assert "".join(re.findall("[a-z]", code)) in "".join(re.findall("[a-z]", printed))
-            rounds.append(json.loads(Path("digits/review.json").read_text()))
-        else:
-            for program, *words in map(shlex.split, code.splitlines()):
-                assert runpy.run_path(words[0]) if program == "python" else call(*words) == 0
+def test_the_guide_ends_at_the_truth(follow):
+    rounds = [json.loads(Path("digits/review.json").read_text()) for _ in follow("checking-labels.md")]
     first, second = *rounds, json.loads(Path("digits/review.json").read_text())
     assert (first["checked"], second["checked"], len(kept(Path("digits")))) == (200, 400, 400)
 

@@ -104,9 +104,7 @@ class Verdict(Settings):
         ]
         paragraphs = [
             self.heading(),
-            _aligned(
-                [[line[place] for place in part] for part in ((0, 1, 2), (0, 3, 4)) for line in measures]
-            ),
+            *(_aligned([[line[0], *line[start : start + 2]] for line in measures]) for start in (1, 3)),
             "\n".join([self.on_the_rows(), *self.on_the_pairs()]),
             f"The lowest thresholds for a true precision of {100 * wanted:g}%:",
             _aligned(thresholds),

@@ -7,6 +7,7 @@ the checks show that they do.
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from rollbench.model.audit.scored import Scored, regression
 from rollbench.model.review import design
@@ -18,9 +19,13 @@ _DRAWS = 1000
 _CELL_WIDTHS = {1: 0.1, 2: 0.7, 3: 1.5, 4: 2.2}
 #: How fast the log odds rise with all the heights together, before any check, and how far each may differ.
 _SLOPE, _SLOPE_SPREAD = 0.7, 0.5
-#: The slopes within a stratum are not quite those across the strata.
-_MISFIT = 1.5
+#: How far the slopes within one stratum may be from those across the strata.
+_MISFIT = 0.5
+#: Those are themselves so much less sure than a regression takes them to be.
+_DOUBT = 2
 _LEVEL_SPREAD = 3
+#: Another model's scores follow the posterior's walk less closely than those fitted to the labels.
+_WIDER = 1.15
 
 
 class Labellings:
@@ -37,9 +42,15 @@ class Labellings:
         is_open = answer < 0
 
         shares = Truth(strata, checked, design.weights(strata, checked), generator).shares[:_DRAWS]
-        heights = np.array([self._mean(own)[is_open] for own in scored.heights])
-        leaning = np.exp(_slopes(scored, checked, generator) @ heights)
-        chances = _with_means(leaning, shares, stratum[is_open], self._sizes[is_open])
+        log_odds = logit(shares.clip(1e-9, 1 - 1e-9))
+        shares = expit(log_odds + (_WIDER - 1) * (log_odds - np.median(log_odds, axis=0)))
+        stratum, leaning = stratum[is_open], np.zeros((_DRAWS, is_open.sum()))
+        for slopes, heights in zip(_slopes(scored, checked, generator).T, scored.heights, strict=True):
+            own = slopes[:, None] + generator.normal(0, _MISFIT, shares.shape)
+            leaning += own[:, stratum] * (
+                self._mean(heights)[is_open] - (strata.total(heights) / strata.sizes)[stratum]
+            )
+        chances = _with_means(leaning, shares, stratum, self._sizes[is_open])
         #: (draws, cells): among the rows that nobody has checked.
         self._positives = np.zeros((_DRAWS, len(is_open)))
         self._positives[:, is_open] = generator.binomial(self._sizes[is_open], chances)
@@ -68,14 +79,18 @@ def _slopes(scored: Scored, checked: np.ndarray, generator: np.random.Generator)
         np.repeat([_SLOPE / models, 0], [models, 3]),
         np.repeat([_SLOPE_SPREAD, _LEVEL_SPREAD], [models, 3]),
     )
-    return generator.multivariate_normal(mode[:models], _MISFIT**2 * covariance[:models, :models], _DRAWS)
+    return generator.multivariate_normal(mode[:models], _DOUBT**2 * covariance[:models, :models], _DRAWS)
 
 
-def _with_means(odds: np.ndarray, shares: np.ndarray, stratum: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Chances in proportion to these odds, whose mean in each stratum is its share."""
+def _with_means(
+    leaning: np.ndarray, shares: np.ndarray, stratum: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Chances whose log odds differ by `leaning`, and whose mean in each stratum is its share."""
     members = (stratum[:, None] == np.arange(shares.shape[1])) * sizes[:, None]
     members, shares = members / np.maximum(members.sum(0), 1), shares.clip(1e-9, 1 - 1e-9)
-    for _ in range(6):
+    wanted = shares / (1 - shares)
+    odds = np.exp(leaning) * wanted[:, stratum]
+    for _ in range(5):
         means = ((odds / (1 + odds)) @ members).clip(1e-12, 1 - 1e-12)
-        odds = odds * (shares / (1 - shares) * (1 - means) / means)[:, stratum]
+        odds = odds * (wanted * (1 - means) / means)[:, stratum]
     return odds / (1 + odds)

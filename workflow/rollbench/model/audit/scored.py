@@ -16,6 +16,8 @@ from rollbench.model.review.strata import ranks_of
 MOST_MODELS = 4
 #: Without labels, the log odds are guessed to rise so fast with the height, and to be even at the threshold.
 _STEEPNESS = 1.5
+#: A row that all models flag is guessed to be positive with at least this chance.
+_LEAST_PRECISION = 0.4
 #: Scores go against the labels if their AUC is this low, and so many standard errors below a half.
 _AGAINST, _CLEARLY = 0.4, 3
 _ROWS_FITTED = 50_000
@@ -84,7 +86,9 @@ class Scored:
             )
             log_odds[labelled] = level + slope * margins[labelled]
         numbers, none = np.arange(len(margins)), np.full_like(self.labels, -1)
-        return HeldOut(numbers, self.labels, none, margins, expit(log_odds), self.flagged.T)
+        # The labels may have a blind spot that a model has not.
+        probabilities = np.maximum(expit(log_odds), _LEAST_PRECISION * self.flagged.mean(0))
+        return HeldOut(numbers, self.labels, none, margins, probabilities, self.flagged.T)
 
     def _refuse_upside_down(self) -> None:
         negatives, positives = self.labels == 0, self.labels == 1

@@ -78,7 +78,7 @@ def _as_read(audited: Audited) -> list[str]:
         for name, flagged, threshold in zip(scored.names, scored.flagged, scored.thresholds, strict=True)
     ]
     sees = (
-        f"{quoted(shown, limit=20)}. Hide any that give a score away with --ignore" if shown else "no column"
+        f"{quoted(shown, limit=12)}. Hide any that give a score away with --ignore" if shown else "no column"
     )
     return [*lines, f"The checker answers {positive!r} or {negative!r}, and sees {sees}."]
 

@@ -1,7 +1,7 @@
 """Train every learner on every run, on several cores. Which fits are made never depends on their number."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -65,8 +65,9 @@ def cross(
     kept: Sequence[Run],
     cores: int,
     progress: Progress,
+    weights: Mapping[Run, np.ndarray] | None = None,
 ) -> dict[str, Fits]:
-    """Only the runs that are `kept` keep their scorers."""
+    """Only the runs that are `kept` keep their scorers. A run may have `weights` of its own for the rows."""
     hosts = {guest: host for guest in contenders for host in contenders if _member_like(guest, host)}
     data = table.arrays
     # Standardised on its own test rows, a fold that is one safe site would look as risky as any other.
@@ -82,7 +83,8 @@ def cross(
     def train(contender: Contender, some: Sequence[Run]) -> list[tuple[str, Run, Fitted]]:
         guests = [guest for guest, host in hosts.items() if host is contender]
         found = []
-        for run, fitted in fit_runs(contender.learner, data, some):
+        weighted = replace(data, weights=weights[some[0]]) if weights else data
+        for run, fitted in fit_runs(contender.learner, weighted, some):
             of_guests = {guest.name: fitted.members[guest.learner.training.method] for guest in guests}
             for name, own in (of_guests | {contender.name: fitted}).items():
                 found.append((name, run, on_one_scale(run, own)))
@@ -91,7 +93,7 @@ def cross(
     def tasks(some: Sequence[Contender]) -> Iterator[tuple[Contender, Sequence[Run]]]:
         for contender in some:
             # Networks train many runs in little more time than one.
-            shares = [runs] if contender.entry.is_network else [[run] for run in runs]
+            shares = [runs] if contender.entry.is_network and not weights else [[run] for run in runs]
             yield from ((contender, share) for share in shares)
 
     trained = [contender for contender in contenders if contender not in hosts]

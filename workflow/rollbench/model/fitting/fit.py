@@ -104,13 +104,25 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
 
 
 def refit(
-    table: Table, choices: Choices, learner: str, cores: int, progress: Progress
+    table: Table,
+    choices: Choices,
+    learner: str,
+    cores: int,
+    progress: Progress,
+    lesson: Callable[[Run], tuple[np.ndarray, np.ndarray]] | None = None,
 ) -> tuple[Model, HeldOut]:
-    """Of a learner that has been chosen already."""
+    """Of a learner that has been chosen already. A `lesson` gives a run other labels, and their weights."""
     choices, members = choices.model_copy(update={"losses": [learner]}), Plan.of(table, 1).members
+    weights = dict(_taught(table, run, *lesson(run)) for run in members) if lesson else {}
+    members = list(weights) or members
     with imported_afresh(choices):
-        fits = cross(table, contenders(choices, table), members, members, cores, progress)
+        fits = cross(table, contenders(choices, table), members, members, cores, progress, weights)
     return _model(table, learner, fits[learner], members)
+
+
+def _taught(table: Table, run: Run, labels: np.ndarray, weights: np.ndarray) -> tuple[Run, np.ndarray]:
+    taught = replace(run, labels=labels)
+    return (taught, weights * table.counts) if taught.has_both_classes() else (run, table.counts)
 
 
 def _judged(fits: Fits, runs: Sequence[Run], future: Future) -> np.ndarray:

@@ -98,6 +98,9 @@ class Findings(Settings):
     refitted: Promise | None = None
     #: What the last checks did to the saved model.
     outcome: Outcome = "refitted"
+    #: If they refitted it: whether the mistakes had a pattern, and how many unchecked labels that changed.
+    pattern: bool | None = None
+    relabelled: int = 0
 
     @classmethod
     def read(cls, folder: Path) -> "Findings | None":
@@ -115,7 +118,14 @@ class Findings(Settings):
         return (self.checked, self.corrected) == (earlier.checked, earlier.corrected)
 
     def on_the_model(self) -> str:
-        return f"{_OUTCOMES[self.outcome]} {self.refitted.sentence() if self.refitted else ''}".strip()
+        promise = self.refitted.sentence() if self.refitted else ""
+        return f"{_OUTCOMES[self.outcome] or self.on_the_pattern()} {promise}".strip()
+
+    def on_the_pattern(self) -> str:
+        if self.pattern:
+            changed = counted(self.relabelled, "unchecked label")
+            return f"The mistakes have a pattern, so the refit also changed {changed}."
+        return "" if self.pattern is None else "The mistakes show no pattern, so no other label is changed."
 
     def heading(self) -> str:
         return (

@@ -35,9 +35,10 @@ def learn(state: State, findings: Findings, model: Model, cores: int) -> tuple[S
     # Imported only now, so that drawing and estimating wait for neither scikit-learn nor torch.
     from rollbench.model.review.refitting import is_worse, refitted
 
-    new, held_out = refitted(state.study, state.ledger, cores)
+    new, held_out, relabelled = refitted(state.study, state.ledger, cores)
     if is_worse(held_out, state.held_out, state.ledger):
         return concluded(state, findings, model, "refit was worse"), model
+    findings = findings.model_copy(update={"pattern": relabelled is not None, "relabelled": relabelled or 0})
     return concluded(replace(state, held_out=held_out), findings, new, "refitted"), new
 
 

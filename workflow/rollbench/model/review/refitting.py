@@ -12,6 +12,7 @@ from rollbench.model.predicting.saved import Model
 from rollbench.model.review import design
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.recalibration import for_the_truth
+from rollbench.model.review.teaching import Teacher
 from rollbench.stats.ranking import Ranking
 
 _RESAMPLINGS = 400
@@ -19,14 +20,23 @@ _RESAMPLINGS = 400
 _SURE, _BEHIND = 0.95, 0.005
 
 
-def refitted(study: Study, ledger: Ledger, cores: int) -> tuple[Model, HeldOut]:
+def refitted(study: Study, ledger: Ledger, cores: int) -> tuple[Model, HeldOut, int | None]:
+    """With the number of unchecked labels that were changed, or None if the mistakes show no pattern."""
     table = replace(study.table, trusted=np.maximum(study.table.known, ledger.checked))
+    teacher = Teacher(table.inputs, study.first, ledger.checked)
+    lesson = teacher.lesson if (table.known < 0).any() and teacher.sees_a_pattern else None
     with shown_as(f"Refitting {study.card.learner}") as progress:
-        model, rows = refit(table, study.choices, study.card.learner, cores, progress)
-    rows = replace(rows, trusted=study.first.trusted)
+        model, rows = refit(table, study.choices, study.card.learner, cores, progress, lesson)
+    model, rows = set_for_the_truth(model, replace(rows, trusted=study.first.trusted), table.counts, ledger)
+    return model, rows, teacher.relabelled() if lesson else None
+
+
+def set_for_the_truth(
+    model: Model, rows: HeldOut, counts: np.ndarray, ledger: Ledger
+) -> tuple[Model, HeldOut]:
     weights = design.weights(ledger.strata, ledger.checked)
     calibration, threshold, flagged = for_the_truth(
-        rows, table.counts, ledger.checked, weights, stream(0, "review")
+        rows, counts, ledger.checked, weights, stream(0, "review")
     )
     rows = replace(rows, probabilities=calibration(rows.scores), flagged=flagged)
     return replace(model, calibration=calibration, threshold=threshold), rows

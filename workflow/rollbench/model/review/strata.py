@@ -18,7 +18,7 @@ _HIDDEN_MISTAKES = 0.25
 #: An error in the recall counts this much beside one in the precision, and so does one in the wrong labels.
 _RECALL_COUNTS, _WRONG_LABELS_COUNT = 1.8, 4.0
 #: And one in the difference of two models' F1.
-_DIFFERENCE_COUNTS = 1.5
+_DIFFERENCE_COUNTS = 2.5
 
 
 @dataclass(frozen=True)
@@ -121,8 +121,9 @@ def worth_of_checks(rows: HeldOut, chances: np.ndarray) -> np.ndarray:
     on_precision, on_recall = flagged / alarms, (flagged - found / positives) / positives
     on_f1 = 2 * (flagged - found / (alarms + positives)) / (alarms + positives)
     leverage = np.sqrt(
-        (on_precision**2 + (_RECALL_COUNTS * on_recall) ** 2).mean(0)
+        (on_precision**2).sum(0)
+        + ((_RECALL_COUNTS * on_recall) ** 2).mean(0)
         + (_DIFFERENCE_COUNTS * np.ptp(on_f1, axis=0)) ** 2
-        + (_WRONG_LABELS_COUNT / len(chances)) ** 2
+        + (_WRONG_LABELS_COUNT * (rows.labels >= 0) / len(chances)) ** 2
     )
     return leverage * np.sqrt(chances * (1 - chances))

@@ -1,0 +1,120 @@
+"""What do 200 checks buy for the model, and is the promise for the refitted one kept?
+
+The reference labels play the checker, and judge each model on rows that it never saw. `review` learns the
+mistakes' pattern if it sees one, and keeps the first model if the checks show the refit to be worse. It is
+set against only replacing the checked labels, against a model of the checks alone, and against correcting
+every label.
+
+    python benchmarks/review_refit.py DATA --draws 3
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+from review_tasks import CHECKS, Record, Task, by_source, cached, fitted, parser_for, show, tasks_of
+from scipy import stats
+from sklearn.metrics import f1_score, roc_auc_score
+
+from rollbench.base.errors import UserError
+from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.fitting.suspects import suspects
+from rollbench.model.predicting.saved import Model
+from rollbench.model.review.learning import truth_of
+from rollbench.model.review.ledger import Ledger
+from rollbench.model.review.refitting import is_worse, set_for_the_truth
+from rollbench.model.review.teaching import Teacher
+
+
+def gains(task: Task, model: Model) -> Record:
+    scores = model.scores(task.new_inputs)
+    flagged = model.calibration(scores) >= model.threshold
+    return {
+        "AUC gain": roc_auc_score(task.new_truth, scores) - roc_auc_score(task.new_truth, task.new_scores),
+        "F1 gain": f1_score(task.new_truth, flagged) - f1_score(task.new_truth, task.new_flagged),
+    }
+
+
+def promise_kept(task: Task, model: Model, rows: HeldOut, ledger: Ledger) -> Record:
+    """On the table's rows while they were held out, and on the new rows. Those are few, so their own figure
+    is only known within an interval."""
+    new_flagged, record = model.calibration(model.scores(task.new_inputs)) >= model.threshold, {}
+    outcomes = {
+        "precision": (task.truth[rows.flagged], task.new_truth[new_flagged]),
+        "recall": (rows.flagged[task.truth == 1], new_flagged[task.new_truth == 1]),
+    }
+    for (name, (own, new)), promised in zip(
+        outcomes.items(), truth_of(rows, ledger).on_new_rows(), strict=True
+    ):
+        if len(own) and len(new):
+            low, high = stats.binomtest(int(new.sum()), len(new)).proportion_ci(method="wilson")
+            record[f"kept: {name}, held out"] = float(promised.low <= own.mean() <= promised.high)
+            record[f"kept: {name}, new rows"] = float(promised.low <= high and low <= promised.high)
+    return record
+
+
+def refitted(task: Task, learner: str, ledger: Ledger, teacher: Teacher | None) -> Record:
+    table = replace(task.table, trusted=ledger.checked)
+    model, rows = fitted(table, learner, teacher and teacher.lesson)
+    model, rows = set_for_the_truth(model, replace(rows, trusted=task.first.trusted), table.counts, ledger)
+    record, is_refused = gains(task, model), is_worse(rows, task.first, ledger)
+    order = suspects(table, (task.first if is_refused else rows).probabilities).index.to_numpy()
+    first_suspects = order[ledger.checked[order] < 0][:CHECKS]
+    about = {
+        "turned down": float(is_refused),
+        "wrong among suspects": (task.truth != table.labels)[first_suspects].mean(),
+        **{f"{name} if taken": value for name, value in record.items()},
+    }
+    return about | (
+        dict.fromkeys(record, 0.0) if is_refused else record | promise_kept(task, model, rows, ledger)
+    )
+
+
+def one_draw(task: Task, learner: str, seed: int) -> list[Record]:
+    ledger = task.reviewed(seed)
+    teacher, replacing = (
+        Teacher(task.table.inputs, task.first, ledger.checked),
+        refitted(task, learner, ledger, None),
+    )
+    review = refitted(task, learner, ledger, teacher) if teacher.sees_a_pattern else replacing
+    records = [
+        replacing | {"method": "replacing"},
+        review | {"method": "review", "pattern": float(teacher.sees_a_pattern)},
+    ]
+    if task.names["labelled by"] == "rules":
+        alone = replace(task.table, trusted=ledger.checked, weights=(ledger.checked >= 0).astype(float))
+        with suppress(UserError):  # Too few of the checks are positive.
+            records.append(gains(task, fitted(alone, learner)[0]) | {"method": "the checks alone"})
+    return records
+
+
+def every_label(task: Task, learner: str) -> Record:
+    return gains(task, fitted(replace(task.table, labels=task.truth), learner)[0]) | {"method": "every label"}
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--draws", type=int, default=3)
+    options = parser.parse_args()
+    records = []
+    for task in tasks_of(options):
+        own = [cached(options, every_label)(task, options.learner)]
+        for seed in range(options.draws):
+            own += cached(options, one_draw)(task, options.learner, seed)
+        records += [task.names | record for record in own]
+    sources, draws = by_source(records), pd.DataFrame(records).query("method == 'review'")
+    auc = sources["AUC gain"].unstack("method").assign(pattern=sources.loc["review", "pattern"])
+    show(f"Gain in AUC, on {draws.task.nunique()} tasks", auc)
+    show("By who labelled", auc.groupby("labelled by").mean())
+    show("The share that is won back", auc[["replacing", "review"]].mean() / auc["every label"].mean())
+    show("All sources", sources.groupby("method").mean().T)
+    show("Promises, by pattern", draws.groupby("pattern").mean(numeric_only=True).filter(like="kept").T)
+    harm = draws[["AUC gain if taken", "F1 gain if taken"]]
+    harms = (harm < (-0.005, -0.005)).any(axis=1).rename("worse on the new rows")
+    show(f"Of {len(draws)} refits", pd.crosstab(draws["turned down"] > 0, harms))
+    telling = draws[(draws["turned down"] > 0) | (harm < (-0.02, -0.05)).any(axis=1)]
+    show("Turned down, or much worse", telling.set_index("task")[["turned down", "pattern", *harm]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""How often is an honest sheet refused as a slip, and how often is a slip let through?
+
+The reference labels answer the first so many rows of a draw. The sheet is handed in as it is, sorted by its
+answers, and sorted by its rows.
+
+    python benchmarks/review_slips.py DATA --draws 20
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+from review_tasks import CHECKS, Record, Task, parser_for, show, tasks_of
+
+from rollbench.base.errors import UserError
+from rollbench.model.review.answers import Answers
+from rollbench.model.review.ledger import Ledger
+from rollbench.model.review.slips import refuse_slips
+from rollbench.model.review.truth import next_rows
+from rollbench.tables.reading.sheet import Sheet
+
+LENGTHS = (10, 25, 50, 100, CHECKS)
+NO_CELLS = pd.DataFrame()
+
+
+def sheets(rows: np.ndarray, labels: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    by_answer, by_row = np.argsort(labels, kind="stable"), np.argsort(rows)
+    return {
+        "honest": (rows, labels),
+        "honest, sorted by answer": (rows[by_answer], labels[by_answer]),
+        "honest, sorted by row": (rows[by_row], labels[by_row]),
+        "slip: a tick": (rows, np.ones_like(labels)),
+        "slip: only the positives": (rows, np.where(labels, 1, -1)),
+        "slip: only the negatives": (rows, np.where(labels, -1, 0)),
+        "slip: swapped": (rows, 1 - labels),
+        "slip: a line too low": (rows, np.append(-1, labels[:-1])),
+        "slip: answers sorted alone": (rows, labels[by_answer]),
+    }
+
+
+def trials(task: Task, draws: int) -> Iterator[Record]:
+    begun = Ledger.begin(task.first)
+    for seed in range(draws):
+        ledger = begun.with_draw(drawn := next_rows(begun.strata, begun.checked, CHECKS, seed))
+        for length in LENGTHS:
+            for name, (rows, labels) in sheets(drawn[:length], task.truth[drawn[:length]]).items():
+                cause, given = "", Answers(Sheet("", [], [], rows), rows, labels, datetime.now(UTC))
+                try:
+                    refuse_slips(given, ledger, NO_CELLS, ("no", "yes"))
+                except UserError as error:
+                    cause = " ".join(str(error).replace(str(length), "N").split()[:8])
+                yield {"sheet": name, "answers": length, "refused": bool(cause), "cause": cause}
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--draws", type=int, default=20)
+    options = parser.parse_args()
+    found = pd.DataFrame(
+        task.names | one for task in tasks_of(options) for one in trials(task, options.draws)
+    )
+    show("The share that is refused", found.pivot_table("refused", "sheet", "answers"))
+    honest = found[found.sheet.str.startswith("honest")]
+    title = (
+        f"{honest.refused.sum()} of {len(honest)} honest sheets are refused, on {found.task.nunique()} tasks"
+    )
+    show(title, honest[honest.refused].groupby(["cause", "task"]).size())
+
+
+if __name__ == "__main__":
+    main()
