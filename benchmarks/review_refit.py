@@ -8,9 +8,12 @@ every label.
     python benchmarks/review_refit.py DATA --draws 3
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from review_tasks import CHECKS, Record, Task, by_source, cached, fitted, parser_for, show, tasks_of
 from scipy import stats
@@ -26,19 +29,29 @@ from rollbench.model.review.refitting import is_worse, set_for_the_truth
 from rollbench.model.review.teaching import Teacher
 
 
-def gains(task: Task, model: Model) -> Record:
-    scores = model.scores(task.new_inputs)
-    flagged = model.calibration(scores) >= model.threshold
+class Refit(NamedTuple):
+    rows: HeldOut
+    new_scores: np.ndarray
+    new_flagged: np.ndarray
+
+    @classmethod
+    def of(cls, task: Task, model: Model, rows: HeldOut) -> "Refit":
+        scores = model.scores(task.new_inputs)
+        return cls(rows, scores, model.calibration(scores) >= model.threshold)
+
+
+def gains(task: Task, refit: Refit) -> Record:
+    truth = task.new_truth
     return {
-        "AUC gain": roc_auc_score(task.new_truth, scores) - roc_auc_score(task.new_truth, task.new_scores),
-        "F1 gain": f1_score(task.new_truth, flagged) - f1_score(task.new_truth, task.new_flagged),
+        "AUC gain": roc_auc_score(truth, refit.new_scores) - roc_auc_score(truth, task.new_scores),
+        "F1 gain": f1_score(truth, refit.new_flagged) - f1_score(truth, task.new_flagged),
     }
 
 
-def promise_kept(task: Task, model: Model, rows: HeldOut, ledger: Ledger) -> Record:
+def promise_kept(task: Task, refit: Refit, ledger: Ledger) -> Record:
     """On the table's rows while they were held out, and on the new rows. Those are few, so their own figure
     is only known within an interval."""
-    new_flagged, record = model.calibration(model.scores(task.new_inputs)) >= model.threshold, {}
+    (rows, _, new_flagged), record = refit, {}
     outcomes = {
         "precision": (task.truth[rows.flagged], task.new_truth[new_flagged]),
         "recall": (rows.flagged[task.truth == 1], new_flagged[task.new_truth == 1]),
@@ -53,43 +66,48 @@ def promise_kept(task: Task, model: Model, rows: HeldOut, ledger: Ledger) -> Rec
     return record
 
 
-def refitted(task: Task, learner: str, ledger: Ledger, teacher: Teacher | None) -> Record:
+def judged(task: Task, refit: Refit, ledger: Ledger) -> Record:
+    record, is_refused = gains(task, refit), is_worse(refit.rows, task.first, ledger)
     table = replace(task.table, trusted=ledger.checked)
-    model, rows = fitted(table, learner, teacher and teacher.lesson)
-    model, rows = set_for_the_truth(model, replace(rows, trusted=task.first.trusted), table.counts, ledger)
-    record, is_refused = gains(task, model), is_worse(rows, task.first, ledger)
-    order = suspects(table, (task.first if is_refused else rows).probabilities).index.to_numpy()
+    order = suspects(table, (task.first if is_refused else refit.rows).probabilities).index.to_numpy()
     first_suspects = order[ledger.checked[order] < 0][:CHECKS]
     about = {
         "turned down": float(is_refused),
         "wrong among suspects": (task.truth != table.labels)[first_suspects].mean(),
         **{f"{name} if taken": value for name, value in record.items()},
     }
-    return about | (
-        dict.fromkeys(record, 0.0) if is_refused else record | promise_kept(task, model, rows, ledger)
-    )
+    return about | (dict.fromkeys(record, 0.0) if is_refused else record | promise_kept(task, refit, ledger))
 
 
-def one_draw(task: Task, learner: str, seed: int) -> list[Record]:
+def refits(task: Task, learner: str, seed: int) -> dict[str, Refit]:
     ledger = task.reviewed(seed)
-    teacher, replacing = (
+    table, teacher = (
+        replace(task.table, trusted=ledger.checked),
         Teacher(task.table.inputs, task.first, ledger.checked),
-        refitted(task, learner, ledger, None),
     )
-    review = refitted(task, learner, ledger, teacher) if teacher.sees_a_pattern else replacing
-    records = [
-        replacing | {"method": "replacing"},
-        review | {"method": "review", "pattern": float(teacher.sees_a_pattern)},
-    ]
+    found, lessons = {}, {"replacing": None} | ({"review": teacher.lesson} if teacher.sees_a_pattern else {})
+    for method, lesson in lessons.items():
+        model, rows = fitted(table, learner, lesson)
+        rows = replace(rows, trusted=task.first.trusted)
+        found[method] = Refit.of(task, *set_for_the_truth(model, rows, table.counts, ledger))
     if task.names["labelled by"] == "rules":
-        alone = replace(task.table, trusted=ledger.checked, weights=(ledger.checked >= 0).astype(float))
+        alone = replace(table, weights=(ledger.checked >= 0).astype(float))
         with suppress(UserError):  # Too few of the checks are positive.
-            records.append(gains(task, fitted(alone, learner)[0]) | {"method": "the checks alone"})
-    return records
+            found["the checks alone"] = Refit.of(task, *fitted(alone, learner))
+    return found
+
+
+def one_draw(task: Task, found: dict[str, Refit], ledger: Ledger) -> Iterator[Record]:
+    yield (replacing := judged(task, found["replacing"], ledger)) | {"method": "replacing"}
+    review = judged(task, found["review"], ledger) if "review" in found else replacing
+    yield review | {"method": "review", "pattern": float("review" in found)}
+    if alone := found.get("the checks alone"):
+        yield gains(task, alone) | {"method": "the checks alone"}
 
 
 def every_label(task: Task, learner: str) -> Record:
-    return gains(task, fitted(replace(task.table, labels=task.truth), learner)[0]) | {"method": "every label"}
+    refit = Refit.of(task, *fitted(replace(task.table, labels=task.truth), learner))
+    return gains(task, refit) | {"method": "every label"}
 
 
 def main() -> None:
@@ -100,7 +118,7 @@ def main() -> None:
     for task in tasks_of(options):
         own = [cached(options, every_label)(task, options.learner)]
         for seed in range(options.draws):
-            own += cached(options, one_draw)(task, options.learner, seed)
+            own += one_draw(task, cached(options, refits)(task, options.learner, seed), task.reviewed(seed))
         records += [task.names | record for record in own]
     sources, draws = by_source(records), pd.DataFrame(records).query("method == 'review'")
     auc = sources["AUC gain"].unstack("method").assign(pattern=sources.loc["review", "pattern"])
@@ -110,9 +128,9 @@ def main() -> None:
     show("All sources", sources.groupby("method").mean().T)
     show("Promises, by pattern", draws.groupby("pattern").mean(numeric_only=True).filter(like="kept").T)
     harm = draws[["AUC gain if taken", "F1 gain if taken"]]
-    harms = (harm < (-0.005, -0.005)).any(axis=1).rename("worse on the new rows")
+    harms = (harm < -0.005).any(axis=1).rename("worse on the new rows")
     show(f"Of {len(draws)} refits", pd.crosstab(draws["turned down"] > 0, harms))
-    telling = draws[(draws["turned down"] > 0) | (harm < (-0.02, -0.05)).any(axis=1)]
+    telling = draws[(draws["turned down"] > 0) | (harm < [-0.02, -0.05]).any(axis=1)]
     show("Turned down, or much worse", telling.set_index("task")[["turned down", "pattern", *harm]])
 
 

@@ -43,8 +43,10 @@ def test_a_rules_blind_spot_is_learnt_and_the_promise_and_the_suspects_follow(by
     )
     assert best - worst > 0.1 and reached - worst > (best - worst) / 2
     promise = found.findings.refitted
-    assert promise.precision.low < new_truth[after.prediction == 1].mean() < promise.precision.high
-    assert promise.recall.low < after.prediction[new_truth == 1].mean() < promise.recall.high
+    real = new_truth[after.prediction == 1].mean(), after.prediction[new_truth == 1].mean()
+    for promised, value in zip((promise.precision, promise.recall), real, strict=True):
+        # One interval in twenty misses, so a single draw is given twice the room.
+        assert abs(promised.estimate - value) < 2 * promised.margin < 0.3
     suspects = pd.read_csv(folder / "suspects.csv").query("trusted.isna() and label == 0")
     assert missed[suspects.row[:30]].mean() > 0.6
 

@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from rollbench.model.audit.scored import Scored, regression
-from rollbench.model.review import design
 from rollbench.model.review.strata import Strata
 from rollbench.model.review.truth import Truth
 
@@ -30,8 +29,14 @@ _WIDER = 1.15
 
 class Labellings:
     def __init__(
-        self, scored: Scored, strata: Strata, checked: np.ndarray, generator: np.random.Generator
+        self,
+        scored: Scored,
+        strata: Strata,
+        checked: np.ndarray,
+        weights: np.ndarray,
+        generator: np.random.Generator,
     ) -> None:
+        """`weights` say how many rows each check stands for."""
         self._checked = checked
         keys = strata.of_row.astype(np.int64) * 3 + checked + 1
         for steps in np.floor(scored.heights / _CELL_WIDTHS[len(scored.names)]).astype(np.int64):
@@ -41,7 +46,7 @@ class Labellings:
         answer, stratum = (self._mean(each).round().astype(int) for each in (checked, strata.of_row))
         is_open = answer < 0
 
-        shares = Truth(strata, checked, design.weights(strata, checked), generator).shares[:_DRAWS]
+        shares = Truth(strata, checked, weights, generator).shares[:_DRAWS]
         log_odds = logit(shares.clip(1e-9, 1 - 1e-9))
         shares = expit(log_odds + (_WIDER - 1) * (log_odds - np.median(log_odds, axis=0)))
         stratum, leaning = stratum[is_open], np.zeros((_DRAWS, is_open.sum()))

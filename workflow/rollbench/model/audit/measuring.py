@@ -11,6 +11,7 @@ from rollbench.base.randomness import stream
 from rollbench.model.audit.findings import MEASURES, Measures, Performance, Point, Verdict, Wish
 from rollbench.model.audit.labellings import Labellings
 from rollbench.model.audit.scored import Scored
+from rollbench.model.review import design
 from rollbench.model.review.findings import Interval
 from rollbench.model.review.strata import Strata
 
@@ -26,28 +27,34 @@ def refuse_as_precision(wanted: float | None) -> None:
         )
 
 
-def verdict(scored: Scored, strata: Strata, checked: np.ndarray, wanted: float | None = None) -> Verdict:
-    truth, rows = Labellings(scored, strata, checked, stream(0, "review")), len(checked)
-    positives = truth.total(np.ones(rows))
-    wishes, draws, models = sorted({*_USUAL, wanted or _USUAL[0]}), {}, {}
-    for model, name in enumerate(scored.names):
-        flagged, threshold = scored.flagged[model], scored.thresholds[model]
-        found, alarms = truth.total(flagged), int(flagged.sum())
+def measures(truth: Labellings, scored: Scored) -> list[dict[str, np.ndarray]]:
+    """For each model, the draws of each measure."""
+    rows = len(scored.labels)
+    positives, draws = truth.total(np.ones(rows)), []
+    for flagged, ranks in zip(scored.flagged, scored.ranks, strict=True):
+        found, alarms = truth.total(flagged), flagged.sum()
         # Mann and Whitney's count of the pairs that are in the right order, less half of all pairs.
-        surplus = rows * (truth.total(scored.ranks[model]) - positives / 2)
-        auc = 0.5 + surplus / np.maximum(positives * (rows - positives), 1)
-        draws[name] = np.array(
-            [
-                found / alarms,
-                found / np.maximum(positives, 1),
-                2 * found / (alarms + positives),
-                auc.clip(0, 1),
-            ]
+        surplus = rows * (truth.total(ranks) - positives / 2)
+        draws.append(
+            {
+                "precision": found / max(alarms, 1),
+                "recall": found / np.maximum(positives, 1),
+                "f1": 2 * found / np.maximum(alarms + positives, 1),
+                "auc": np.clip(0.5 + surplus / np.maximum(positives * (rows - positives), 1), 0, 1),
+            }
         )
-        curve = _curve(truth, scored.scores[model], alarms)
+    return draws
+
+
+def verdict(scored: Scored, strata: Strata, checked: np.ndarray, wanted: float | None = None) -> Verdict:
+    truth = Labellings(scored, strata, checked, design.weights(strata, checked), stream(0, "review"))
+    draws = dict(zip(scored.names, measures(truth, scored), strict=True))
+    wishes, models = sorted({*_USUAL, wanted or _USUAL[0]}), {}
+    for model, name in enumerate(scored.names):
+        curve = _curve(truth, scored.scores[model], alarms := int(scored.flagged[model].sum()))
         models[name] = Performance(
-            **_intervals(draws[name]),
-            threshold=threshold,
+            **{measure: Interval.of(own) for measure, own in draws[name].items()},
+            threshold=scored.thresholds[model],
             alarms=alarms,
             for_precision=[_wish(curve, precision) for precision in wishes],
             curve=curve,
@@ -57,20 +64,20 @@ def verdict(scored: Scored, strata: Strata, checked: np.ndarray, wanted: float |
         wrong = truth.total(labels == 0) + (labels == 1).sum() - truth.total(labels == 1)
         wrong_labels = Interval.of(wrong / (labels >= 0).sum())
     return Verdict(
-        rows=rows,
+        rows=len(checked),
         checked=int((checked >= 0).sum()),
-        positives=Interval.of(positives),
+        positives=Interval.of(truth.total(np.ones(len(checked)))),
         wrong_labels=wrong_labels,
         models=models,
         differences={
-            f"{first} - {second}": Measures(**_intervals(draws[first] - draws[second]))
+            f"{first} - {second}": _difference(draws[first], draws[second])
             for first, second in combinations(draws, 2)
         },
     )
 
 
-def _intervals(draws: np.ndarray) -> dict[str, Interval]:
-    return dict(zip(MEASURES, map(Interval.of, draws), strict=True))
+def _difference(first: dict[str, np.ndarray], second: dict[str, np.ndarray]) -> Measures:
+    return Measures(**{name: Interval.of(first[name] - second[name]) for name in MEASURES})
 
 
 def _curve(truth: Labellings, scores: np.ndarray, own_alarms: int) -> list[Point]:

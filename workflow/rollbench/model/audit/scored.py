@@ -77,7 +77,7 @@ class Scored:
 
     def as_one(self) -> HeldOut:
         """The models' mean height stands for their scores. The probabilities are only a guess."""
-        margins = self.heights.mean(0) - logit(1 - self.flagged.mean(1)).mean()
+        margins = self.heights.mean(0) - logit(1 - self.flagged.mean(1).clip(1e-7, 1 - 1e-7)).mean()
         log_odds, labelled = _STEEPNESS * margins, np.flatnonzero(self.labels >= 0)
         if len(some := labelled[:: len(labelled) // _ROWS_FITTED + 1]):
             regressors = np.column_stack([np.ones(len(some)), margins[some]])

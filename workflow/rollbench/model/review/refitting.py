@@ -5,19 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from rollbench.base.randomness import stream
+from rollbench.model.audit.labellings import Labellings
+from rollbench.model.audit.measuring import measures
+from rollbench.model.audit.scored import Scored
 from rollbench.model.fitting.fit import refit, shown_as
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.study import Study
 from rollbench.model.predicting.saved import Model
 from rollbench.model.review import design
+from rollbench.model.review.findings import Interval
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.recalibration import for_the_truth
+from rollbench.model.review.strata import Strata, ranks_of
 from rollbench.model.review.teaching import Teacher
-from rollbench.stats.ranking import Ranking
 
-_RESAMPLINGS = 400
-#: The share of them in which the refit must be behind, and by how much, to be shown worse.
-_SURE, _BEHIND = 0.95, 0.005
+#: The whole interval of the refit's gain must lie this far below nothing.
+_BEHIND = 0.005
 
 
 def refitted(study: Study, ledger: Ledger, cores: int) -> tuple[Model, HeldOut, int | None]:
@@ -43,18 +46,15 @@ def set_for_the_truth(
 
 
 def is_worse(new: HeldOut, old: HeldOut, ledger: Ledger) -> bool:
-    """By F1 or by AUC on the checked rows, each of which stands for its share of its stratum."""
-    strata, generator = ledger.strata, stream(0, "review")
-    known = np.maximum(ledger.checked, strata.rows.trusted)
-    rows = np.flatnonzero(known >= 0)
-    labels, stands_for = known[rows], (design.weights(strata, ledger.checked) + 1)[rows]
-
-    def merits(model: HeldOut, ranking: Ranking, weights: np.ndarray) -> np.ndarray:
-        flagged = model.flagged[rows]
-        f1 = 2 * weights @ (labels * flagged) / (weights @ labels + weights @ flagged)
-        return np.array([f1, ranking.measure("auc", weights)])
-
-    ours, theirs = (Ranking(model.scores[rows], labels) for model in (new, old))
-    resampled = stands_for * generator.exponential(size=(_RESAMPLINGS, len(rows)))
-    gains = np.array([merits(new, ours, weights) - merits(old, theirs, weights) for weights in resampled])
-    return bool(((gains < -_BEHIND).mean(0) >= _SURE).any())
+    """By an audit of both models, in F1 or in AUC. Resampling the checks would be too sure of itself where a
+    few of them stand for many rows."""
+    # Each fold had a threshold of its own, so the alarms are lifted above all other rows.
+    scores = np.array([ranks_of(model.scores) + model.flagged for model in (new, old)])
+    scored = Scored(["new", "old"], scores, np.ones(2), old.labels)
+    known, weights = (
+        np.maximum(ledger.checked, ledger.strata.rows.trusted),
+        design.weights(ledger.strata, ledger.checked),
+    )
+    truth = Labellings(scored, Strata.cut(scored.as_one()), known, weights, stream(0, "review"))
+    ours, theirs = measures(truth, scored)
+    return any(Interval.of(ours[name] - theirs[name]).high < -_BEHIND for name in ("f1", "auc"))
