@@ -34,7 +34,7 @@ _TWO_CORES, _GPU = Speeds(3600, 5e10, 20), Speeds(250_000, 5e11, 100)
 #: Two cores' seconds for one run on a small table, where the steps cost more than the arithmetic.
 _SMALL_RUN_SECONDS = 0.15
 #: What a training job takes to start, and how much slower a user's loss is, which is called run by run.
-_START_SECONDS, _UNSTACKED = 6, 2
+_START_SECONDS, _UNSTACKED = 6, 3
 #: A pooled embedding's width, and the bytes of a test row's score and of its copy.
 _FEATURES, _BYTES_A_SCORE = 1024, 16
 
@@ -133,7 +133,7 @@ def against_the_published(grid: Grid, jobs: Sequence[TrainingJob]) -> Iterator[s
     if jobs:
         minutes = max(1, float(f"{minutes_of(grid, jobs):.1g}"))
         yield (
-            f"If yours is as quick as the published learners, training takes roughly {minutes:,g} min of "
+            f"Going by the published learners' times, training takes roughly {minutes:,g} min of "
             "processor time, shared among the cores. Downloads and embeddings come on top."
         )
 
