@@ -8,14 +8,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from rollbench.model.fitting import judging
 from rollbench.model.fitting.judging import Contest
 from rollbench.stats.ranking import Ranking
-from rollbench.tables.table import Table
+from rollbench.tables.table import Description, Table
 
 LABELS = (np.arange(200) % 5 == 0).astype(np.int8)
 REFERENCES = [("auc", roc_auc_score), ("average_precision", average_precision_score)]
 
 
 def contest(scores, labels=LABELS, metric="auc", groups=None):
-    table = Table(None, None, None, np.array(labels), None, groups=groups)
+    table = Table(Description.model_construct(), None, None, np.array(labels), None, groups=groups)
     return Contest(table, {name: [np.array(own)] for name, own in scores.items()}, metric)
 
 

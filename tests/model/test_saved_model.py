@@ -48,10 +48,11 @@ def test_a_stored_model_opens_with_the_serving_installs_packages(version):
     stored = STORED.with_name(f"version-{version}")
     script = (
         "import sys, rollbench; assert 'numpy' not in sys.modules\n"
-        "sys.modules.update(dict.fromkeys(['torch', 'snakemake', 'numba', 'matplotlib']))\n"
+        "sys.modules['numba'] = None\n"
         "import pandas as pd, rollbench.cli.prediction\n"
         "model = rollbench.load_model(sys.argv[1])\n"
         "print(model.predict(pd.read_csv(sys.argv[1] + '/rows.csv')).to_json(double_precision=15))\n"
+        "assert not {'torch', 'snakemake', 'matplotlib', 'rollbench.bench'} & set(sys.modules)\n"
         "assert ('sklearn' in sys.modules) == any(each.form == 'text' for each in model.encoder.columns)"
     )
     done = subprocess.run([sys.executable, "-c", script, stored], capture_output=True, text=True)
