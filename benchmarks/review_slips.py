@@ -1,7 +1,7 @@
 """How often is an honest sheet refused as a slip, and how often is a slip let through?
 
 The reference labels answer the first so many rows of a draw. The sheet is handed in as it is, sorted by its
-answers, and sorted by its rows.
+answers, and sorted by its rows. It has no other columns, which would give more slips away.
 
     python benchmarks/review_slips.py DATA --draws 20
 """
@@ -36,6 +36,7 @@ def sheets(rows: np.ndarray, labels: np.ndarray) -> dict[str, tuple[np.ndarray, 
         "slip: swapped": (rows, 1 - labels),
         "slip: a line too low": (rows, np.append(-1, labels[:-1])),
         "slip: answers sorted alone": (rows, labels[by_answer]),
+        "slip: rows sorted alone": (rows[by_row], labels),
     }
 
 

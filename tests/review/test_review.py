@@ -17,7 +17,7 @@ import rollbench
 from rollbench import UserError
 from rollbench.model.folder.state import State
 from rollbench.model.report.commands import next_commands
-from rollbench.model.review import answers, refitting
+from rollbench.model.review import answers, refitting, rounds
 from rollbench.model.review.answers import _read_rows
 from rollbench.model.review.sheet import Drawn
 from rollbench.model.review.slips import refuse_slips
@@ -228,6 +228,17 @@ def test_an_honest_sheet_is_no_slip_however_short_or_sorted(folder, table, seed)
                 given, state.ledger, Drawn.of(state.study.subject, given.places, folder).cells, ("ok", "=bad")
             )
             assert (given.labels >= 0).sum() == len(part)
+
+
+def test_honest_answers_that_have_nothing_to_do_with_the_labels_are_taken(folder):
+    drawn, state = rollbench.review(folder, 200).rows, State.read(folder)
+    truth = np.where((drawn.index >= 60) & (drawn.index % 7 == 0), "=bad", "ok")
+    sheet = drawn[["row"]].assign(checked=truth)
+    for honest in (sheet[:60], sheet.sort_values("checked", kind="stable"), sheet.sort_values("row")):
+        given = rounds.hand_in(
+            folder, state.study.subject, state.ledger, rounds.Round(None, honest, FileOptions(), 0)
+        )
+        assert given.new == len(honest)
 
 
 def test_a_column_sorted_alone_is_found_in_any_script(tmp_path):

@@ -40,6 +40,8 @@ class Ledger:
     checked: np.ndarray
     rounds: int = 0
     changes: tuple[Change, ...] = ()
+    #: The places of the last round's rows, in the order of its sheet.
+    order: tuple[int, ...] = ()
 
     @classmethod
     def begin(cls, rows: HeldOut) -> "Ledger":
@@ -63,12 +65,19 @@ class Ledger:
             given = answers.read(folder / LABELS, FileOptions(), subject, drawn, folder)
             checked[given.places] = given.labels
         changes = tuple(map(Change.model_validate, stamp.get("changes", ())))
-        return cls(Strata(rows, of_row), drawn, checked, stamp.get("rounds", 1), changes)
+        return cls(
+            Strata(rows, of_row),
+            drawn,
+            checked,
+            stamp.get("rounds", 1),
+            changes,
+            tuple(stamp.get("order", ())),
+        )
 
     def with_draw(self, places: np.ndarray) -> "Ledger":
         drawn = self.drawn.copy()
         drawn[places] = True
-        return replace(self, drawn=drawn, rounds=self.rounds + 1)
+        return replace(self, drawn=drawn, rounds=self.rounds + 1, order=tuple(places.tolist()))
 
     def with_answers(self, given: answers.Answers) -> "Ledger":
         """A changed answer counts, unless the file is older than a change that it would undo."""
@@ -88,13 +97,15 @@ class Ledger:
         changes = (
             change.model_copy(update={"place": int(moved_to[change.place])}) for change in self.changes
         )
-        return Ledger(strata, self.drawn[places], self.checked[places], self.rounds, tuple(changes))
+        order = tuple(moved_to[list(self.order)].tolist())
+        return Ledger(strata, self.drawn[places], self.checked[places], self.rounds, tuple(changes), order)
 
     def write(self, switch: Switch, label_names: tuple[str, str]) -> None:
         numbers, names = self.strata.rows.rows, np.array(label_names, dtype=object)
         stamp = {
             "drawn": {"index": numbers[self.drawn].tolist()},
             "rounds": self.rounds,
+            "order": self.order,
             "changes": [change.model_dump(mode="json") for change in self.changes],
         }
         write_arrays(switch.path(_DESIGN), vars(self.strata.rows) | {"strata": self.strata.of_row}, stamp)

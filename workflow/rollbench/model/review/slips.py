@@ -1,5 +1,7 @@
 """Refuse a sheet that looks like a slip of the hand. Each checked row stands for many others."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -13,8 +15,12 @@ from rollbench.tables.reading.sheet import Sheet
 
 #: So many of a sheet's labels may well be wrong, and an honest sheet is refused as seldom as this.
 _WRONG, _SELDOM = 0.25, 0.01
+#: Of rare positive labels so many may be false. Someone who skips no row may then meet no true one for long.
+_FALSE = 0.9
 #: Standard errors by which answers must go with the labels, or against them, to show that they do.
 _CLEARLY = 3
+#: Answers that have so many orders are not sorted by chance.
+_ORDERS = 10_000
 _CHARACTERS = 200
 
 
@@ -39,7 +45,9 @@ def _refuse_one_class(given: Answers, ledger: Ledger, names: tuple[str, str]) ->
     pool[given.places] = True
     rows = ledger.strata.rows
     share = np.mean(np.where(rows.labels < 0, rows.probabilities >= 0.5, rows.labels)[pool] == only)
-    if not other and (share + _WRONG * (1 - share)) ** changing < _SELDOM:
+    skips_none = np.isin(given.places[answered], ledger.order[: answered.sum()]).all()
+    wrong = _FALSE if skips_none and not only else _WRONG
+    if not other and (share + wrong * (1 - share)) ** changing < _SELDOM:
         raise UserError(
             f"All {counted(int(answered.sum()), 'answer')} in {given.sheet.origin} are {names[only]!r}, "
             f"though many of the drawn rows look otherwise. The column {CHECKED!r} takes each row's "
@@ -57,28 +65,34 @@ def _agreement(guesses: np.ndarray, labels: np.ndarray) -> float:
 
 
 def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: tuple[str, str]) -> None:
-    guesses, labels = first_guess(ledger.strata.rows)[given.places], given.labels
-    agreement, origin = _agreement(guesses, labels), given.sheet.origin
-    answers = labels[labels >= 0]
-    # A sheet of a few rows is sorted by chance.
+    """Very wrong labels have little to do with honest answers either, so a slip needs a sign of its own."""
+    guesses, labels = first_guess(ledger.strata.rows), given.labels
+    agreement, answers = _agreement(guesses[given.places], labels), labels[labels >= 0]
+    order = np.array(ledger.order, dtype=int)
+    as_drawn = order[np.isin(order, given.places)]
+
+    def fit_better(places: np.ndarray) -> bool:
+        return (
+            len(places) == len(labels)
+            and _agreement(guesses[places], labels) > max(agreement + _CLEARLY, _CLEARLY) + 1
+        )
+
     is_sorted = (
-        np.count_nonzero(np.diff(answers)) == 1 and np.bincount(answers).min() > 1 and len(answers) > 20
+        np.count_nonzero(np.diff(answers)) == 1 and math.comb(len(answers), int(answers.sum())) > _ORDERS
     )
-    has_rising_rows = len(labels) > 20 and len(set(np.sign(np.diff(given.places)))) == 1
-    if agreement < -_CLEARLY:
+    if is_sorted and np.array_equal(given.places, as_drawn):
+        problem = f"are sorted, while their rows are not. Was {CHECKED!r} sorted without the other columns?"
+    elif agreement < -_CLEARLY:
         problem = f"mostly go against the labels or scores. Are {names[1]!r} and {names[0]!r} swapped?"
-    elif agreement >= _CLEARLY:
-        return
-    elif max(_agreement(guesses, np.roll(labels, step)) for step in (-1, 1)) > agreement + _CLEARLY + 1:
+    elif any(fit_better(np.roll(given.places, step)) for step in (-1, 1)):
         problem = "fit the rows one line above or below them, and not their own. Were they pasted askew?"
-    elif (is_sorted or has_rising_rows) and len(answers) >= 100 and agreement < _CLEARLY - 1:
+    elif fit_better(as_drawn):
         problem = (
-            f"have nothing to do with their rows, and {CHECKED if is_sorted else ROW!r} is sorted. "
-            "Was it sorted without the other columns? If not, hand the lines in unsorted."
+            f"fit the rows in the order that they were drawn in. Was {ROW!r} sorted without {CHECKED!r}?"
         )
     else:
         return
-    raise UserError(f"The answers in {origin} {problem} Nothing is stored.")
+    raise UserError(f"The answers in {given.sheet.origin} {problem} Nothing is stored.")
 
 
 def _refuse_other_cells(sheet: Sheet, drawn: pd.DataFrame) -> None:
