@@ -132,7 +132,7 @@ def compare(
     announcement = announce(table, choices)
     if dry_run:
         return Comparison(f"{table.explain()}\n{announcement}")
-    rows = Rows.of(cells, table)
+    rows = Rows.of(cells, table).off_the_heap()
     del cells
     pa.default_memory_pool().release_unused()
     return _fit_into(folder, table, rows, path, choices, announcement, overwrite, cores)

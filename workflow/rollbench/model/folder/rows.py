@@ -1,8 +1,11 @@
 """The user's rows as they were written. A row is known by its content, and an image by its file's."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 import pandas as pd
@@ -40,6 +43,16 @@ class Rows:
         own = Sheet(sheet.origin, names, cells, table.rows, folder=sheet.folder.absolute())
         images = [column.name for column in table.encoder.columns if column.form == "image"]
         return cls(own, table.encoder.label_columns, {name: _file_digests(own, name) for name in images})
+
+    def off_the_heap(self) -> "Rows":
+        """The cells lie idle during a fit. In a nameless file they take memory only once they are read."""
+        cells = pa.table(self.sheet.cells, names=self.sheet.names)
+        with suppress(OSError), TemporaryFile() as file:
+            with pa.ipc.new_stream(file, cells.schema) as stream:
+                stream.write_table(cells)
+            file.flush()
+            cells = pa.ipc.open_stream(pa.py_buffer(mmap(file.fileno(), 0, access=ACCESS_READ))).read_all()
+        return replace(self, sheet=replace(self.sheet, cells=cells.columns))
 
     def with_target(self, labels: np.ndarray) -> "Rows":
         cells = list(self.sheet.cells)
