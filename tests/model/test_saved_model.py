@@ -52,8 +52,7 @@ def test_a_stored_model_opens_with_the_serving_installs_packages(version):
         "import pandas as pd, rollbench.cli.prediction\n"
         "model = rollbench.load_model(sys.argv[1])\n"
         "print(model.predict(pd.read_csv(sys.argv[1] + '/rows.csv')).to_json(double_precision=15))\n"
-        "assert not {'torch', 'snakemake', 'matplotlib', 'rollbench.bench'} & set(sys.modules)\n"
-        "assert ('sklearn' in sys.modules) == any(each.form == 'text' for each in model.encoder.columns)"
+        "assert not {'torch', 'sklearn', 'snakemake', 'matplotlib', 'rollbench.bench'} & set(sys.modules)\n"
     )
     done = subprocess.run([sys.executable, "-c", script, stored], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

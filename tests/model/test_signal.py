@@ -125,6 +125,14 @@ def test_runs_on_both_sides_of_enough_positives_train_together(noise, monkeypatc
     assert [len(fits[run].scorer.summaries) for run in (many, few)] == [3, 1]
 
 
+def test_a_texts_score_is_never_turned_upside_down(noise):
+    data = replace(noise.arrays, categories=[])
+    runs = folds(noise, 0) + folds(noise, 1)
+    for run, fitted in fit_runs(cheap_learner("logistic"), data, runs):
+        of_text = fitted.scorer.summaries[0].score(data.inputs[run.rows(TEST)])
+        assert np.corrcoef(of_text, fitted.test_scores)[0, 1] == pytest.approx(1)
+
+
 def test_a_network_learns_the_same_alone_as_beside_other_runs(noise):
     runs = folds(noise, 0)[:2]
     together, alone = (dict(fit_runs(cheap_learner("bce"), noise.arrays, some)) for some in (runs, runs[1:]))

@@ -1,18 +1,25 @@
-"""Text as features with no download: TF-IDF of words and of character n-grams, cut down by SVD."""
+"""Text as features with no download: TF-IDF of words and of character n-grams, cut down by SVD.
+
+Only fitting needs scikit-learn, which the serving install leaves out.
+"""
 
 import unicodedata
-from collections.abc import Sequence
+from array import array
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 WIDTH = 256
 _MOST_WORDS, _MOST_NGRAMS = 10_000, 20_000
+_LONGEST_NGRAM = 4
+
+#: From a text to its terms.
+_Cutter = Callable[[str], list[str]]
 
 
 @cache
@@ -29,23 +36,40 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-def _counters(
-    words: Sequence[str] | None = None, ngrams: Sequence[str] | None = None
-) -> tuple[CountVectorizer, CountVectorizer]:
-    """Of words and pairs of words, and of characters, which also serve scripts without spaces."""
-    shared = {"preprocessor": _plain, "dtype": np.float32}
-    return (
-        CountVectorizer(tokenizer=_words, token_pattern=None, ngram_range=(1, 2), vocabulary=words, **shared),
-        CountVectorizer(analyzer="char_wb", ngram_range=(1, 4), vocabulary=ngrams, **shared),
-    )
+def _words_and_pairs(text: str) -> list[str]:
+    words = _words(_plain(text))
+    return [*words, *map(" ".join, pairwise(words))]
 
 
-def _commonest(
-    counter: CountVectorizer, texts: Sequence[str], most: int
-) -> tuple[list[str], sparse.csr_array]:
+def _ngrams(text: str) -> list[str]:
+    """Of the characters within a word and its spaces. They also serve scripts without spaces."""
+    return [
+        padded[start : start + length]
+        for padded in map(" {} ".format, _plain(text).split())
+        for length in range(1, _LONGEST_NGRAM + 1)
+        for start in range(len(padded) - length + 1)
+    ]
+
+
+def _counts(cutter: _Cutter, texts: Sequence[str], terms: Sequence[str]) -> sparse.csr_array:
+    place_of = {term: place for place, term in enumerate(terms)}
+    places, counts, ends = array("i"), array("f"), array("i", [0])
+    for text in texts:
+        found = Counter(map(place_of.get, cutter(text)))
+        del found[None]
+        places.extend(found)  # type: ignore[arg-type]
+        counts.extend(found.values())
+        ends.append(len(places))
+    return sparse.csr_array((counts, places, ends), shape=(len(texts), len(terms))).sorted_indices()
+
+
+def _commonest(cutter: _Cutter, texts: Sequence[str], most: int) -> tuple[list[str], sparse.csr_array]:
     """The terms that the most texts share, and their counts. One text's own terms are left out."""
-    if not any(map(counter.build_analyzer(), texts)):
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    if not any(map(cutter, texts)):
         return [], sparse.csr_array((len(texts), 0), dtype=np.float32)
+    counter = CountVectorizer(analyzer=cutter, dtype=np.float32)
     counts = sparse.csr_array(counter.fit_transform(texts))
     holders = (counts > 0).sum(axis=0)
     kept = np.argsort(-holders, kind="stable")[:most]
@@ -60,7 +84,9 @@ def _weighted(counts: Sequence[sparse.csr_array], idf: np.ndarray) -> sparse.csr
         half = half.copy()
         half.data = (1 + np.log(half.data)) * idf[start + half.indices]
         start += half.shape[1]
-        halves.append(normalize(half) if half.nnz else half)
+        rows = np.arange(half.shape[0]).repeat(np.diff(half.indptr))
+        half.data /= np.sqrt(np.bincount(rows, weights=half.data**2))[rows]
+        halves.append(half)
     return sparse.csr_array(sparse.hstack(halves))
 
 
@@ -68,8 +94,8 @@ def weigh_terms(
     texts: Sequence[str], words: Sequence[str], ngrams: Sequence[str], idf: np.ndarray
 ) -> sparse.csr_array:
     """The sparse features (texts, terms), before any SVD."""
-    counters = [counter for counter in _counters(words, ngrams) if counter.vocabulary]
-    return _weighted([sparse.csr_array(counter.transform(texts)) for counter in counters], idf)
+    vocabularies = ((_words_and_pairs, words), (_ngrams, ngrams))
+    return _weighted([_counts(cutter, texts, terms) for cutter, terms in vocabularies if terms], idf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +118,10 @@ class Tfidf:
 
     @classmethod
     def fit(cls, texts: Sequence[str], width: int = WIDTH) -> "Tfidf":
-        of_words, of_ngrams = _counters()
-        words, word_counts = _commonest(of_words, texts, _MOST_WORDS)
-        ngrams, ngram_counts = _commonest(of_ngrams, texts, _MOST_NGRAMS)
+        from sklearn.utils.extmath import randomized_svd
+
+        words, word_counts = _commonest(_words_and_pairs, texts, _MOST_WORDS)
+        ngrams, ngram_counts = _commonest(_ngrams, texts, _MOST_NGRAMS)
         holders = np.concatenate([(counts > 0).sum(axis=0) for counts in (word_counts, ngram_counts)])
         idf = (1 + np.log((1 + len(texts)) / (1 + holders))).astype(np.float32)
         weighted = _weighted([word_counts, ngram_counts], idf)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rollbench.learners.data import UNUSED, Arrays, Run
 from rollbench.learners.interface import Fitted, Learner
-from rollbench.learners.scorers import Summarised, Summary
+from rollbench.learners.scorers import Linear, Summarised, Summary
 
 #: These do better on an embedding's score alone than with its hundreds of columns beside it.
 _WITHOUT_EMBEDDINGS = ("blend", "boosting", "forest", "logistic")
@@ -54,9 +54,21 @@ def fit_runs(learner: Learner, data: Arrays, runs: Sequence[Run]) -> Iterator[tu
 
 
 def _behind(kept: np.ndarray, summaries: tuple[Summary, ...], fitted: Fitted) -> Fitted:
+    if len(kept) + len(summaries) == 1:
+        fitted = _upright(fitted)
     members = {name: _behind(kept, summaries, member) for name, member in fitted.members.items()}
     scorer = fitted.scorer and Summarised(kept, summaries, fitted.scorer)
     return replace(fitted, scorer=scorer, members=members)
+
+
+def _upright(fitted: Fitted) -> Fitted:
+    """With few positives, a summary's left-out scores may fall with the label by chance. A line that is
+    fitted to that one score must not turn it upside down."""
+    line, scores = fitted.scorer, fitted.test_scores
+    if not isinstance(line, Linear) or line.weights.item() >= 0 or scores is None:
+        return fitted
+    upright = Linear(line.means, -line.weights, -line.bias)
+    return replace(fitted, scorer=upright, test_scores=-scores, validation_auc=1 - fitted.validation_auc)
 
 
 def _on_copy(run: Run, number: int, count: int) -> Run:

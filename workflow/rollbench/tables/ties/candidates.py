@@ -11,7 +11,8 @@ from rollbench.tables.columns.column_features import Quantity
 from rollbench.tables.columns.identifiers import is_named_id
 from rollbench.tables.reading.cells import fold
 from rollbench.tables.ties.columns import Plain
-from rollbench.tables.ties.groups import released, renumbered, sizes_of
+from rollbench.tables.ties.groups import released, sizes_of
+from rollbench.tables.ties.likeness import ranks
 
 #: Fewer values than this are kinds of things, all of which new rows will have again.
 _FEWEST_IDS = 10
@@ -93,13 +94,13 @@ def agreement(
 
     Equal numbers also agree where the label follows their size, so a trend `along` them is taken out first.
     """
-    both = renumbered(candidate * len(groups) + groups)
+    both = pd.factorize(candidate * len(groups) + groups)[0]
     is_tied = sizes_of(candidate) > sizes_of(both)
     if max(is_tied.mean(), is_tied[labels == 1].mean()) < _LEAST_TIED:
         return 0
     steps = np.zeros_like(groups)
     if along is not None:
-        steps = renumbered(pd.Series(along).rank(pct=True).fillna(-1).to_numpy() * _TREND_STEPS // 1)
+        steps = pd.factorize(np.floor(ranks(along[:, None]).ravel() * _TREND_STEPS))[0]
     residuals = labels - (np.bincount(steps, weights=labels) / np.bincount(steps))[steps]
 
     def over_pairs(values: np.ndarray) -> float:

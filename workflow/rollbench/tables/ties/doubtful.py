@@ -65,7 +65,11 @@ def find_doubts(
 
     found, trials = [], 0
     for tier in _tiers(ids, alike, plain, {order.column for order in orders}, labels, rows):
-        for candidate in sorted(tier, key=agreement, reverse=True):
+        screened = [(agreement(candidate), candidate) for candidate in tier]
+        for first, candidate in sorted(screened, key=lambda pair: -pair[0]):
+            if first < candidates.LEAST_AGREEMENT:
+                break
+            # A tie that has been found since may explain it.
             if trials == _MOST_ID_TRIALS or agreement(candidate) < candidates.LEAST_AGREEMENT:
                 continue
             trials += 1

@@ -31,7 +31,12 @@ def most_holders(rows: int) -> float:
 
 def ranks(columns: np.ndarray) -> np.ndarray:
     """From 0 to 1, so that no unit and no outlier decides a distance. An empty cell lies below them all."""
-    return pd.DataFrame(columns).rank(pct=True).fillna(-0.5).to_numpy(np.float32)
+    ranked = np.full(columns.shape, -0.5, dtype=np.float32)
+    for place, column in enumerate(columns.T):
+        known = ~np.isnan(column)
+        _, value_of_row, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+        ranked[known, place] = ((counts.cumsum() - (counts - 1) / 2) / known.sum())[value_of_row]
+    return ranked
 
 
 def by_shared_cells(cells: np.ndarray, least: float = CLOSE_SHARE) -> np.ndarray:
@@ -65,8 +70,8 @@ def _sorted_neighbours(marks: np.ndarray, least: float) -> np.ndarray:
         for place in generator.permutation(width)[:_COLUMNS_A_SORT]:
             keys = keys << 8 | marks[:, place]
         order = np.argsort(keys, kind="stable")
-        ordered = marks[order]
-        agreeing = ((ordered[1:] == ordered[:-1]) & (ordered[1:] > 0)).sum(axis=1, dtype=np.int16)
+        ordered = marks.take(order, axis=0)
+        agreeing = np.einsum("ij->i", (ordered[1:] == ordered[:-1]) & (ordered[1:] > 0), dtype=np.int16)
         close = np.flatnonzero(agreeing > 0.8 * least * filled[order[1:]])
         found.append(order[close] * rows + order[close + 1])
     return np.array(np.divmod(np.unique(np.concatenate(found)), rows))
@@ -101,6 +106,7 @@ def rare_ratio(dimensions: int) -> float:
 def by_distance(points: np.ndarray, ratio: float) -> np.ndarray:
     """A point's copies are at most `ratio` times as far from it as the next point is. NaN is near nothing."""
     generator, rows = stream(0, "rows"), len(points)
+    points = np.ascontiguousarray(points)  # Rows are gathered, again and again.
     known = np.flatnonzero(np.isfinite(points).all(axis=1))
     most = min(_MOST_COPIES, len(known) // 20)
     if not most:
@@ -127,11 +133,15 @@ def _set_apart(points: np.ndarray, most: int, ratio: float) -> tuple[np.ndarray,
     """Each point with the up to `most` that lie before a gap in its distances, and the ratio at that gap."""
     points = points.astype(np.float64) - points.mean(axis=0)
     lengths = (points**2).sum(axis=1)
-    squares = np.maximum(lengths[:, None] + lengths - 2 * points @ points.T, 1e-12 * lengths.mean() + 1e-300)
+    squares = -2 * points @ points.T
+    squares += lengths[:, None]
+    squares += lengths
+    np.maximum(squares, 1e-12 * lengths.mean() + 1e-300, out=squares)
     np.fill_diagonal(squares, np.inf)
     nearest = np.sort(squares, axis=1)[:, : most + 1]
     steps = np.sqrt(nearest[:, :-1] / nearest[:, 1:])
     last = most - 1 - (steps <= ratio)[:, ::-1].argmax(axis=1)
     gaps, reach = (values[np.arange(len(points)), last] for values in (steps, nearest))
-    near = np.array(np.nonzero(squares <= np.where(gaps <= ratio, reach, -1)[:, None]))
-    return near, gaps[near[0]]
+    apart = np.flatnonzero(gaps <= ratio)
+    among_apart, others = np.nonzero(squares[apart] <= reach[apart, None])
+    return np.array([apart[among_apart], others]), gaps[apart[among_apart]]

@@ -1,10 +1,12 @@
 """Find what ties a table's rows together, so that no score comes from rows that are as good as seen."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from rollbench.base.errors import UserError
 from rollbench.base.mixed import Inputs, dense_of, sparse_of
 from rollbench.tables.columns.column_features import Categories, Quantity
 from rollbench.tables.columns.encoder import Encoded, Encoder
@@ -99,7 +101,9 @@ def _alike_media(sheet: Sheet, encoded: Encoded) -> Iterator[tuple[Tie, np.ndarr
 
 def _unused_ids(sheet: Sheet, unused: Sequence[int]) -> Iterator[Tie]:
     for column in map(sheet.column, unused):
-        if not column.holds_lists and len(column.distinct) < len(column.cells):
+        with suppress(UserError):  # It holds lists or unsaved formulas, which may be why it is ignored.
+            if len(column.distinct) == len(column.cells):
+                continue
             codes, _ = column.levels
             groups = as_ids(np.where(codes < 0, np.nan, codes))
             if groups is not None and names_things(tie := Tie(column.name, groups)):
