@@ -23,6 +23,7 @@ from rollbench.tables.reading.header import (
     split_head,
 )
 from rollbench.tables.reading.options import FileOptions
+from rollbench.tables.reading.regular_lines import read_regular
 from rollbench.tables.reading.sheet import Request, Sheet, gather
 
 # In order of trust: commas also stand inside numbers and names.
@@ -84,8 +85,13 @@ def read_delimited(text: TextIO, request: Request) -> Iterator[Sheet]:
     # Only a file with too many lines can have too many rows.
     if request.whole and any(islice(body(), limits.most_rows(len(names)), None)):
         limits.check_count(origin, (cells for _, cells in records() if not is_blank(cells)), len(names))
+    if separator != " " and _usual_width(below) == len(names) <= limits.MAX_COLUMNS:
+        for sheet in read_regular(text, names, separator, first, origin):
+            first += len(sheet.places)
+            yield sheet
     for sheet in gather(request, names, _evened(records() if below else [], names, below, origin)):
-        yield replace(sheet, separator=separator)
+        if len(sheet.places) or first == layout.first_data_line:
+            yield replace(sheet, separator=separator)
 
 
 def _is_a_row_a_line(lines: Iterable[str], separator: str, widths: set[int]) -> bool:
