@@ -9,6 +9,7 @@ labels choose the rate and the epoch. Both commands leave out the data on which 
 """
 
 import argparse
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -138,6 +139,7 @@ def main():
     catalogue = Catalogue(load_config({"sources": {"adbench": str(options.folder)}} if on_tables else {}))
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    warnings.filterwarnings("ignore", "A batch lacks")
 
     results = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for protocol, name, prepared, runs in (tables if on_tables else cifar_classes)(catalogue, options):

@@ -78,8 +78,9 @@ def print_losses() -> None:
     capturable: dict[str, Loss] = {
         "BCEWithLogitsLoss": torch.nn.BCEWithLogitsLoss(),
         "AOCLoss()": roll.AOCLoss(reduction="none"),
+        "AOCLoss, KDE": roll.AOCLoss(roll.KDE(), reduction="none"),
         "AOCLoss(schedule=)": roll.AOCLoss(schedule=10**6, reduction="none"),
-        "FPRAtTPRLoss()": roll.FPRAtTPRLoss(reduction="none"),
+        "FPRAtTPRLoss, KDE": roll.FPRAtTPRLoss(density=roll.KDE(), reduction="none"),
         "AOCLoss, Gaussian": roll.AOCLoss(roll.Gaussian(), reduction="none"),
     }
     columns = {}
@@ -114,6 +115,7 @@ def print_resnet(sizes: tuple[int, ...] = IMAGE_SIZES) -> None:
     losses: dict[str, Loss] = {
         "BCEWithLogitsLoss": torch.nn.BCEWithLogitsLoss(),
         "AOCLoss()": roll.AOCLoss(),
+        "AOCLoss, KDE": roll.AOCLoss(roll.KDE()),
         "AOCLoss(schedule=)": roll.AOCLoss(schedule=10**6),
     }
     columns = {}

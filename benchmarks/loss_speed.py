@@ -1,6 +1,10 @@
 """Time forward plus backward of the losses on one thread, beside cross-entropy."""
 
 import math
+import os
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -14,13 +18,21 @@ import roll
 
 BATCHES = (256, 4096, 65_536)
 STACK_RUNS, STACK_ROWS = 30, (60, 200, 1024)
-ROUNDS, ROUND_SECONDS = 7, 0.03
+ROUNDS, ROUND_SECONDS, SPREAD = 7, 0.03, 10
+
+FIRST_CALL = """
+import time, torch, roll
+scores, labels = torch.randn(256, requires_grad=True), (torch.arange(256) % 5 == 0).float()
+start = time.process_time()
+roll.{loss}(scores, labels).backward()
+print(time.process_time() - start)
+"""
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 
 def direct(scores: Tensor, labels: Tensor) -> Tensor:
-    """The default loss done the obvious way: bisection over every pair of a threshold and a score."""
+    """The thesis's loss done the obvious way: bisection over every pair of a threshold and a score."""
     negatives, positives = scores[labels == 0], scores[labels == 1]
     scale0, scale1 = (roll.bandwidth(part) * math.sqrt(3) / math.pi for part in (negatives, positives))
     levels = torch.arange(1, 100)[:, None] / 100
@@ -41,9 +53,10 @@ def direct(scores: Tensor, labels: Tensor) -> Tensor:
 
 
 def make_batch(*shape: int) -> tuple[Tensor, Tensor]:
+    """Scores as far apart as training leaves them. Close ones would need a smaller grid."""
     generator = torch.Generator().manual_seed(0)
     labels = (torch.rand(shape, generator=generator) < 0.2).float()
-    return (torch.randn(shape, generator=generator) + labels).requires_grad_(), labels
+    return (SPREAD * (torch.randn(shape, generator=generator) + labels)).requires_grad_(), labels
 
 
 def step(loss: Loss, scores: Tensor, labels: Tensor) -> None:
@@ -71,6 +84,14 @@ def print_table(corner: str, columns: dict[int, dict[str, str]]) -> None:
         print(f"| {name} |", " | ".join(column[name] for column in columns.values()), "|")
 
 
+def first_call(loss: str) -> float:
+    """Seconds of processor time in a new process with an empty cache, as after an install."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-c", FIRST_CALL.format(loss=loss)]
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        return float(subprocess.run(command, env=environment, capture_output=True, check=True).stdout)
+
+
 def by_column(loss: Loss, scores: Tensor, labels: Tensor) -> Tensor:
     return loss(scores.T, labels.T)
 
@@ -80,6 +101,7 @@ def main() -> None:
     ours: dict[str, Loss] = {
         "AOCLoss()": roll.AOCLoss(),
         "FPRAtTPRLoss()": roll.FPRAtTPRLoss(),
+        "AOCLoss, KDE": roll.AOCLoss(roll.KDE()),
         "AOCLoss, adaptive KDE": roll.AOCLoss(roll.KDE(adaptive=True)),
         "AOCLoss, Gaussian": roll.AOCLoss(roll.Gaussian()),
         "AOCLoss, Beta": roll.AOCLoss(roll.Beta()),
@@ -91,7 +113,7 @@ def main() -> None:
         "LibAUC AUCM": lambda scores, labels: aucm(scores.sigmoid(), labels),
         "Direct algorithm": direct,
     }
-    torch.testing.assert_close(direct(*make_batch(256)), roll.AOCLoss()(*make_batch(256)))
+    torch.testing.assert_close(direct(*make_batch(256)), roll.AOCLoss(roll.KDE())(*make_batch(256)))
 
     single, stacked = {}, {}
     # The default loss goes first and alone, since the others' large temporaries change how malloc behaves.
@@ -118,6 +140,8 @@ def main() -> None:
     step(roll.AOCLoss(), *million)
     _, peak = tracemalloc.get_traced_memory()
     print(f"\nPeak of NumPy and Numba memory for a million scores: {peak / 1e6:.0f} MB")
+    for name in ("AOCLoss()", "AOCLoss(roll.KDE())"):
+        print(f"The first call of {name}: {first_call(name):.1f} s")
 
 
 if __name__ == "__main__":
