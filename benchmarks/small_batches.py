@@ -52,7 +52,10 @@ def trained_auc(draw: Callable[[], Split], batch: int, memory: int, stratified: 
     model = torch.nn.Sequential(
         torch.nn.Linear(features.shape[1], 32), torch.nn.ReLU(), torch.nn.Linear(32, labels.shape[1])
     )
-    optimiser, loss = torch.optim.Adam(model.parameters(), 1e-3, fused=True), roll.AOCLoss(memory=memory)
+    optimiser, loss = (
+        torch.optim.Adam(model.parameters(), 1e-3, fused=True),
+        roll.AOCLoss(roll.KDE(), memory=memory),
+    )
     sampler = roll.StratifiedBatchSampler(labels, batch, seed=seed)
     epochs = itertools.chain.from_iterable(itertools.repeat(sampler))
     for rows in itertools.islice(epochs, STEPS) if stratified else torch.randint(len(labels), (STEPS, batch)):

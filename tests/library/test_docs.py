@@ -135,4 +135,5 @@ def test_hugging_faces_trainer_learns_and_resumes():
     rows = [{"input_ids": row, "labels": label} for row, label in zip(tokens, labels, strict=True)]
     whole = fit(rows, 60)
     assert roc_auc_score(labels, whole.predict(rows).predictions) > 0.9
+    # The tenth step is in the middle of the schedule.
     assert_same(fit(rows, 60, "checkpoints/checkpoint-10").model.state_dict(), whole.model.state_dict(), 1e-5)

@@ -28,7 +28,12 @@ LOSSES = {
 
 def errors(make, scores, labels, weights, device):
     """For each column, the error of the value and that of the gradient as a share of its length."""
-    value, gradient = evaluate(make("exact"), scores.double(), labels, sample_weight=weights)
+    reference = make("exact")
+    # The sum over pairs takes its grid from the dtype. test_pooled.py holds each grid to the plain sum.
+    has_grid = isinstance(reference.density, roll.PooledKDE) and reference.points.whole_curve
+    value, gradient = evaluate(
+        reference, scores if has_grid else scores.double(), labels, sample_weight=weights
+    )
     weights = None if weights is None else weights.to(device)
     found = evaluate(make("triton"), scores.to(device), labels.to(device), sample_weight=weights)
     found = [part.cpu() for part in found]
