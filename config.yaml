@@ -37,7 +37,6 @@ targets:
     description: Every learner on 43 independent tables, with labels made wrong on purpose.
     datasets: [packaged, adbench, jira]
     losses: &wide_losses
-      - roll-default
       - roll-aoc
       - roll-tpr
       - bce
@@ -69,7 +68,7 @@ targets:
     description: One learner of each kind on labels that people and rules really got wrong, in tables, text and images.
     real_noise: true
     datasets: [jira, texts, cifar10n-classes, chestxray14-findings]
-    losses: [roll-default, roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
+    losses: [roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
     protocols: [tuned-brief]
     seeds: 3
 
@@ -469,13 +468,17 @@ study_settings:
     description: Which recipe suits each loss? `chosen_recipes` comes from the published runs of this study.
     target: wide
     losses:
-      [roll-default, roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr,
-       pairwise-sigmoid, libauc]
+      [roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr, pairwise-sigmoid, libauc]
     protocols: [budgeted, budgeted-decay, budgeted-decaying-step]
   one-recipe:
     description: How do the learners rank when every loss has the plain recipe?
     target: wide
     losses: *wide_losses
+    protocols: [budgeted]
+  default-loss:
+    description: What does the library's default loss give up, or gain, by needing no schedule?
+    target: wide
+    losses: [roll-default, roll-aoc, bce]
     protocols: [budgeted]
   wide-schedule:
     description: Does ROLL owe its result to its schedule?
