@@ -90,13 +90,13 @@ def test_the_threshold_beats_one_half_and_the_suspects_are_the_wrong_labels():
     assert roc_auc_score(table.truth == "bad", fitted.out_of_fold_[:, 0]) > 0.9
 
 
-def test_a_group_is_held_out_whole():
+def test_a_group_is_held_out_whole_and_once_given_leaves_one_future():
     generator = np.random.default_rng(0)
     patients = np.arange(600) // 6
     rows = pd.DataFrame({"patient": [f"p{number}" for number in patients]})
     labels = (generator.random(100) < 0.3)[patients]
     apart, together = (Classifier("logistic").fit(rows, labels, groups=groups) for groups in (None, patients))
-    assert roc_auc_score(labels, apart.out_of_fold_[:, 1]) > 0.95
+    assert apart.expected_[-1].value > 0.95 and len(together.expected_) == 1
     assert roc_auc_score(labels, together.out_of_fold_[:, 1]) < 0.65
 
 
