@@ -140,7 +140,7 @@ def compare(
     losses: Annotated[
         list[str] | None,
         flags.option(
-            "A,B", "The learners, or `all` for 13. By default: logistic, forest, boosting and blend."
+            "A,B", "The learners, or `all` for 14. By default: logistic, forest, boosting and blend."
         ),
     ] = None,
     seeds: Annotated[
