@@ -167,7 +167,10 @@ def _choose(contest: Contest, savable: Sequence[str], favourite: str) -> tuple[s
     """Wrong labels hardly rank learners, so a mere lead is no reason to leave the favourite."""
     score = contest.values.__getitem__
     if favourite not in savable:
-        learner, reason = max(savable, key=score), "It scored best" if savable[1:] else "It had no rival"
+        learner, reason = (
+            max(savable, key=score),
+            "It scored best" if len(contest.values) > 1 else "It had no rival",
+        )
     elif ahead := [name for name in contest.clearly_ahead_of(favourite) if name in savable]:
         learner, reason = max(ahead, key=score), f"It is clearly ahead of {favourite}"
     else:
