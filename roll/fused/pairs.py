@@ -103,6 +103,13 @@ def _shares(score, label, weight, facts, FINENESS: tl.constexpr, ROOM: tl.conste
 
 
 @triton.jit
+def _block(n, ROWS: tl.constexpr):
+    """The column and the rows that this program works on."""
+    blocks, program = tl.cdiv(n, ROWS), tl.program_id(0)
+    return (program // blocks).to(tl.int64), program % blocks * ROWS + tl.arange(0, ROWS)
+
+
+@triton.jit
 def _add(masses, share, present):
     tl.atomic_add(masses, (share * _WHOLE_MASS).to(tl.int64), present, sem="relaxed")
 
@@ -113,11 +120,7 @@ def deposit(
     WEIGHTED: tl.constexpr, FINENESS: tl.constexpr, ROOM: tl.constexpr, ROWS: tl.constexpr,
 ):  # fmt: skip
     """One block of one column's rows. `masses` is shaped (columns, 2, ROOM), and starts at 0."""
-    blocks = tl.cdiv(n, ROWS)
-    column, rows = (
-        (tl.program_id(0) // blocks).to(tl.int64),
-        tl.program_id(0) % blocks * ROWS + tl.arange(0, ROWS),
-    )
+    column, rows = _block(n, ROWS)
     facts += column * FACTS
     if tl.load(facts + NODES) > 0:
         score, label, weight, _ = _rows(scores, labels, weights, column, rows, n, WEIGHTED)
@@ -164,11 +167,7 @@ def collect(
     WEIGHTED: tl.constexpr, FINENESS: tl.constexpr, ROOM: tl.constexpr, ROWS: tl.constexpr,
 ):  # fmt: skip
     """One block of one column's rows."""
-    blocks = tl.cdiv(n, ROWS)
-    column, rows = (
-        (tl.program_id(0) // blocks).to(tl.int64),
-        tl.program_id(0) % blocks * ROWS + tl.arange(0, ROWS),
-    )
+    column, rows = _block(n, ROWS)
     facts, pull = facts + column * FACTS, tl.zeros((ROWS,), tl.float64)
     if tl.load(facts + NODES) > 0:
         score, label, weight, _ = _rows(scores, labels, weights, column, rows, n, WEIGHTED)

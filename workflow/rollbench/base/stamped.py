@@ -16,11 +16,14 @@ from rollbench.base.files import atomic, canonical_json
 
 if TYPE_CHECKING:  # most jobs need arrays alone, and pyarrow takes long to import
     import pyarrow as pa
+    from scipy.sparse import csr_array
 
 FORMAT_VERSION = 2
 
 Stamp = dict[str, Any]
 _STAMP = "roll-bench"
+#: The arrays that a sparse matrix is stored as.
+OF_SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr", "sparse_shape")
 
 
 def _encode(stamp: Mapping[str, Any]) -> str:
@@ -67,6 +70,20 @@ def read_arrays(path: str | Path, skip: tuple[str, ...] = ()) -> tuple[dict[str,
     with _noticing_damage(path), Path(path).open("rb") as file, np.load(file) as archive:
         stamp = _decode(archive[_STAMP].item(), path)
         return {name: archive[name] for name in archive.files if name not in (_STAMP, *skip)}, stamp
+
+
+def sparse_as_arrays(matrix: "csr_array") -> dict[str, np.ndarray]:
+    parts = matrix.data, matrix.indices, matrix.indptr, np.array(matrix.shape)
+    return dict(zip(OF_SPARSE, parts, strict=True))
+
+
+def sparse_among(arrays: Mapping[str, np.ndarray]) -> "csr_array | None":
+    if OF_SPARSE[0] not in arrays:
+        return None
+    from scipy.sparse import csr_array
+
+    *parts, shape = (arrays[name] for name in OF_SPARSE)
+    return csr_array(tuple(parts), shape=tuple(shape))
 
 
 def write_table(path: str | Path, table: "pa.Table", stamp: Mapping[str, Any]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rollbench.base.mixed import Inputs, Mixed
-from rollbench.base.stamped import read_arrays, write_arrays
+from rollbench.base.stamped import OF_SPARSE, read_arrays, sparse_among, sparse_as_arrays, write_arrays
 from rollbench.bench.about import About
 from rollbench.learners.data import Arrays
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _OPTIONAL = ("groups", "official_test", "expert_labels", "times", "file_rows", "ids", "cuts", "cut_features")
 _LABEL_SET = "labels_"
 _OF_ROWS = ("features", "cut_features", "groups", "official_test", "times", "file_rows")
-_OF_SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr", "sparse_shape")
 
 
 @dataclass(frozen=True)
@@ -86,8 +85,7 @@ class Prepared:
     def _stored(self) -> dict[str, np.ndarray]:
         arrays = {"features": self.features, "labels": self.labels}
         if self.sparse is not None:
-            parts = (self.sparse.data, self.sparse.indices, self.sparse.indptr, np.array(self.sparse.shape))
-            arrays |= dict(zip(_OF_SPARSE, parts, strict=True))
+            arrays |= sparse_as_arrays(self.sparse)
         arrays |= {_LABEL_SET + name: labels for name, labels in self.label_sets.items()}
         return arrays | {name: getattr(self, name) for name in _OPTIONAL if getattr(self, name) is not None}
 
@@ -120,7 +118,7 @@ class Prepared:
     def load(cls, path: str | Path, task: str = "", with_features: bool = True) -> "Prepared":
         """`task` picks one of those that `save_tasks` stored."""
         arrays, stamp = read_arrays(
-            path, skip=() if with_features else ("features", "cut_features", *_OF_SPARSE)
+            path, skip=() if with_features else ("features", "cut_features", *OF_SPARSE)
         )
         task = task if "tasks" in stamp else ""  # Up to version 0.2.0, each task had a file of its own.
         if task:
@@ -129,7 +127,7 @@ class Prepared:
             features=arrays.get("features", np.empty(0)),
             labels=arrays["labels"],
             label_sets={k.removeprefix(_LABEL_SET): v for k, v in arrays.items() if k.startswith(_LABEL_SET)},
-            sparse=_sparse_among(arrays),
+            sparse=sparse_among(arrays),
             about=About.model_validate(stamp["tasks"][task] if task else stamp["about"]),
             **{name: arrays.get(name) for name in _OPTIONAL},
         )
@@ -137,15 +135,6 @@ class Prepared:
 
 def tasks_in(path: str | Path) -> list[str]:
     return list(read_arrays(path, skip=_OF_ROWS)[1]["tasks"])
-
-
-def _sparse_among(arrays: Mapping[str, np.ndarray]) -> "csr_array | None":
-    if _OF_SPARSE[0] not in arrays:
-        return None
-    from scipy.sparse import csr_array
-
-    *parts, shape = (arrays[name] for name in _OF_SPARSE)
-    return csr_array(tuple(parts), shape=tuple(shape))
 
 
 def save_tasks(path: str | Path, tasks: Mapping[str, Prepared]) -> None:

@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import pyarrow as pa
 from pydantic import ValidationError
 
 from rollbench.base.errors import DamagedError, UserError
 from rollbench.base.settings import Settings
-from rollbench.base.stamped import read_arrays, write_arrays, write_table
+from rollbench.base.stamped import read_arrays, write_arrays
 from rollbench.model.audit.scored import Scored
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.names import AUDIT, AUDITED_CELLS
 from rollbench.model.folder.rows import Rows
-from rollbench.model.folder.study import read_cells
+from rollbench.model.folder.study import read_cells, write_cells
 from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch, current
 from rollbench.tables.reading.sheet import Sheet
@@ -57,9 +56,8 @@ class Audited:
         )
 
     def write(self, switch: Switch) -> None:
-        sheet, scored = self.cells, self.scored
-        cells = pa.table(sheet.cells, names=[str(index) for index in range(len(sheet.names))])
-        write_table(switch.path(AUDITED_CELLS), cells, {"names": sheet.names, "home": str(sheet.folder)})
+        scored = self.scored
+        write_cells(switch.path(AUDITED_CELLS), self.cells)
         arrays = {"scores": scored.scores, "thresholds": scored.thresholds, "labels": scored.labels}
         write_arrays(switch.path(AUDIT), arrays, {"names": scored.names, "about": self.about.model_dump()})
 

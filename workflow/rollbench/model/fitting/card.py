@@ -26,7 +26,6 @@ class Standing(Settings):
     #: Over the saved learner, on the same rows, with half the width of its 95% interval.
     gain: float = 0
     margin: float | None = None
-    can_be_saved: bool = True
 
 
 class Card(Settings):

@@ -49,13 +49,11 @@ class Fits:
         return Average(tuple(member for part in parts for member in part.members), weights, bias)
 
 
-def _member_like(guest: Contender, host: Contender) -> str | None:
-    """The member of `host` that fits just as `guest` does, so that `guest` need not be trained."""
-    method = guest.learner.training.method
-    member = host.learner.members.get(method)
-    if isinstance(member, Classical) and isinstance(guest.learner, Classical):
-        return method if member.settings == guest.learner.settings else None
-    return None
+def _is_member(guest: Contender, host: Contender) -> bool:
+    """Whether a member of `host` fits just as `guest` does, so that `guest` need not be trained."""
+    own = guest.learner
+    member = host.learner.members.get(own.training.method)
+    return isinstance(member, Classical) and isinstance(own, Classical) and member.settings == own.settings
 
 
 def cross(
@@ -68,7 +66,7 @@ def cross(
     weights: Mapping[Run, np.ndarray] | None = None,
 ) -> dict[str, Fits]:
     """Only the runs that are `kept` keep their scorers. A run may have `weights` of its own for the rows."""
-    hosts = {guest: host for guest in contenders for host in contenders if _member_like(guest, host)}
+    hosts = {guest: host for guest in contenders for host in contenders if _is_member(guest, host)}
     data = table.arrays
     # Standardised on its own test rows, a fold that is one safe site would look as risky as any other.
     reference = table.inputs[stream(0, "folds").permutation(len(table.labels))[:_REFERENCE_ROWS]]

@@ -205,9 +205,7 @@ def _standings(
 ) -> list[Standing]:
     def standing(contender: Contender) -> Standing:
         name = contender.name
-        about = Standing(
-            learner=name, description=contender.entry.description, can_be_saved=contender.can_be_saved
-        )
+        about = Standing(learner=name, description=contender.entry.description)
         if failure := fits[name].failure:
             return about.model_copy(update={"failure": failure})
         value, error = contest.values[name], contest.error_of_gain(name, saved)

@@ -73,15 +73,14 @@ def _run(
     return None
 
 
-def _slices(
-    table: Table, labels: np.ndarray, repeat: int, earlier: Sequence[Run | None]
-) -> Iterator[np.ndarray]:
-    """Those that no earlier run validates on come first, so that every row trains in some run.
+def _slices(table: Table, labels: np.ndarray, repeat: int) -> np.ndarray:
+    """A slice for each row. They hold out only what is certain, so a model learns what an id or a period
+    tells, and serves every future."""
+    return dealt(table.certain.groups, labels, _SLICES, repeat + _OTHER_SEED)
 
-    They hold out only what is certain. So a model learns what an id or a period tells, and serves every
-    future.
-    """
-    slice_of_row = dealt(table.certain.groups, labels, _SLICES, repeat + _OTHER_SEED)
+
+def _untaken_first(slice_of_row: np.ndarray, earlier: Sequence[Run | None]) -> Iterator[np.ndarray]:
+    """The slices that no earlier run validates on come first, so that every row trains in some run."""
     taken = [slice_of_row[run.parts == VALIDATION][0] for run in earlier if run]
     return (slice_of_row == number for number in sorted(range(_SLICES), key=taken.count))
 
@@ -99,11 +98,12 @@ def folds(table: Table, repeat: int, future: Future | None = None) -> list[Run]:
     """Each row is tested once, with its period if it can be. Empty if a class is in too few groups."""
     future = future or futures(table)[0]
     labels, split = np.where(table.counts > 0, table.best_labels, -1), future.split
+    slice_of_row = _slices(table, labels, repeat)
     for times in [None] if future.times is None else [future.times, None]:
         fold_of_row = split.folds(labels, fold_count(table), repeat, times)
         runs: list[Run | None] = []
         for fold in np.unique(fold_of_row).tolist():
-            is_test, choosers = fold_of_row == fold, _slices(table, labels, repeat, runs)
+            is_test, choosers = fold_of_row == fold, _untaken_first(slice_of_row, runs)
             runs.append(_run(table, split.apart_from(is_test), is_test, _FOLDS * repeat + fold, choosers))
         if all(runs):
             return [run for run in runs if run]
@@ -117,13 +117,14 @@ def forward_folds(table: Table, repeat: int, future: Future | None = None) -> li
     times, split, labels = future.times, future.split, table.best_labels
     starts = np.unique(np.quantile(times[labels == np.bincount(labels).argmin()], _PASTS, method="higher"))
     fold_of_row, runs = split.folds(labels, len(_PASTS), repeat), list[Run]()
+    slice_of_row = _slices(table, labels, repeat)
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=True)):
         is_past, is_next = times < start, (times >= start) & (times < end)
         is_test = is_next & split.apart_from(is_past)
         if is_test.sum() < _ENOUGH_NEW * is_next.sum():
             is_test |= is_next & (fold_of_row == number)
         is_seen = is_past & split.apart_from(is_test)
-        choosers = chain(_latest_first(table, is_seen), _slices(table, labels, repeat, runs))
+        choosers = chain(_latest_first(table, is_seen), _untaken_first(slice_of_row, runs))
         run = _run(table, is_seen, is_test, _FOLDS * repeat + number, choosers)
         if run and is_test.any():
             runs.append(run)

@@ -1,6 +1,5 @@
 """The user's rows as they were written. A row is known by its content, and an image by its file's."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from mmap import ACCESS_READ, mmap
@@ -12,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rollbench.base.files import checksum
 from rollbench.tables.columns.image_column import path_of
 from rollbench.tables.own_table import ignored_columns
 from rollbench.tables.reading.cells import as_text
@@ -89,8 +89,7 @@ class Rows:
 def _file_digests(sheet: Sheet, name: str) -> np.ndarray:
     def digest(path: Path) -> int:
         try:
-            with path.open("rb") as file:
-                return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8])
+            return int(checksum(path)[:16], 16)
         except OSError:  # an empty cell
             return 0
 

@@ -12,7 +12,14 @@ from pydantic import ValidationError
 from rollbench.base.errors import DamagedError, UserError
 from rollbench.base.files import fingerprint
 from rollbench.base.mixed import Inputs, Mixed, dense_of
-from rollbench.base.stamped import read_arrays, read_table, write_arrays, write_table
+from rollbench.base.stamped import (
+    read_arrays,
+    read_table,
+    sparse_among,
+    sparse_as_arrays,
+    write_arrays,
+    write_table,
+)
 from rollbench.model.fitting.card import Card
 from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.held_out import HeldOut
@@ -28,7 +35,6 @@ from rollbench.tables.table import Description, Table
 _CELLS, _ARRAYS = f"{STUDY}/cells.parquet", f"{STUDY}/table.npz"
 #: Of the model that is saved now, which a review may have refitted.
 _SCORES = f"{STUDY}/scores.npz"
-_OF_SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr", "sparse_shape")
 
 
 @dataclass(frozen=True)
@@ -64,16 +70,13 @@ class Study:
         )
 
     def write(self, switch: Switch) -> None:
-        table, sheet = self.table, self.rows.sheet
-        cells = pa.table(sheet.cells, names=[str(index) for index in range(len(sheet.names))])
-        write_table(switch.path(_CELLS), cells, {"names": sheet.names, "home": str(sheet.folder)})
+        table = self.table
+        write_cells(switch.path(_CELLS), self.rows.sheet)
         arrays = {field.name: getattr(table, field.name) for field in fields(table)}
         arrays = {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
         arrays |= {"inputs": dense_of(table.inputs), "inherited": self.inherited}
         if isinstance(table.inputs, Mixed):
-            sparse = table.inputs.sparse
-            parts = sparse.data, sparse.indices, sparse.indptr, np.array(sparse.shape)
-            arrays |= dict(zip(_OF_SPARSE, parts, strict=True))
+            arrays |= sparse_as_arrays(table.inputs.sparse)
         arrays |= {f"first/{name}": array for name, array in vars(self.first).items()}
         arrays |= {f"pictures/{place}": keys for place, keys in enumerate(self.rows.pictures.values())}
         stamp = {
@@ -125,12 +128,13 @@ class Study:
 
 
 def inputs_of(dense: np.ndarray, arrays: dict[str, np.ndarray]) -> Inputs:
-    if _OF_SPARSE[0] not in arrays:
-        return dense
-    from scipy.sparse import csr_array
+    sparse = sparse_among(arrays)
+    return dense if sparse is None else Mixed(dense, sparse)
 
-    *parts, shape = (arrays[name] for name in _OF_SPARSE)
-    return Mixed(dense, csr_array(tuple(parts), shape=tuple(shape)))
+
+def write_cells(path: Path, sheet: Sheet) -> None:
+    cells = pa.table(sheet.cells, names=[str(index) for index in range(len(sheet.names))])
+    write_table(path, cells, {"names": sheet.names, "home": str(sheet.folder)})
 
 
 def read_cells(path: Path, title: str) -> Sheet:
