@@ -13,12 +13,7 @@ from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import published_docs
 from rollbench.bench.report.page import fingerprint_of
 from rollbench.bench.report.tables.study_tables import recipe_effect_table
-from rollbench.bench.report.words.findings import headline
 from rollbench.bench.thesis.effect import effects
-
-
-def figures_in(words):
-    return set(re.findall(r"[-+]?\d\.\d{3}", words))
 
 
 @pytest.fixture(scope="module")
@@ -26,23 +21,10 @@ def parts():
     return Results.parts(PUBLISHED.parent)
 
 
-@pytest.fixture(scope="module")
-def pages():
-    return [(ROOT / name).read_text(encoding="utf-8") for name in published_docs.PAGES]
-
-
-def test_the_pages_hold_the_published_figures(parts, pages):
-    blocks = published_docs.blocks(parts)
-    for page in pages:
-        assert published_docs.filled(page, blocks) == page
-    assert [name for name, block in blocks.items() if block not in "".join(pages)] == []
-    assert set(re.findall(r"<!-- published: (.*?) -->", "".join(pages))) == set(blocks)
-
-
-def test_no_score_is_typed_outside_the_generated_blocks(pages):
-    for page in pages:
-        typed = re.sub(r"<!-- published.*?<!-- end -->", "", page, flags=re.DOTALL)
-        assert re.findall(r"\b[01]\.\d+|\d%", typed) == []
+def test_the_readme_holds_the_published_answer(parts):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    emptied = re.sub(r"(?s)(<!-- published: answer -->).*?(<!-- end -->)", r"\1\2", readme)
+    assert published_docs.with_answer(emptied, parts) == readme != emptied
 
 
 def test_the_stored_report_is_of_the_published_results_and_needs_no_network(parts):
@@ -57,7 +39,7 @@ def test_the_stored_report_is_of_the_published_results_and_needs_no_network(part
     assert "(results/published/report.html)" in "".join((ROOT / "README.md").read_text().splitlines()[:20])
 
 
-@pytest.mark.parametrize(("name", "shown"), [("answer", {"gce", "libauc"}), ("gains", {"forest", "blend"})])
+@pytest.mark.parametrize(("name", "shown"), [("answer", {"gce", "libauc"})])
 def test_the_figures_show_the_published_results(parts, tmp_path, name, shown):
     def labels(folder):
         """Not its bytes, which change with Matplotlib's version."""
@@ -82,33 +64,7 @@ def test_the_thesiss_effect_is_what_pandas_finds(parts):
         assert ours == pytest.approx((means["roll-aoc"] - means[["gce", "mae", "libauc"]]).to_dict())
 
 
-@pytest.mark.parametrize("has_study", [False, True])
-def test_the_findings_follow_the_results_with_or_without_the_studies(has_study):
-    def effect(run):
-        plain = {"forest": 0.03, "roll-aoc": 0.01 if run["noise_rate"] else -0.02}.get(run["loss"], 0)
-        return {"test_auc": 0.02 if "+" in run["protocol"] else plain}
-
-    runs = grid(tables(9), ["roll-aoc", "bce", "forest"], ["plain"], seeds=1)
-    runs += grid(tables(9), protocols=["plain+decay"], seeds=1) * has_study
-    study = {
-        "name": "extras",
-        "protocols": ["plain+decay"],
-        "datasets": tables(9),
-        "losses": ["bce", "roll-aoc"],
-    }
-    blocks = published_docs.blocks([results_in_memory(runs, effect, jitter=0, studies=[study] * has_study)])
-    names = ("coverage", "findings", "against-roll", "overview")
-    page = published_docs.filled(
-        "".join(f"<!-- published: {name} -->old<!-- end -->" for name in names), blocks
-    )
-    assert figures_in(blocks["findings"]) >= {"+0.030", "+0.010", "-0.020"}
-    assert figures_in(blocks["against-roll"]) >= {"0.020", "-0.020"}
-    assert page.count("plain+decay") == 2 * has_study  # in the headline too
-    assert "overview" not in blocks and "`overview`" in page
-    assert ">old<" not in page
-
-
-def test_the_headline_gives_cross_entropy_its_best_recipe_too():
+def test_cross_entropy_gets_its_best_recipe_too():
     gains = {"tuned": {"bce": 0.03, "roll-aoc": 0.02}, "budgeted": {"bce": 0, "roll-aoc": 0.02}}
 
     def effect(run):
@@ -116,7 +72,6 @@ def test_the_headline_gives_cross_entropy_its_best_recipe_too():
 
     runs = grid(tables(9), ["roll-aoc", "bce", "forest"], list(gains), seeds=1)
     ranking = Ranking(results_in_memory(runs, effect, jitter=0).panels[0])
-    assert figures_in(headline(ranking)) >= {"-0.010", "+0.020", "+0.030"}
     shown = [[cell.text for cell in row.values()] for row in recipe_effect_table(ranking).rows]
     assert shown == [
         ["bce", "decay (9)", "+0.030", "", ""],

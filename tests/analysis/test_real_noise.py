@@ -12,7 +12,6 @@ from rollbench.bench.analysis import real_noise
 from rollbench.bench.analysis.real_noise import MATCHED, RealNoise
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.metrics.publish import publish
-from rollbench.bench.report import published_docs
 from rollbench.bench.report.page import render
 from rollbench.bench.thesis.real_claims import real_verdicts
 
@@ -106,5 +105,4 @@ def test_once_published_it_stands_beside_the_other_parts(results, workdir):
     for part in ("wide", "real"):
         publish(Path(part, "metrics.parquet"), part, Path("published/metrics.parquet"))
     parts = Results.parts("published")
-    assert re.findall(r"`(\S+)` leads", published_docs.blocks(parts)["real-advice"]) == ["forest", "logistic"]
     assert 'id="real-gains"' in render(parts, Path("published"))

@@ -77,22 +77,6 @@ def advice(group: Group) -> Statement:
     return Statement(_heading(group), parts)
 
 
-def brief_advice(group: Group) -> str:
-    """One kind of data in a few lines of Markdown."""
-    ranking = group.ranking
-
-    def gain(loss: str) -> str:
-        return text.with_interval(group.panel.estimate(group.gain(loss)), signed=True)
-
-    if ranking.is_too_small:
-        return _ties(group)
-    leader, single = ranking.scored[0], ranking.of_single_models.scored[0]
-    words = f"On {group.panel.subject}, `{leader}` leads, with a gain of {gain(leader)}. {_ties(group)}"
-    if single != leader:
-        words += f" The best single model is `{single}`, at {gain(single)}."
-    return words + (f" ROLL-AOC gains {gain(_ROLL)}." if _ROLL not in (leader, single) else "")
-
-
 def cost(group: Group) -> str:
     """Empty where no source has reference labels to train on."""
     lost = group.panel.sample(group.cost())
