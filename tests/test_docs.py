@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from in_process import new_grid, run_target
+from sklearn.ensemble import RandomForestClassifier
 from small_runs import problem, runs_of, trained, training_of
 
 from rollbench.base.locations import PUBLISHED, ROOT
@@ -43,12 +44,22 @@ def test_the_readme_links_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
 
 
-def test_the_lines_for_a_shrunk_forest_give_our_forests_scores():
-    exec(blocks("docs/protocols.md", "python")[0], names := {})
+def shrunk_forest(features, labels, shrinkage=25, seed=0):
+    forest = RandomForestClassifier(criterion="entropy", random_state=seed).fit(features, labels)
+    for tree in (estimator.tree_ for estimator in forest.estimators_):
+        shares = tree.value.copy()
+        for parent, rows in enumerate(tree.n_node_samples):
+            for child in {tree.children_left[parent], tree.children_right[parent]} - {-1}:
+                step = (shares[child] - shares[parent]) * rows / (rows + shrinkage)
+                tree.value[child] = tree.value[parent] + step
+    return forest
+
+
+def test_our_forest_is_scikit_learns_with_its_leaves_shrunk_towards_their_parents():
     data = problem()
     run = runs_of(data, seeds=[4])[1]
     (ours,) = trained(data, [run], training_of("forest", grid={"shrinkage": [25]}))
-    forest = names["shrunk_forest"](data.features[run.rows(TRAIN)], run.labels[run.rows(TRAIN)], seed=4)
+    forest = shrunk_forest(data.features[run.rows(TRAIN)], run.labels[run.rows(TRAIN)], seed=4)
     assert forest.predict_proba(data.features[run.rows(TEST)])[:, 1] == pytest.approx(ours.test_scores)
 
 

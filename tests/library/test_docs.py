@@ -11,6 +11,7 @@ import pytest
 import torch
 from library.support import assert_same
 from sklearn.metrics import roc_auc_score
+from torch.utils.checkpoint import checkpoint
 
 import roll
 
@@ -78,11 +79,13 @@ def test_calibrated_scores_do_not_mislead_torchmetrics():
 
 
 def test_activation_checkpointing_gives_the_same_gradient():
-    names = run("Activation checkpointing")
-    parameters = list(names["model"].parameters())
-    value = roll.AOCLoss(schedule=100)(names["model"](names["x"]), names["y"])
+    names = after_the_plain_loop()
+    model, (x, y) = names["network"](), names["train"][:256]
+    loss, parameters = roll.AOCLoss(schedule=100), list(model.parameters())
+    checkpoint(lambda x: loss(model(x), y), x, use_reentrant=False).backward()
+    value = roll.AOCLoss(schedule=100)(model(x), y)
     assert_same([parameter.grad for parameter in parameters], torch.autograd.grad(value, parameters), 0)
-    assert names["loss"].schedule.multiplier == 32
+    assert loss.schedule.multiplier == 32
 
 
 @pytest.mark.filterwarnings("ignore")

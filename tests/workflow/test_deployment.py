@@ -62,7 +62,7 @@ def local_metrics(tmp_path_factory):
 def slurm(tmp_path_factory):
     """Start Slurm in a network namespace that holds only loopback, and give the words that enter it."""
     if not all(map(shutil.which, ["slurmctld", "slurmd", "munged", "ip"])) or os.geteuid() != 0:
-        pytest.skip("needs root, Slurm, munge and iproute2")
+        pytest.skip("needs root, slurmctld, slurmd, slurm-client, slurm-wlm-basic-plugins, munge, iproute2")
     if not find_spec("snakemake_executor_plugin_slurm"):
         pytest.skip("needs the slurm extra")
     if SLURM_CONF.exists():

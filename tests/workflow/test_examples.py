@@ -55,10 +55,11 @@ def blocks(text, language):
 def working_folder(tmp_path_factory):
     """One for all, so that the commands share their runs."""
     folder = tmp_path_factory.mktemp("examples")
-    for page in ("docs/your-own-loss.md", "docs/your-own-table.md", "docs/how-compare-works.md"):
+    for page in ("docs/your-own-loss.md", "docs/your-own-table.md", "docs/configuration.md"):
         guide = (ROOT / page).read_text(encoding="utf-8")
         for code in blocks(guide, "python") + blocks(guide, "yaml"):
-            (folder / code.splitlines()[0].removeprefix("# ")).write_text(code)
+            if code.startswith("# "):
+                (folder / code.splitlines()[0].removeprefix("# ")).write_text(code)
     with chdir(folder):
         runpy.run_path("make_table.py")
     return folder
@@ -128,8 +129,5 @@ def test_the_readme_goes_from_a_table_to_predictions_and_a_review(tmp_path, monk
 
 def test_the_readmes_loss_gives_a_gradient():
     model, x = torch.nn.Linear(3, 1), torch.linspace(-1, 1, 60).reshape(20, 3)
-    exec(
-        blocks(README, "python")[0],
-        {"model": model, "x": x, "y": torch.arange(20) % 4 == 0, "total_steps": 9},
-    )
+    exec(blocks(README, "python")[0], {"model": model, "x": x, "y": torch.arange(20) % 4 == 0})
     assert model.weight.grad.abs().sum() > 0

@@ -20,7 +20,7 @@ from rollbench.learners.switches import Training
 
 
 class Speeds(NamedTuple):
-    """A second's work, from docs/run-times.md and docs/gpus.md. A GPU's embedding speed is a guess."""
+    """A second's work, from docs/measurements.md. A GPU's embedding speed is a guess."""
 
     #: Through the small network, in training.
     images: float
