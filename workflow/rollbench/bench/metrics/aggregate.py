@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rollbench.base.errors import DamagedError, UserError
 from rollbench.base.files import canonical_json
@@ -189,12 +190,19 @@ def _with_abouts(plan: Plan) -> Plan:
     return plan.model_copy(update={"datasets": datasets})
 
 
+def _commits(runs: pa.Table) -> str:
+    """Of the runs that were trained here."""
+    found = set(runs.filter(~pc.field("published"))["commit"].unique().to_pylist())
+    return ", ".join(sorted(commit or "unrecorded" for commit in found)) if any(found) else ""
+
+
 def write_metrics(path: Path, tables: Sequence[pa.Table], curves: CurveCollector, plan: Plan) -> None:
     """With the plan and what the data says of itself, so that a report needs no other file but the curves."""
-    plan = _with_abouts(plan).model_copy(update={"version": VERSION, "date": date.today().isoformat()})
     families = {dataset.name: dataset.family for dataset in plan.datasets}
     table = with_recipes_chosen(pa.concat_tables(tables), curves, families)
     table = table.combine_chunks().sort_by([(key, "ascending") for key in KEYS])
+    made = {"version": VERSION, "date": date.today().isoformat(), "commit": _commits(table)}
+    plan = _with_abouts(plan).model_copy(update=made)
     write_table(path.with_name(CURVES), curves.table(), {})
     write_table(path, table, {"plan": plan.model_dump(mode="json")})
 

@@ -103,9 +103,13 @@ class Plan(Settings):
     absent: dict[str, str] = {}
     #: Beside published runs: the learners whose runs today's code does not reproduce, and by how much.
     drift: dict[str, float] = {}
+    #: Beside published runs: the learners that config.yaml now trains with other settings than those had.
+    older_settings: list[str] = []
     #: The version of roll-bench that aggregated the runs, and the day.
     version: str = ""
     date: str = ""
+    #: The commit that trained them, or several with commas between. Empty if no run recorded one.
+    commit: str = ""
 
     @property
     def is_of_a_named_target(self) -> bool:

@@ -27,7 +27,7 @@ RUN_COLUMNS = {
     **dict.fromkeys(("flip_rate", "flipped_positives", "flipped_negatives", "train_flip_rate"), _REAL),
     **dict.fromkeys(("n_train", "n_validation", "n_test"), _WHOLE),
     "seconds": _REAL,
-    **dict.fromkeys(("split_checksum", "versions", "device", "processor", "reason"), _TEXT),
+    **dict.fromkeys(("split_checksum", "versions", "device", "processor", "commit", "reason"), _TEXT),
 }
 _HISTORY_COLUMNS = {
     "epoch": np.int64,
@@ -39,6 +39,7 @@ class Provenance(NamedTuple):
     versions: dict[str, str]
     device: str
     processor: str
+    commit: str | None
 
 
 class Records(NamedTuple):

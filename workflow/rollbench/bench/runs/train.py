@@ -20,6 +20,7 @@ from rollbench.bench.jobs.job import Job, collecting_paused
 from rollbench.bench.prepared import Prepared
 from rollbench.bench.runs import run_records, shelf
 from rollbench.bench.runs.bundle import MANIFEST, Bundle, Manifest
+from rollbench.bench.runs.commit import current_commit
 from rollbench.bench.runs.keys import run_name
 from rollbench.bench.runs.orders import Order, TrainingJob
 from rollbench.learners.data import Run
@@ -37,6 +38,8 @@ _PACKAGES = {
     "imblearn": "imbalanced-learn",
 }
 _BLEND = "blend"
+#: Asked as the code is loaded, since a checkout may move on while a long job trains.
+_COMMIT = current_commit()
 #: By `Training.as_member`.
 _MemberFits = defaultdict[str, dict[Run, Fitted]]
 log = logging.getLogger(__name__)
@@ -160,4 +163,5 @@ def _provenance(learner: Learner) -> run_records.Provenance:
         {"python": platform.python_version(), **used},
         learner.device_name,
         next(iter(models), platform.machine()),
+        _COMMIT,
     )
