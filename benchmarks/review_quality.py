@@ -13,7 +13,8 @@ import pandas as pd
 from review_tasks import CHECKS, Record, Task, by_source, only, parser_for, show, tasks_of
 
 from rollbench.model.review import design
-from rollbench.model.review.strata import Strata, first_guess
+from rollbench.model.review.question import first_guess
+from rollbench.model.review.strata import Strata
 from rollbench.model.review.truth import Truth
 
 FIGURES = ["wrong_labels", "precision", "recall"]

@@ -23,7 +23,7 @@ from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Model
 from rollbench.model.review import design
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.strata import first_guess
+from rollbench.model.review.question import first_guess
 from rollbench.tables.own_table import from_sheet
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.options import TableOptions

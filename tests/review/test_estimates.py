@@ -11,8 +11,9 @@ from rollbench.model.fitting.calibration import f1_threshold
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.report.facts import precision_bounds
 from rollbench.model.review import design, posterior
+from rollbench.model.review.question import first_guess
 from rollbench.model.review.recalibration import for_the_truth
-from rollbench.model.review.strata import Strata, first_guess
+from rollbench.model.review.strata import Strata
 from rollbench.model.review.truth import Truth, outlook
 
 
@@ -97,7 +98,7 @@ def test_once_every_row_is_known_the_figures_are_exact(seed):
 def test_one_stratum_has_the_beta_posterior():
     same = np.zeros(500)
     strata = Strata.cut(HeldOut(np.arange(500), same.astype(int), same - 1, same, same + 0.1, same > 0))
-    shares = posterior.draw_shares(strata, np.array([20.0]), np.array([5.0]), np.random.default_rng(0))
+    shares = posterior.draw_shares(strata, np.arange(500) < 5, np.arange(500) < 20, np.random.default_rng(0))
     beta = stats.beta(*(posterior._CHECK_COUNTS * np.array([5, 15]) + posterior._START))
     assert np.quantile(shares, [0.05, 0.5, 0.95]) == pytest.approx(beta.ppf([0.05, 0.5, 0.95]), abs=0.02)
 

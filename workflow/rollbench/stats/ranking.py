@@ -1,10 +1,16 @@
-"""The AUC and the average precision of one ranking, under many weightings of its rows."""
+"""Ranks, and the AUC and the average precision of one ranking under many weightings of its rows."""
 
 from typing import Literal
 
 import numpy as np
 
 Metric = Literal["auc", "average_precision"]
+
+
+def ranks_of(scores: np.ndarray) -> np.ndarray:
+    """The share of rows that score lower, with ties counted half."""
+    _, score_of_row, ties = np.unique(scores, return_inverse=True, return_counts=True)
+    return (ties.cumsum() - ties / 2)[score_of_row] / len(scores)
 
 
 class Ranking:

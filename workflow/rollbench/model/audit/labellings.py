@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from rollbench.model.audit.scored import Scored, regression
+from rollbench.model.audit.scored import Scored
+from rollbench.model.review.leaning import regression, with_means
 from rollbench.model.review.strata import Strata
 from rollbench.model.review.truth import Truth
 
@@ -55,7 +56,7 @@ class Labellings:
             leaning += own[:, stratum] * (
                 self._mean(heights)[is_open] - (strata.total(heights) / strata.sizes)[stratum]
             )
-        chances = _with_means(leaning, shares, stratum, self._sizes[is_open])
+        chances = with_means(leaning, shares, stratum, self._sizes[is_open])
         #: (draws, cells): among the rows that nobody has checked.
         self._positives = np.zeros((_DRAWS, len(is_open)))
         self._positives[:, is_open] = generator.binomial(self._sizes[is_open], chances)
@@ -78,24 +79,10 @@ def _slopes(scored: Scored, checked: np.ndarray, generator: np.random.Generator)
     """(draws, models). The rows were drawn by these same regressors, so the checks need no weights."""
     rows, models = np.flatnonzero(checked >= 0), len(scored.names)
     levels = scored.labels[rows, None] == (-1, 0, 1)
-    mode, covariance = regression(
+    mode, covariance, _ = regression(
         np.column_stack([scored.heights[:, rows].T, levels]),
         checked[rows],
         np.repeat([_SLOPE / models, 0], [models, 3]),
         np.repeat([_SLOPE_SPREAD, _LEVEL_SPREAD], [models, 3]),
     )
     return generator.multivariate_normal(mode[:models], _DOUBT**2 * covariance[:models, :models], _DRAWS)
-
-
-def _with_means(
-    leaning: np.ndarray, shares: np.ndarray, stratum: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """Chances whose log odds differ by `leaning`, and whose mean in each stratum is its share."""
-    members = (stratum[:, None] == np.arange(shares.shape[1])) * sizes[:, None]
-    members, shares = members / np.maximum(members.sum(0), 1), shares.clip(1e-9, 1 - 1e-9)
-    wanted = shares / (1 - shares)
-    odds = np.exp(leaning) * wanted[:, stratum]
-    for _ in range(5):
-        means = ((odds / (1 + odds)) @ members).clip(1e-12, 1 - 1e-12)
-        odds = odds * (wanted * (1 - means) / means)[:, stratum]
-    return odds / (1 + odds)

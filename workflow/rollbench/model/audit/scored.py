@@ -10,7 +10,8 @@ from scipy.special import expit, logit
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted
 from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.review.strata import ranks_of
+from rollbench.model.review.leaning import regression
+from rollbench.stats.ranking import ranks_of
 
 #: Each way in which the models can disagree takes checks of its own.
 MOST_MODELS = 4
@@ -81,9 +82,9 @@ class Scored:
         log_odds, labelled = _STEEPNESS * margins, np.flatnonzero(self.labels >= 0)
         if len(some := labelled[:: len(labelled) // _ROWS_FITTED + 1]):
             regressors = np.column_stack([np.ones(len(some)), margins[some]])
-            (level, slope), _ = regression(
+            level, slope = regression(
                 regressors, self.labels[some], np.array([0, _STEEPNESS]), np.ones(2)
-            )
+            ).mode
             log_odds[labelled] = level + slope * margins[labelled]
         numbers, none = np.arange(len(margins)), np.full_like(self.labels, -1)
         # The labels may have a blind spot that a model has not.
@@ -102,18 +103,3 @@ class Scored:
                     f"{name!r} is clearly lower for the positive label than for the other. Name the label "
                     "that a high score stands for with --positive, or negate the scores."
                 )
-
-
-def regression(
-    regressors: np.ndarray, labels: np.ndarray, means: np.ndarray, spreads: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mode and covariance of a logistic regression whose coefficients have normal priors."""
-    coefficients = np.zeros(len(means))
-    for _ in range(20):
-        chances = expit(regressors @ coefficients)
-        curvature = (regressors.T * chances * (1 - chances)) @ regressors + np.diag(spreads**-2.0)
-        slope = (labels - chances) @ regressors - (coefficients - means) / spreads**2
-        coefficients += (step := np.linalg.solve(curvature, slope))
-        if np.abs(step).max() < 1e-6:
-            break
-    return coefficients, np.linalg.inv(curvature)

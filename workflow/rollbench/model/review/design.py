@@ -5,13 +5,13 @@ Throughout, `checked` holds each row's checked label, or -1.
 
 import numpy as np
 
-from rollbench.model.review.strata import Strata, worth_of_checks
+from rollbench.model.review.strata import Strata
 
 
 def pick(
     strata: Strata, chances: np.ndarray, checked: np.ndarray, count: int, generator: np.random.Generator
 ) -> np.ndarray:
-    """Up to `count` rows that nobody has checked, shuffled. `chances` are those of being positive."""
+    """Up to `count` rows that nobody has checked, shuffled. `chances` are those of a yes."""
     wanted = _share_out(strata, chances, strata.total(checked >= 0), count)
     shuffled = generator.permutation(len(checked))
     shuffled = shuffled[checked[shuffled] < 0]
@@ -22,7 +22,7 @@ def pick(
 
 def _share_out(strata: Strata, chances: np.ndarray, done: np.ndarray, count: int) -> np.ndarray:
     """How many more checks each stratum gets. Each check goes where it takes away the most variance."""
-    worth = strata.total(worth_of_checks(strata.rows, chances))
+    worth = strata.total(strata.rows.worth(chances))
     room = np.minimum(strata.sizes - done, count).astype(int)
     stratum = np.repeat(np.arange(len(room)), room)
     before = done[stratum] + np.arange(len(stratum)) - (room.cumsum() - room)[stratum]

@@ -15,6 +15,7 @@ from rollbench.model.folder.names import CHANGES, CHECKS, LABELS
 from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.model.review import answers
+from rollbench.model.review.question import Question
 from rollbench.model.review.strata import Strata
 from rollbench.tables.reading.options import FileOptions
 
@@ -54,7 +55,7 @@ class Ledger:
             return None
         arrays, stamp = read_arrays(folder / _DESIGN)
         of_row = arrays.pop("strata")
-        rows = HeldOut(**arrays)
+        rows = Question(**arrays) if "meanings" in arrays else Question.of(HeldOut(**arrays))
         if not all(
             np.array_equal(vars(rows)[name], vars(subject.first)[name]) for name in ("rows", "labels")
         ):
@@ -92,7 +93,7 @@ class Ledger:
 
     def reordered(self, places: np.ndarray, numbers: np.ndarray) -> "Ledger":
         """For the same rows in another file. `places` say where each was, and `numbers` where it is."""
-        rows = HeldOut(**{name: array[places] for name, array in vars(self.strata.rows).items()})
+        rows = Question(**{name: array[places] for name, array in vars(self.strata.rows).items()})
         strata, moved_to = Strata(replace(rows, rows=numbers), self.strata.of_row[places]), np.argsort(places)
         changes = (
             change.model_copy(update={"place": int(moved_to[change.place])}) for change in self.changes

@@ -26,9 +26,15 @@ _DRAWS = 2000
 
 
 def draw_shares(
-    strata: Strata, checks: np.ndarray, positives: np.ndarray, generator: np.random.Generator
+    strata: Strata, is_yes: np.ndarray, weights: np.ndarray, generator: np.random.Generator
 ) -> np.ndarray:
-    """(draws, strata). The counts may be fractions."""
+    """(draws, strata). `weights` say how many rows each check stands for, and are 0 for the other rows.
+
+    The strata may be others than those that drew the rows. The weights then differ within a stratum, and its
+    checks count for less (Kish's effective size).
+    """
+    scale = strata.total(weights) / np.maximum(strata.total(weights**2), 1e-300)
+    checks, positives = (scale * strata.total(weights * rows) for rows in (1, is_yes))
     evidence = np.outer(positives, log_expit(_GRID)) + np.outer(checks - positives, log_expit(-_GRID))
     likelihood = np.exp(_CHECK_COUNTS * (evidence - evidence.max(1, keepdims=True)))
     mistakes = np.where(strata.labels, checks - positives, positives) > 1e-9

@@ -16,8 +16,9 @@ from rollbench.model.review import design
 from rollbench.model.review.findings import Interval
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.recalibration import for_the_truth
-from rollbench.model.review.strata import Strata, ranks_of
+from rollbench.model.review.strata import Strata
 from rollbench.model.review.teaching import Teacher
+from rollbench.stats.ranking import ranks_of
 
 #: The whole interval of the refit's gain must lie this far below nothing.
 _BEHIND = 0.005

@@ -9,7 +9,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.wording import counted
 from rollbench.model.review.answers import CHECKED, ROW, Answers
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.strata import first_guess
+from rollbench.model.review.question import first_guess
 from rollbench.tables.reading.cells import fold
 from rollbench.tables.reading.sheet import Sheet
 

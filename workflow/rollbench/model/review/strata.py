@@ -1,7 +1,6 @@
 """Strata: sets of rows that are alike in their given label, their alarm and their score.
 
-Checks are drawn at random within each, so a stratum's checked rows can stand for its other rows. In an audit
-a row may have no label, which is -1, and `flagged` has a column for each model.
+Checks are drawn at random within each, so a stratum's checked rows can stand for its other rows.
 """
 
 from dataclasses import dataclass
@@ -11,33 +10,30 @@ import numpy as np
 from scipy.special import logit
 
 from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.review.question import Question, alarms_of, first_guess
+from rollbench.stats.ranking import ranks_of
 
 _STRATA = 20
-#: Beyond what the model sees, so many labels may be wrong each way, for each positive label.
-_HIDDEN_MISTAKES = 0.25
-#: An error in the recall counts this much beside one in the precision, and so does one in the wrong labels.
-_RECALL_COUNTS, _WRONG_LABELS_COUNT = 1.8, 4.0
-#: And one in the difference of two models' F1.
-_DIFFERENCE_COUNTS = 2.5
 
 
 @dataclass(frozen=True)
 class Strata:
-    rows: HeldOut
-    #: Numbered by label, then by score. A trusted row is known for certain, and has -1.
+    rows: Question
+    #: Numbered by group, by label, then by score. A trusted row is known for certain, and has -1.
     of_row: np.ndarray
 
     @classmethod
-    def cut(cls, rows: HeldOut) -> "Strata":
-        """Into strata that deserve about equally many checks."""
+    def cut(cls, held_out: HeldOut, about: int = _STRATA) -> "Strata":
+        """Into `about` so many strata, which deserve about equally many checks."""
+        rows = Question.of(held_out)
         unknown = rows.trusted < 0
-        worth = worth_of_checks(rows, first_guess(rows)) * unknown
+        worth = rows.worth(first_guess(rows)) * unknown
         of_row = np.full(len(worth), -1)
         order = np.argsort(rows.scores, kind="stable")
-        cells = (rows.labels % 3).astype(int) * 2 ** len(alarms_of(rows)) + _patterns(rows)
+        cells = _kinds(rows) * 2 ** len(alarms_of(rows)) + _patterns(rows)
         for cell in np.unique(cells[unknown]):
             members = order[(unknown & (cells == cell))[order]]
-            count = np.ceil(_STRATA * worth[members].sum() / worth.sum())
+            count = np.ceil(about * worth[members].sum() / worth.sum())
             # Equal scores share a stratum, which would otherwise depend on the order of the rows.
             first_equal = np.searchsorted(rows.scores[members], rows.scores[members])
             before = (worth[members].cumsum() - worth[members])[first_equal] / worth[members].sum()
@@ -71,7 +67,7 @@ class Strata:
         Where models disagree, which of them is right is the very question, so no other rows speak for those.
         """
         labels, patterns = (
-            self.total(each) / self.sizes for each in (self.rows.labels % 3, _patterns(self.rows))
+            self.total(each) / self.sizes for each in (_kinds(self.rows), _patterns(self.rows))
         )
         all_flag = 2 ** len(alarms_of(self.rows)) - 1
         kinds = labels * all_flag + patterns % all_flag
@@ -88,42 +84,11 @@ class Strata:
         return logit(self.total(ranks_of(self.rows.scores)) / self.sizes) + logit(probabilities)
 
 
-def ranks_of(scores: np.ndarray) -> np.ndarray:
-    """The share of rows that score lower, with ties counted half."""
-    _, score_of_row, ties = np.unique(scores, return_inverse=True, return_counts=True)
-    return (ties.cumsum() - ties / 2)[score_of_row] / len(scores)
-
-
-def alarms_of(rows: HeldOut) -> np.ndarray:
-    """(models, rows)."""
-    return np.atleast_2d(rows.flagged.T)
-
-
 def _patterns(rows: HeldOut) -> np.ndarray:
     """A number for each row, whose bits are the models' alarms."""
     return np.sum([flagged * 2**model for model, flagged in enumerate(alarms_of(rows))], axis=0)
 
 
-def first_guess(rows: HeldOut) -> np.ndarray:
-    """Each row's chance of being positive, before any check. It steers the draw, and no estimate."""
-    labels = np.where(rows.labels < 0, rows.probabilities >= 0.5, rows.labels)
-    share = np.where(rows.labels < 0, rows.probabilities, rows.labels).mean()
-    doubt = np.minimum(
-        np.abs(labels - rows.probabilities) + _HIDDEN_MISTAKES * np.where(labels, 1, share), 0.5
-    )
-    return np.where(rows.trusted < 0, np.abs(labels - doubt), rows.trusted)
-
-
-def worth_of_checks(rows: HeldOut, chances: np.ndarray) -> np.ndarray:
-    """How far each row's unknown truth moves the estimates. Neyman: check rows in proportion to that."""
-    flagged, positives = alarms_of(rows), max(chances.sum(), 1)
-    alarms, found = np.maximum(flagged.sum(1, keepdims=True), 1), (flagged @ chances)[:, None]
-    on_precision, on_recall = flagged / alarms, (flagged - found / positives) / positives
-    on_f1 = 2 * (flagged - found / (alarms + positives)) / (alarms + positives)
-    leverage = np.sqrt(
-        (on_precision**2).sum(0)
-        + ((_RECALL_COUNTS * on_recall) ** 2).mean(0)
-        + (_DIFFERENCE_COUNTS * np.ptp(on_f1, axis=0)) ** 2
-        + (_WRONG_LABELS_COUNT * (rows.labels >= 0) / len(chances)) ** 2
-    )
-    return leverage * np.sqrt(chances * (1 - chances))
+def _kinds(rows: Question) -> np.ndarray:
+    """A number for each row's group and label."""
+    return rows.groups.astype(int) * 3 + rows.labels % 3

@@ -6,27 +6,23 @@ from rollbench.base.randomness import stream
 from rollbench.model.review import design
 from rollbench.model.review.findings import Findings, Interval, Outlook
 from rollbench.model.review.posterior import draw_shares
-from rollbench.model.review.strata import Strata, first_guess
+from rollbench.model.review.question import first_guess
+from rollbench.model.review.strata import Strata
 
 NEXT_ROUND = 200
 _REHEARSALS = 12
 
 
 class Truth:
-    """Draws of how many true positives each stratum holds, given the checks.
-
-    The strata may be those of another model than the one that drew the rows. The weights then differ within
-    a stratum, and its checks count for less (Kish's effective size).
-    """
+    """Draws of how many true positives each stratum holds, given the checks."""
 
     def __init__(
         self, strata: Strata, checked: np.ndarray, weights: np.ndarray, generator: np.random.Generator
     ) -> None:
+        checked = strata.rows.answers(checked)
         self._strata, self._checked, self._generator = strata, checked, generator
-        scale = strata.total(weights) / np.maximum(strata.total(weights**2), 1e-300)
-        checks, positives = (scale * strata.total(weights * rows) for rows in (1, checked == 1))
         #: (draws, strata): of true positives among the rows that nobody has checked.
-        self.shares = draw_shares(strata, checks, positives, generator)
+        self.shares = draw_shares(strata, checked == 1, weights, generator)
         unchecked = strata.total(checked < 0).astype(int)
         self._positives = strata.total(checked == 1) + generator.binomial(unchecked, self.shares)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rollbench.base.randomness import stream
+from rollbench.stats.ranking import ranks_of
 from rollbench.tables.ties.groups import LARGEST_SHARE, linked, sizes_of
 
 if TYPE_CHECKING:
@@ -34,8 +35,7 @@ def ranks(columns: np.ndarray) -> np.ndarray:
     ranked = np.full(columns.shape, -0.5, dtype=np.float32)
     for place, column in enumerate(columns.T):
         known = ~np.isnan(column)
-        _, value_of_row, counts = np.unique(column[known], return_inverse=True, return_counts=True)
-        ranked[known, place] = ((counts.cumsum() - (counts - 1) / 2) / known.sum())[value_of_row]
+        ranked[known, place] = ranks_of(column[known]) + 0.5 / max(known.sum(), 1)
     return ranked
 
 
