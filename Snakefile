@@ -21,6 +21,7 @@ include: "workflow/rules/split.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/aggregate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/publish.smk"
 
 
 # One data set alone is the target results/slices/<dataset>/report.html.
@@ -35,6 +36,12 @@ rule versus:
     """Your own learners, set against a part of the published results."""
     input:
         "results/versus/report.html",
+
+
+rule published:
+    """Train the parts of the published results, and rewrite results/published and what the docs show of it."""
+    input:
+        by_wildcards(publishing.receipt),
 
 
 for target, entry in catalogue.config.targets.items():

@@ -38,6 +38,7 @@ targets:
     datasets: [packaged, adbench, jira]
     losses: &wide_losses
       - roll-aoc
+      - roll-default
       - roll-tpr
       - bce
       - bce-unweighted
@@ -68,7 +69,7 @@ targets:
     description: One learner of each kind on labels that people and rules really got wrong, in tables, text and images.
     real_noise: true
     datasets: [jira, texts, cifar10n-classes, chestxray14-findings]
-    losses: [roll-aoc, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
+    losses: [roll-aoc, roll-default, bce, gce, pairwise-sigmoid, logistic, forest, knn, cleanlab, blend]
     protocols: [tuned-brief]
     seeds: 3
 
@@ -88,8 +89,48 @@ targets:
 # The target `versus` trains those of `losses` that are not published, and ranks them among the published results.
 versus:
   datasets: [] # by default `packaged`, or all data sets of the part that `against` names
-  against: null # wide, real, keel, cifar10n, cifar10n-network or chestxray14
+  against: null # one of the parts below
   baseline: bce # the learner that gains are measured from
+
+# The target `published` trains these parts, and writes results/published. Each is like an entry of `targets`, and
+# one with a target's name adds to that target.
+published:
+  only: [] # the parts to make again, while the others stay as they are stored; by default all
+  parts:
+    wide:
+      studies: [controls]
+    keel:
+      datasets: [keel]
+      losses: &claimed [roll-aoc, roll-default, bce, gce, mae, libauc]
+      protocols: [controlled, thesis]
+      seeds: 50
+      seeds_per_job: 50
+      noise: { symmetric: [0.2] }
+      studies:
+        [other-losses, ladder-brief, gradients, schedule, thresholds, soft-threshold, adaptive-bandwidth, partial-auc, densities]
+    # The thesis's class, and the next two of those on which the default of `roll` was not chosen. Tests on one
+    # source count seeds, so a further seed tells more than a further class.
+    cifar10n: &on_embeddings
+      datasets: [cifar10n-automobile, cifar10n-cat, cifar10n-dog]
+      losses: *claimed
+      protocols: [controlled]
+      seeds: 4
+      label_sets: [worst]
+    cifar10n-dinov2:
+      <<: *on_embeddings
+      datasets: [cifar10n-dinov2-automobile, cifar10n-dinov2-cat, cifar10n-dinov2-dog]
+    cifar10n-network:
+      datasets: [cifar10n-small]
+      losses: *claimed
+      protocols: [controlled-brief]
+      seeds: 2
+      label_sets: [worst]
+    chestxray14:
+      datasets: [chestxray14-findings]
+      losses: *claimed
+      protocols: [controlled]
+      seeds: 5
+    real: {}
 
 # ---- Where and how jobs run. Changing these trains nothing again ----
 
@@ -137,9 +178,18 @@ dataset_settings:
     split: { fewest_positives: 10 }
     protocols:
       controlled:
-        epochs: 20
+        epochs: 12
         # Batches that do not follow the labels are the same for all runs of a seed, which then train together.
         batch: { stratified: false }
+        # At the rates of `controlled`, mae, gce and libauc took the lowest in most runs.
+        grid: { learning_rate: [0.0002, 0.001, 0.005] }
+        learner_grids: { libauc: { learning_rate: [0.0006, 0.003, 0.015] } }
+  # The same on a stronger backbone: cifar10n-dinov2-airplane and so on.
+  cifar10n-dinov2:
+    extends: cifar10n-classes
+    every_task: true
+    backbone: timm:vit_small_patch14_dinov2.lvd142m
+    image_size: 112
   # Every finding: chestxray14-atelectasis, chestxray14-cardiomegaly and so on.
   chestxray14-findings:
     benchmark: chestxray14
@@ -200,7 +250,7 @@ loss_settings: {}
 # Switches on the one trainer. docs/protocols.md gives the reasons.
 protocol_settings:
   controlled:
-    description: Raw features, fresh splits, equal budgets and tuning, and the epoch chosen by validation AUC.
+    description: Raw features, fresh splits, equal budgets and tuning, and the epoch chosen in the way that suits each loss.
     features: raw
     standardise: training
     split: { shares: [0.5, 0.2, 0.3], shuffle: true, official_test: use, keep_groups: true }
@@ -217,7 +267,7 @@ protocol_settings:
     first_epoch: 1
     validate_every: 5
     record_every: 5
-    choose_by: auc
+    choose_by: suited
     threads: 1
     methods:
       fitted_roc:
@@ -313,6 +363,10 @@ protocol_settings:
     extends: tuned
     split: { max_rows: null, max_learning_rows: 3500, fewest_positives: 10, most_positives: 0.3, most_tasks: 3 }
     batch: { size: 256, per_epoch: 10 }
+    # On their usual grids, these two took the strongest setting in two runs of three.
+    learner_grids:
+      logistic: { strength: [30, 1000, 30000] }
+      knn: { neighbours: [50, 150, 450] }
     benchmarks:
       chestxray14: { test_labels: expert }
 
@@ -382,8 +436,11 @@ protocol_settings:
     description: Two hidden layers of 32.
     extends: ladder-epoch
     model: { hidden: [32, 32] }
+  ladder-setup:
+    description: Raw features, fresh splits, no dropout when scoring, the epoch by validation AUC, and two layers of 32.
+    extends: ladder-model
   ladder-optimiser:
-    description: The optimisers, batches, budget, class weight and bandwidth of controlled, at one learning rate.
+    description: The optimisers, batches, budget, class weight, bandwidth and choice of epoch of controlled, at one learning rate.
     extends: controlled
     tune: false
     grid: { learning_rate: [0.003] }
@@ -392,6 +449,7 @@ protocol_settings:
 
 # The recipe that each loss takes where a protocol offers these three. On each family of data, it is the one that
 # did best on the other families in the study `recipes`. Any other loss trains under all three.
+# benchmarks/choices.csv holds the figures behind this and the next key.
 chosen_recipes:
   among: [budgeted, budgeted-decay, budgeted-decaying-step]
   losses:
@@ -412,6 +470,10 @@ chosen_recipes:
   exceptions:
     roll-tpr: { cm1: budgeted, letter-outlier: budgeted }
 
+# Under `choose_by: suited`, validation loss picks the epoch of these methods. With wrong labels it did better than
+# validation AUC for them, whichever family of data was left out of the mean.
+epoch_by_loss: [bce, bce_smoothed, gce, mae, sce, forward, pairwise_sigmoid]
+
 # A study runs its losses under its protocols (by default `controlled`), on the selected tables.
 # With a `target`, it takes that target's data sets, protocol, seeds and noise instead.
 study_settings:
@@ -427,6 +489,14 @@ study_settings:
       - ladder-model
       - ladder-optimiser
       - controlled
+  ladder-brief:
+    description: Do the set-up, the optimisers or the tuning move the result between the two protocols?
+    losses: [roll-aoc, gce, mae, libauc]
+    protocols: [thesis, ladder-setup, ladder-optimiser, controlled]
+  other-losses:
+    description: How do the thesis's other losses, and the pairwise control, compare with ROLL-AOC?
+    losses: [roll-aoc, roll-tpr, focal, asl, pairwise-sigmoid]
+    protocols: [controlled, thesis]
   gradients:
     description: Which scores does the gradient reach, with one threshold and with 99?
     losses: [roll-aoc, roll-tpr]
@@ -464,8 +534,13 @@ study_settings:
       - budgeted-decaying-step
       - budgeted-averaged
       - budgeted-checked
+  controls:
+    description: What does cross-entropy gain from its recipe, from a schedule like ROLL's, or from correct validation labels?
+    target: wide
+    losses: [bce]
+    protocols: [budgeted, budgeted-decay, budgeted-decaying-step, budgeted-checked]
   recipes:
-    description: Which recipe suits each loss? `chosen_recipes` comes from the published runs of this study.
+    description: Which recipe suits each loss? `chosen_recipes` comes from this study.
     target: wide
     losses:
       [roll-aoc, roll-tpr, bce, bce-unweighted, bce-smoothed, focal, asl, gce, mae, sce, forward, elr, pairwise-sigmoid, libauc]

@@ -51,6 +51,9 @@ set-resources:
   draw_figures:
     mem_mb: 4000 * attempt
     runtime: 20 * attempt
+  publish_parts:
+    mem_mb: 4000 * attempt
+    runtime: 20 * attempt
   render_report:
     mem_mb: 4000 * attempt
     runtime: 10 * attempt

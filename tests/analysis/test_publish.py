@@ -17,7 +17,7 @@ TASKS = grid(["cifar10n:cat", "cifar10n:dog"], conditions=[CLEAN, ("worst", 0.09
 
 def add(part, runs, gain=0, **plan):
     write_results(results_in_memory(runs, lambda run: {"test_auc": gain}, **plan), "finished")
-    publish(Path("finished/metrics.parquet"), part, OUTPUT)
+    publish({part: "finished"}, OUTPUT.parent, OUTPUT.parent)
     return {results.part: results for results in Results.parts(OUTPUT.parent)}
 
 
@@ -42,26 +42,10 @@ def test_no_image_of_a_data_set_is_published(workdir):
     assert (stored.examples, stored.credit) == ([], "Theirs.")
 
 
-@pytest.mark.parametrize(("part", "runs"), [("other", WIDE), ("other", grid(["mine"])), (None, TASKS)])
+@pytest.mark.parametrize(("part", "runs"), [("other", WIDE), ("other", grid(["mine"]))])
 def test_what_cannot_be_a_part_is_refused_and_nothing_changes(workdir, part, runs):
     add("wide", WIDE)
     before = OUTPUT.read_bytes()
     with pytest.raises(UserError):
         add(part, runs)
     assert OUTPUT.read_bytes() == before
-
-
-def test_learners_are_added_to_a_part_on_its_own_splits_alone(workdir):
-    before = add("wide", WIDE)["wide"].metrics.to_pandas()
-    more = grid(tables(3), ["forest", "bce"], ["budgeted"])
-    write_results(results_in_memory(more, lambda run: {"test_auc": 0.05}), "more")
-    publish(Path("more/metrics.parquet"), "wide", OUTPUT, add=True)
-    after = Results.load(OUTPUT.parent)
-    means = after.metrics.to_pandas().groupby("loss").test_auc.mean()
-    changes = (means - before.groupby("loss").test_auc.mean()).dropna().to_dict()
-    assert changes == pytest.approx({"bce": 0.05, "roll-aoc": 0}, abs=2e-5)
-    assert after.panels[0].main_losses == ["roll-aoc", "bce", "forest"] and len(after.metrics) == 54
-
-    write_results(results_in_memory(more, lambda run: {"split_checksum": "other"}), "more")
-    with pytest.raises(UserError):
-        publish(Path("more/metrics.parquet"), "wide", OUTPUT, add=True)

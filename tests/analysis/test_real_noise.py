@@ -103,6 +103,6 @@ def test_once_published_it_stands_beside_the_other_parts(results, workdir):
     write_results(results_in_memory(wide, lambda run: {"test_auc": 0.02 * (run["loss"] == "forest")}), "wide")
     write_results(results, "real", curves=False)
     for part in ("wide", "real"):
-        publish(Path(part, "metrics.parquet"), part, Path("published/metrics.parquet"))
+        publish({part: part}, Path("published"), Path("published"))
     parts = Results.parts("published")
     assert 'id="real-gains"' in render(parts, Path("published"))

@@ -1,6 +1,7 @@
 """The collection `texts`. No assertion here may show a text of the real sets."""
 
 import csv
+import json
 import tarfile
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from rollbench.bench.conditions.runs import draw_runs
 from rollbench.bench.sources.collection import DataSettings, Files, Places
 from rollbench.bench.sources.collections.texts import Texts
 from rollbench.bench.sources.embedding import texts as embed_texts
+from rollbench.bench.sources.embedding.backbones import from_folder
 from rollbench.bench.sources.jobs import plan_text_embedding
 from rollbench.bench.sources.readers.text_sets import cutting, readers
 from rollbench.bench.sources.readers.text_sets.labelled import NONE, by_rater, draw_raters
@@ -182,14 +184,27 @@ def test_a_sentence_is_the_mean_of_its_tokens_whatever_its_batch(model_folder):
         np.testing.assert_allclose(ours, mean / np.linalg.norm(mean), atol=1e-5)
 
 
-def test_an_embedding_that_an_earlier_release_stored_is_kept(copies, model_folder):
-    places = copies.model_copy(update={"sources": copies.sources | {"hf:a/b": str(model_folder)}})
-    new = plan_text_embedding("texts", "sms", "hf:a/b", places)
+@pytest.mark.parametrize("backbone", ["hf:sentence-transformers/all-MiniLM-L6-v2", "hf:a/b"])
+def test_an_earlier_releases_embedding_is_kept_only_if_its_model_is_known_to_be_plain(copies, backbone):
+    new = plan_text_embedding("texts", "sms", backbone, copies)
     files = {role: found.identity for role, found in new.inputs.items()}
     stored = Path(new.file).with_stem(fingerprint([files, new.weights.identity, "9517deb3bf13"]))
     stored.parent.mkdir(parents=True)
     stored.touch()
-    assert plan_text_embedding("texts", "sms", "hf:a/b", places).file == str(stored) != new.file
+    expected = new.file if backbone == "hf:a/b" else str(stored)
+    assert plan_text_embedding("texts", "sms", backbone, copies).file == expected
+
+
+@pytest.mark.parametrize(("layer", "is_fetched_again"), [("Dense", True), ("Normalize", False)])
+def test_a_model_that_an_earlier_release_fetched_without_a_layer_is_fetched_again(
+    copies, layer, is_fetched_again
+):
+    folder = plan_text_embedding("texts", "sms", "hf:a/b", copies).weights.path
+    folder.mkdir(parents=True)
+    layers = [{"path": "", "type": "models.Transformer"}, {"path": f"2_{layer}", "type": f"models.{layer}"}]
+    (folder / "modules.json").write_text(json.dumps(layers))
+    wanted = plan_text_embedding("texts", "sms", "hf:a/b", copies).weights.path
+    assert wanted.exists() != is_fetched_again and from_folder(wanted.name) == "hf:a/b"
 
 
 def test_a_killed_embedding_resumes(model_folder, tmp_path, monkeypatch):

@@ -135,7 +135,9 @@ def test_the_default_grid():
 def test_the_wide_grid():
     names = new_grid().catalogue
     learners = [loss for loss in names.config.targets["wide"].losses if names.losses[loss].is_installed]
-    assert len(learners) >= 19 and run_count(training("results/wide")) == len(learners) * 3 * (43 * 5 + 9)
+    assert len(learners) >= 20
+    # roll-default trains under all three recipes.
+    assert run_count(training("results/wide")) == (len(learners) + 2) * 3 * (43 * 5 + 9)
 
 
 def test_the_starter_downloads_nothing_and_shares_its_runs_with_wide(capsys):
@@ -219,6 +221,30 @@ def test_a_data_sets_rates_leave_libauc_its_own():
     names = new_grid(dataset_settings={"pima": {"grid": {"learning_rate": [1e-5, 1e-4, 1e-3]}}}).catalogue
     rates = [names.training("controlled", "pima", loss).grid["learning_rate"] for loss in ("bce", "libauc")]
     assert rates == [[1e-5, 1e-4, 1e-3], [0.003, 0.01, 0.03]]
+
+
+def test_a_protocols_grid_for_a_built_in_learner_yields_to_the_users():
+    def strengths(protocol, **config):
+        return new_grid(config).catalogue.training(protocol, "pima", "logistic").grid["strength"]
+
+    assert (strengths("tuned"), strengths("tuned-brief")) == ([1, 30, 1000], [30, 1000, 30000])
+    assert strengths("tuned-brief", loss_settings={"logistic": {"grid": {"strength": [2, 3, 4]}}}) == [
+        2,
+        3,
+        4,
+    ]
+    with pytest.raises(UserError, match="'logistic'"):
+        new_grid(protocol_settings={"tuned": {"learner_grids": {"logistik": {"strength": [1]}}}})
+
+
+def test_an_entry_may_stand_for_every_task_on_another_backbone():
+    names = new_grid().catalogue
+    assert len(names.members(["cifar10n-dinov2"])) == len(names.members(["cifar10n-classes"])) == 10
+    plain, other = (names.switches("controlled", name) for name in ("cifar10n-cat", "cifar10n-dinov2-cat"))
+    assert {key for key, value in other if value != getattr(plain, key)} == {"backbone", "image_size"}
+    assert (names.task("cifar10n-dinov2-cat"), names.family("cifar10n-dinov2-cat")) == ("cat", "cifar10n")
+    with pytest.raises(UserError, match="every_task"):
+        new_grid(dataset_settings={"many": {"extends": "pima", "every_task": True}})
 
 
 @pytest.mark.parametrize(("rates", "expected"), [([0.1, 0.2, 0.3], 0.2), ([0.1, 0.3], 0.3)])

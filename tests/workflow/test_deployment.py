@@ -120,6 +120,16 @@ def test_quick_on_slurm(slurm, local_metrics, tmp_path):
 
 
 @pytest.mark.on_request
+def test_published_on_slurm(slurm, tmp_path):
+    part = {"datasets": ["ecoli1"], "losses": ["logistic"], "protocols": ["controlled"], "seeds": 2}
+    project = Project(tmp_path, published={"only": ["tiny"], "parts": {"tiny": part}})
+    assert run_on_slurm(project, slurm, "published").count("submitted with SLURM jobid") == 5
+    metrics = project.metrics("results/published/metrics.parquet")
+    assert (metrics.part == "tiny").sum() == 4 and "wide" in set(metrics.part)
+    assert (tmp_path / "results/published/report.html").exists()
+
+
+@pytest.mark.on_request
 def test_slurm_grants_a_network_a_gpu(slurm, tmp_path):
     sources = {key: str(path) for key, path in make_sources(tmp_path / "sources").items()}
     project = Project(tmp_path, sources=sources, device="auto", dataset_settings={"cifar10n": {"epochs": 1}})

@@ -25,7 +25,7 @@ from rollbench.base.locations import ROOT
 from rollbench.bench.experiment.config import load_config
 from rollbench.bench.launch.command import find_config
 from rollbench.bench.launch.reports import Reports
-from rollbench.bench.planning.targets import RERUNS, folders
+from rollbench.bench.planning.targets import PARTS, RERUNS, folders
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 DOCS = "\n".join([README, *(page.read_text(encoding="utf-8") for page in sorted(ROOT.glob("docs/*.md")))])
@@ -79,6 +79,8 @@ def parsed(command):
     arguments = get_argument_parser().parse_args([one for one in words if one not in ("run", "--progress")])
     layers = [read_layer(find_config(file)) for file in arguments.configfile or []]
     (target,) = arguments.targets or ["all"]
+    if target == "published":
+        return arguments, [*layers, parse_config(arguments.config)], f"{PARTS}/keel"
     folder = FOLDERS.get(target) or str(Path(target).parent)
     return arguments, [*layers, parse_config(arguments.config)], folder
 
@@ -87,7 +89,7 @@ def parsed(command):
 def test_a_command_gives_what_it_selects(command):
     arguments, layers, folder = parsed(command)
     config = load_config(*layers)
-    if folder == FOLDERS["real"] or config.versus.against == "real":
+    if folder in (FOLDERS["real"], f"{PARTS}/keel") or config.versus.against == "real":
         assert Reports(new_grid(*layers)).target(folder).packets
     elif arguments.dryrun or folder in (FOLDERS["everything"], FOLDERS["wide"]):
         assert Reports(new_grid(*layers, SMALL)).target(folder).packets

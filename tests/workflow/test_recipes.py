@@ -9,16 +9,17 @@ import pandas as pd
 import pytest
 from in_process import new_grid, run_target, runs_trained
 
-from rollbench.base.locations import PUBLISHED
+from rollbench.base.locations import ROOT
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions import split_job
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.launch.reports import Reports
-from rollbench.bench.metrics.chosen_recipes import COLUMNS, Trial, best_elsewhere, trials_of
+from rollbench.bench.metrics.chosen_recipes import Trial, best_elsewhere
 from rollbench.bench.metrics.found_runs import aggregate_found
 from rollbench.learners.data import TEST
 
 RECIPES = ["budgeted", "budgeted-decay", "budgeted-decaying-step"]
+CHOICES = pd.read_csv(ROOT / "benchmarks/choices.csv", index_col=["loss", "family"])
 MINE = {
     "device": "cpu",
     "datasets": ["haberman", "pima"],
@@ -77,8 +78,7 @@ def test_nothing_of_a_family_decides_its_own_recipe(seed):
 @pytest.mark.parametrize("loss", ["bce", "roll-aoc", "pairwise-sigmoid"])
 def test_a_published_loss_trains_under_the_one_recipe_that_the_other_tables_chose(loss):
     grid = new_grid(MINE, losses=[loss, "logistic"])
-    runs = pd.read_parquet(PUBLISHED).query("protocol in @RECIPES and loss == @loss and noise != 'clean'")
-    means = runs.pivot_table("test_auc", "dataset", "protocol").dropna()
+    means = CHOICES.loc[loss, RECIPES].dropna()
     orders = [
         (packet.dataset, order)
         for packet in Reports(grid).target("results").packets
@@ -93,15 +93,36 @@ def test_a_published_loss_trains_under_the_one_recipe_that_the_other_tables_chos
         )
 
 
-def test_the_configs_choices_are_those_that_the_published_study_gives():
-    catalogue, runs = new_grid().catalogue, pd.read_parquet(PUBLISHED).query("protocol in @RECIPES")
-    families = {one.name: one.family for one in Results.load(PUBLISHED.parent).plan.datasets if one.main}
-    for loss in catalogue.config.study_settings["recipes"].losses:
-        own = runs.loc[runs.loss == loss, ["protocol", *COLUMNS]].groupby("protocol")
-        offered = {name: trials_of(own.get_group(name).to_dict("records"), families) for name in RECIPES}
-        for dataset in (*families, "glass0"):
-            best = best_elsewhere(offered, catalogue.family(dataset))
+def test_the_configs_recipes_are_those_that_the_other_families_chose():
+    catalogue = new_grid().catalogue
+    assert set(catalogue.config.chosen_recipes.losses) == set(CHOICES.index.levels[0])
+    for loss in catalogue.config.chosen_recipes.losses:
+        means = CHOICES.loc[loss, RECIPES].dropna()
+        assert len(means) == 43
+        for dataset in (*catalogue.members(["packaged", "adbench", "jira"]), "glass0"):
+            best = means.drop(catalogue.family(dataset), errors="ignore").mean().idxmax()
             assert catalogue.chosen_recipe("tuned", dataset, loss) == best, (loss, dataset)
+
+
+def test_validation_loss_picks_the_epoch_where_it_is_better_whichever_family_is_left_out():
+    catalogue = new_grid().catalogue
+    for loss in CHOICES.index.levels[0]:
+        gains = (CHOICES.test_auc_by_loss - CHOICES.test_auc_by_auc)[loss].dropna()
+        better = "loss" if (gains.sum() - gains > 0).all() else "auc"
+        for protocol in ("controlled", "tuned", "tuned-brief"):
+            assert catalogue.training(protocol, "pima", loss).choose_by == better, loss
+
+
+@pytest.mark.parametrize("way", ["auc", "loss"])
+def test_a_protocol_that_names_one_way_to_pick_the_epoch_has_it_for_every_loss(way):
+    catalogue = new_grid(protocol_settings={"controlled": {"choose_by": way}}).catalogue
+    assert {catalogue.training("tuned", "pima", loss).choose_by for loss in ("bce", "roll-aoc")} == {way}
+
+
+def test_the_librarys_default_is_offered_every_recipe():
+    grid = new_grid(MINE, losses=["roll-default"])
+    jobs = [grid.training_job(*packet) for packet in Reports(grid).target("results").packets]
+    assert sorted(order.recipe for job in jobs for order in job.orders) == sorted(2 * RECIPES)
 
 
 @pytest.mark.parametrize(

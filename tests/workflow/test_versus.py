@@ -14,25 +14,26 @@ from in_process import new_grid, run_target, runs_trained
 from projects import keel_file
 
 from rollbench.base.errors import UserError
-from rollbench.base.layers import read_layer
+from rollbench.base.layers import merged
 from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.analysis.agreement import agreement
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.runs import draw_runs
-from rollbench.bench.experiment.config import load_config
+from rollbench.bench.experiment import config as config_module
+from rollbench.bench.experiment.config import _default_config, load_config
 from rollbench.bench.experiment.preparations import preparation
 from rollbench.bench.jobs.job import Job
-from rollbench.bench.launch.forecast import minutes_of
+from rollbench.bench.launch.durations import minutes_of
 from rollbench.bench.launch.reports import Reports
 from rollbench.bench.planning.plan import ReportJob
-from rollbench.bench.planning.published import parts
-from rollbench.bench.planning.reproduction import drift_sentence
-from rollbench.bench.planning.targets import folders
+from rollbench.bench.planning.published import packaged_as_published, parts, seeds_and_conditions
+from rollbench.bench.planning.reproduction import drift_sentence, older_sentence, reproduction
+from rollbench.bench.planning.targets import PARTS, folders
 from rollbench.bench.report import table_files
 from rollbench.bench.report.words.cautions import cautions
-from rollbench.bench.runs.keys import KEYS, run_name
+from rollbench.bench.runs.keys import KEYS, run_name, without_recipe
 from rollbench.bench.sources.prepare import prepare
 from rollbench.learners.neural.optimisers import Optimiser
 
@@ -55,8 +56,7 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
     metrics = run_target(MINE, folder="results/versus")
     assert runs_trained(caplog.text) == {"mine": 5}
     assert (
-        set(metrics.loss) == {"mine", *load_config().targets["wide"].losses}
-        and len(metrics) == len(set(metrics.loss)) * 5
+        set(metrics.loss) == {"mine", *parts()["wide"].losses} and len(metrics) == len(set(metrics.loss)) * 5
     )
     assert metrics.published.equals(metrics.loss != "mine")
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
@@ -87,7 +87,7 @@ def test_the_time_that_it_expects_follows_the_runs_that_it_will_train(capsys):
         return minutes_of(grid, reports.to_train)
 
     few, more = minutes(), minutes(wide={"seeds": 3}, versus={"datasets": ["packaged"]})
-    assert 0 < few < 1 < 5 < more < 60 and len(capsys.readouterr().err.splitlines()) == 2
+    assert 0 < few < 1 < 5 < more < 60 and capsys.readouterr().err.count(" min ") == 2
 
 
 @pytest.mark.parametrize(
@@ -121,34 +121,31 @@ def test_a_comparison_that_is_not_like_for_like_is_refused_before_training(confi
 
 def test_the_published_results_are_whole_and_small():
     published, wide = pd.read_parquet(PUBLISHED), load_config().targets["wide"]
-    main = set(parts()["wide"].datasets)
+    main, losses = set(parts()["wide"].datasets), parts()["wide"].losses
     own = published[
-        published.protocol.isin(wide.protocols)
-        & published.loss.isin(wide.losses)
-        & published.dataset.isin(main)
+        published.protocol.isin(wide.protocols) & published.loss.isin(losses) & published.dataset.isin(main)
     ]
-    assert len(main) == 43 and len(own) == len(wide.losses) * wide.seeds * (43 * 5 + 9)
+    assert len(main) == 43 and len(own) == len(losses) * wide.seeds * (43 * 5 + 9)
     assert sum(file.stat().st_size for file in PUBLISHED.parent.glob("*.parquet")) < 8e6
     for part in parts().values():
         assert part.plan.config and part.plan.version
     assert published[["processor", "device", "code_digest", "versions"]].notna().all().all()
 
 
-@pytest.mark.parametrize("by_preset", [False, True])
-@pytest.mark.parametrize("name", ["wide", "cifar10n", "cifar10n-network", "chestxray14", "keel"])
-def test_a_parts_preset_and_its_stored_config_select_its_published_runs(name, by_preset):
-    preset = f"{name}-studies" if name in ("wide", "keel") else name
+@pytest.mark.parametrize("name", [name for name, part in parts().items() if not part.plan.real_noise])
+def test_a_parts_stored_config_selects_its_published_runs(name):
     plan = parts()[name].plan
-    grid = new_grid(read_layer(ROOT / f"workflow/presets/{preset}.yaml") if by_preset else plan.config)
+    grid = new_grid(plan.config)
+    folder = f"{PARTS}/{name}" if plan.scope == "published" else folders(grid.config)[plan.scope]
     selected, ran = set(), {dataset.name for dataset in plan.datasets if not dataset.left_out}
-    for packet in Reports(grid).target(folders(grid.config)[plan.scope]).packets:
+    for packet in Reports(grid).target(folder).packets:
         splits = grid.split_job(*packet[:4])
-        assert grid.catalogue.shared_switches(*packet[:2]) == published_switches(name, packet)
+        assert packaged_as_published(name).shared_switches(*packet[:2]) == published_switches(name, packet)
         if packet.dataset in ran:
             names = (
                 [packet.protocol],
                 [packet.dataset],
-                packet.learners.split("+"),
+                map(without_recipe, packet.learners.split("+")),
                 splits.conditions,
                 splits.seeds,
             )
@@ -164,15 +161,14 @@ def published_switches(part, packet):
 def test_a_config_that_names_budgeted_is_set_against_that_study():
     metrics = run_target(MINE, wide={"protocols": ["budgeted"]}, folder="results/versus")
     assert set(metrics.protocol) == {"budgeted"}
-    assert set(metrics.loss) == {
-        "mine",
-        *load_config().targets["wide"].losses,
-    }
+    studied = set(pd.read_parquet(PUBLISHED).query("protocol == 'budgeted'").loss)
+    assert set(metrics.loss) == {"mine", *studied.intersection(parts()["wide"].losses)} > {"mine", "bce"}
 
 
 def test_an_own_loss_is_set_against_the_keel_part():
     metrics = run_target(MINE, versus={"datasets": ["glass2"]}, seeds=1, folder="results/versus")
-    assert set(metrics.loss) == {"mine", *load_config().losses} and len(metrics) == 10 * 5
+    assert set(metrics.loss) == {"mine", *parts()["keel"].losses}
+    assert len(metrics) == len(set(metrics.loss)) * len(seeds_and_conditions("controlled", "glass2")[1])
     assert set(metrics.protocol) == {"controlled"}
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
 
@@ -181,7 +177,9 @@ def test_an_own_loss_is_set_against_an_image_part_on_its_very_data_alone():
     config = MINE | {"versus": {"against": "cifar10n"}, "sources": make_cifar10n(Path.cwd())}
     grid = new_grid(config)
     jobs = [grid.training_job(*packet) for packet in Reports(grid).target("results/versus").packets]
-    assert len(jobs) == 10 and {order.loss for job in jobs for order in job.orders} == {"mine"}
+    assert len(jobs) == len(parts()["cifar10n"].datasets) and {
+        order.loss for job in jobs for order in job.orders
+    } == {"mine"}
     job = next(job for job in jobs if job.task == "cat")
     runs = pd.read_parquet(PUBLISHED).query("dataset == 'cifar10n-cat' and loss == 'bce'")
     splits = {run_name(run.noise, run.noise_rate, run.seed): run.split_checksum for run in runs.itertuples()}
@@ -198,7 +196,8 @@ def test_a_rerun_says_how_far_it_is_from_the_published_runs(is_changed):
     other = {"protocol_settings": {"controlled": {"split": {"shuffle": False}, "epochs": 10}}}
     metrics = run_target(other if is_changed else {}, device="cpu", seeds=1, folder="results/reruns/glass2")
     published = pd.read_parquet(PUBLISHED).set_index(KEYS).test_auc
-    assert len(metrics) == 9 * 5 and metrics.set_index(KEYS).published_auc.equals(
+    runs = len(parts()["keel"].losses) * len(seeds_and_conditions("controlled", "glass2")[1])
+    assert len(metrics) == runs and metrics.set_index(KEYS).published_auc.equals(
         published[metrics.set_index(KEYS).index]
     )
     found = agreement(Results.load("results/reruns/glass2"))
@@ -227,6 +226,22 @@ def test_a_trainer_that_no_longer_gives_the_published_runs_is_reported(monkeypat
     assert set(results.plan.drift) == {"bce", "roll-aoc"} and max(results.plan.drift.values()) < -0.05
     sentence = drift_sentence(results.plan.drift)
     assert sentence in cautions(Ranking(results.panels[0])) and sentence in capsys.readouterr().err
+
+
+def test_beside_a_part_with_older_settings_learners_train_as_its_runs_did_and_are_named(monkeypatch, capsys):
+    before = new_grid(MINE).training_job("tuned", "haberman", "against-wide", "block-0", "bce+mine").orders
+    moved_on = {"protocol_settings": {"budgeted": {"epochs": 7}}}
+    monkeypatch.setattr(config_module, "_default_config", lambda: merged(_default_config(), moved_on))
+    monkeypatch.setattr(config_module, "_packaged", config_module._packaged.__wrapped__)
+    grid = new_grid(MINE)
+    for sampling in ("against-wide", "rerun"):
+        assert grid.training_job("tuned", "haberman", sampling, "block-0", "bce+mine").orders == before
+    assert grid.training_job("tuned", "haberman", "wide", "block-0", "mine").orders[0].training.epochs == 7
+    older = Reports(grid).aggregation("results/versus").plan.older_settings
+    assert "roll-aoc" in older and older_sentence(older) in capsys.readouterr().err
+    assert reproduction("tuned").trainings["bce"] == before[0].training
+    monkeypatch.undo()
+    new_grid()  # which forgets what was read meanwhile
 
 
 def test_a_published_name_with_another_grid_is_trained_again():

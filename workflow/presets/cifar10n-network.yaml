@@ -1,4 +1,4 @@
-# The published part `cifar10n-network`: the thesis's small network, end to end on the images.
+# The thesis's small network, end to end on the images.
 #   snakemake --cores 2 --configfile workflow/presets/cifar10n-network.yaml
 datasets: [cifar10n-small]
 losses: [roll-aoc, bce, gce, mae, libauc]

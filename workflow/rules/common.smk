@@ -9,6 +9,7 @@ from rollbench.bench.launch.for_rules import by_wildcards, plainly, run_module, 
 from rollbench.bench.planning.grid import Grid
 from rollbench.bench.launch.notices import check_backbones
 from rollbench.bench.experiment.preparations import preparation, prepared_file
+from rollbench.bench.launch.publishing import RECEIPTS, Publishing
 from rollbench.bench.launch.reports import PLANS, Reports
 from rollbench.bench.planning.reproduction import reproduction
 from rollbench.bench.launch.for_rules import stop_idle_rounds
@@ -35,6 +36,7 @@ reports = Reports(
     speak=workflow.is_main_process,
     will_run=lambda: bool(workflow.executor_plugin) and not workflow.dryrun,
 )
+publishing = Publishing(reports)
 
 interpreter.set_job_variables()
 

@@ -134,9 +134,10 @@ $defs:
           between two rows of the history.}
       choose_by:
         default: auc
-        enum: [auc, loss]
+        enum: [auc, loss, suited]
         type: string
-        description: Whether validation AUC or validation loss picks the epoch.
+        description: Whether validation AUC or validation loss picks the epoch. `suited` is the loss for the methods
+          in `epoch_by_loss`, and AUC for all others.
       threads: {default: 1, maximum: 1024, minimum: 1, type: integer, description: 'They show in the last bits,
           so they are a setting and do not follow `--cores`.'}
       features:
@@ -145,6 +146,16 @@ $defs:
         type: string
         description: KEEL's raw features, or the thesis's discretised ones.
       tune: {default: true, type: boolean, description: 'If false, a loss''s own grid is ignored.'}
+      learner_grids:
+        additionalProperties:
+          additionalProperties:
+            items: {$ref: '#/$defs/JsonValue'}
+            minItems: 1
+            type: array
+          type: object
+        default: {}
+        type: object
+        description: By built-in learner, values to tune in place of its usual ones, unless you change that learner.
       methods:
         additionalProperties: {$ref: '#/$defs/MethodLayer'}
         default: {}
@@ -263,9 +274,10 @@ $defs:
           between two rows of the history.}
       choose_by:
         default: auc
-        enum: [auc, loss]
+        enum: [auc, loss, suited]
         type: string
-        description: Whether validation AUC or validation loss picks the epoch.
+        description: Whether validation AUC or validation loss picks the epoch. `suited` is the loss for the methods
+          in `epoch_by_loss`, and AUC for all others.
       threads: {default: 1, maximum: 1024, minimum: 1, type: integer, description: 'They show in the last bits,
           so they are a setting and do not follow `--cores`.'}
       features:
@@ -274,6 +286,16 @@ $defs:
         type: string
         description: KEEL's raw features, or the thesis's discretised ones.
       tune: {default: true, type: boolean, description: 'If false, a loss''s own grid is ignored.'}
+      learner_grids:
+        additionalProperties:
+          additionalProperties:
+            items: {$ref: '#/$defs/JsonValue'}
+            minItems: 1
+            type: array
+          type: object
+        default: {}
+        type: object
+        description: By built-in learner, values to tune in place of its usual ones, unless you change that learner.
       backbone:
         anyOf:
         - {minLength: 1, type: string}
@@ -308,6 +330,8 @@ $defs:
         - {type: 'null'}
         default: null
         description: The finding of ChestX-ray14 that is positive.
+      every_task: {default: false, type: boolean, description: 'Whether it stands for every task of its source,
+          as `cifar10n-classes` does. Each is then NAME-TASK.'}
       protocols:
         additionalProperties: {$ref: '#/$defs/DatasetLayer'}
         default: {}
@@ -397,9 +421,10 @@ $defs:
           between two rows of the history.}
       choose_by:
         default: auc
-        enum: [auc, loss]
+        enum: [auc, loss, suited]
         type: string
-        description: Whether validation AUC or validation loss picks the epoch.
+        description: Whether validation AUC or validation loss picks the epoch. `suited` is the loss for the methods
+          in `epoch_by_loss`, and AUC for all others.
       threads: {default: 1, maximum: 1024, minimum: 1, type: integer, description: 'They show in the last bits,
           so they are a setting and do not follow `--cores`.'}
       features:
@@ -408,6 +433,16 @@ $defs:
         type: string
         description: KEEL's raw features, or the thesis's discretised ones.
       tune: {default: true, type: boolean, description: 'If false, a loss''s own grid is ignored.'}
+      learner_grids:
+        additionalProperties:
+          additionalProperties:
+            items: {$ref: '#/$defs/JsonValue'}
+            minItems: 1
+            type: array
+          type: object
+        default: {}
+        type: object
+        description: By built-in learner, values to tune in place of its usual ones, unless you change that learner.
       backbone:
         anyOf:
         - {minLength: 1, type: string}
@@ -640,9 +675,10 @@ $defs:
           between two rows of the history.}
       choose_by:
         default: auc
-        enum: [auc, loss]
+        enum: [auc, loss, suited]
         type: string
-        description: Whether validation AUC or validation loss picks the epoch.
+        description: Whether validation AUC or validation loss picks the epoch. `suited` is the loss for the methods
+          in `epoch_by_loss`, and AUC for all others.
       threads: {default: 1, maximum: 1024, minimum: 1, type: integer, description: 'They show in the last bits,
           so they are a setting and do not follow `--cores`.'}
       features:
@@ -651,6 +687,16 @@ $defs:
         type: string
         description: KEEL's raw features, or the thesis's discretised ones.
       tune: {default: true, type: boolean, description: 'If false, a loss''s own grid is ignored.'}
+      learner_grids:
+        additionalProperties:
+          additionalProperties:
+            items: {$ref: '#/$defs/JsonValue'}
+            minItems: 1
+            type: array
+          type: object
+        default: {}
+        type: object
+        description: By built-in learner, values to tune in place of its usual ones, unless you change that learner.
       methods:
         additionalProperties: {$ref: '#/$defs/MethodLayer'}
         default: {}
@@ -665,6 +711,23 @@ $defs:
         items: {minLength: 1, type: string}
         type: array
         description: Other protocols. Each loss takes the `optimiser` of the one that suits it best on other data.
+    type: object
+  Published:
+    additionalProperties: false
+    properties:
+      parts:
+        default: {}
+        patternProperties:
+          ^[A-Za-z0-9][A-Za-z0-9_.-]*$: {$ref: '#/$defs/TargetEntry'}
+        propertyNames: {maxLength: 100}
+        type: object
+        description: Each is like an entry of `targets`. One with the name of a target states only what it adds
+          to that.
+      only:
+        default: []
+        items: {minLength: 1, type: string}
+        type: array
+        description: The parts to make again. The others stay as they are stored. By default, all.
     type: object
   Split:
     additionalProperties: false
@@ -889,6 +952,13 @@ $defs:
           enum: [symmetric, asymmetric, false-positive, swap, region]
         type: object
         description: Replaces the whole of the config's `noise`.
+      label_sets:
+        default: []
+        items: {minLength: 1, type: string}
+        type: array
+        description: Which sets of real wrong labels run, in place of those under `benchmarks`.
+      seeds_per_job: {default: 10, maximum: 1000, minimum: 1, type: integer, description: How many seeds train side
+          by side in one job. More are quicker on small tables.}
       real_noise: {default: false, type: boolean, description: 'In place of injected noise, each data set trains
           on its reference labels, on its real wrong ones and on as many random flips. A source that is not at hand
           is left out.'}
@@ -1221,6 +1291,11 @@ properties:
       datasets: []
       against: null
       baseline: bce
+  published:
+    $ref: '#/$defs/Published'
+    default:
+      parts: {}
+      only: []
   sources:
     additionalProperties:
       anyOf:
@@ -1286,6 +1361,11 @@ properties:
       among: []
       losses: {}
       exceptions: {}
+  epoch_by_loss:
+    default: []
+    items: {minLength: 1, type: string}
+    type: array
+    description: 'The methods whose epoch validation loss picks, under `choose_by: suited`.'
   analysis:
     $ref: '#/$defs/Analysis'
     default: {alpha: 0.05, resamples: 2000, noise_rate: 0.2, margin: 0.01, tracking_gap: 0.05, metric: auc}

@@ -1,6 +1,7 @@
 """What the names in a config mean: data sets, learners and protocols, and their joint settings."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,13 +17,14 @@ from rollbench.bench.experiment.entries import (
     DatasetLayer,
     MethodLayer,
     ProtocolEntry,
+    SwitchLayer,
 )
 from rollbench.bench.jobs.digest import find_module
 from rollbench.bench.runs.keys import WITH, without_recipe
 from rollbench.bench.sources.collection import Collection, Places, TaskCollection
 from rollbench.bench.sources.registry import check_places, collections, loaders, members
 from rollbench.learners.loading import methods
-from rollbench.learners.named import LossEntry, resolved
+from rollbench.learners.named import LossEntry, built_in, resolved
 from rollbench.learners.switches import ExactGrid, Switches, Training
 
 #: A protocol that extends no other must state these, lest a default pass for a choice.
@@ -70,7 +72,7 @@ class Catalogue:
             name: DatasetEntry(benchmark=collection.name, keel_set=name)
             for name, collection in loaders(self.places).items()
         }
-        tasks = self._tasks()
+        tasks = self._tasks(self._wholes(entries))
         entries |= tasks
         for name, entry in self.config.dataset_settings.items():
             entries[name] = layered(DatasetEntry, entries[name], entry) if name in entries else entry
@@ -92,20 +94,30 @@ class Catalogue:
             entries[name] = entry
         return entries
 
-    def _tasks(self) -> dict[str, DatasetEntry]:
+    def _tasks(self, wholes: dict[str, TaskCollection]) -> dict[str, DatasetEntry]:
         """An entry for each task of each source, unless the user has given its name another meaning."""
         stated, entries = self.config.dataset_settings, {}
-        for source in collections().values():
-            if isinstance(source, TaskCollection) and source.all_tasks in stated:
-                for task in source.tasks:
-                    own = stated.get(name := source.dataset_of(task), DatasetEntry())
-                    if not (own.extends or own.benchmark or name in self.config.tables):
-                        entry = {"extends": source.entry_of(task), source.task_key: task}
-                        entries[name], self.tasks_of[name] = (
-                            DatasetEntry.model_validate(entry),
-                            source.all_tasks,
-                        )
+        for whole, source in wholes.items():
+            is_usual = whole == source.all_tasks
+            for task in source.tasks:
+                name = source.dataset_of(task)
+                name = name if is_usual else whole + name.removeprefix(source.name)
+                own = stated.get(name, DatasetEntry())
+                if not (own.extends or own.benchmark or name in self.config.tables):
+                    entry = {"extends": source.entry_of(task) if is_usual else whole, source.task_key: task}
+                    entries[name], self.tasks_of[name] = DatasetEntry.model_validate(entry), whole
         return entries
+
+    def _wholes(self, loaded: dict[str, DatasetEntry]) -> dict[str, TaskCollection]:
+        """The entries that stand for all tasks of a source."""
+        stated = self.config.dataset_settings
+        sources = {name: one for name, one in collections().items() if isinstance(one, TaskCollection)}
+        wholes = {source.all_tasks: source for source in sources.values() if source.all_tasks in stated}
+        for name in (name for name, entry in stated.items() if entry.every_task):
+            benchmark = str(layered(DatasetEntry, *lineage("data set", loaded | stated, name)).benchmark)
+            require(f"collection with tasks, for `every_task` of {name!r}:", benchmark, sources)
+            wholes[name] = sources[benchmark]
+        return wholes
 
     def known_as(self, name: str) -> str:
         """A task's name may spell its class or finding as the source does."""
@@ -115,6 +127,7 @@ class Catalogue:
     def _check_selections(self) -> None:
         config = self.config
         selections: list[Config | TargetEntry | Versus | Study] = [config, config.versus]
+        selections += map(config.part, [*config.published.parts, *config.published.only])
         for selection in (*selections, *config.targets.values(), *config.study_settings.values()):
             for name in map(self.known_as, selection.datasets):
                 require(
@@ -134,11 +147,22 @@ class Catalogue:
                 require("recipe in `chosen_recipes`:", recipe, chosen.among)
         for loss in (*chosen.losses, *chosen.exceptions):
             require("loss in `chosen_recipes`:", loss, self.losses)
+        for method in config.epoch_by_loss:
+            require("method in `epoch_by_loss`:", method, methods())
+        for layer in self._every_layer():
+            for loss in layer.learner_grids:
+                require("learner in `learner_grids`:", loss, built_in())
         for name, overrides in config.benchmarks.items():
             require("collection in `benchmarks`:", name, collections())
             collection = collections()[name]
             for label_set in overrides.label_sets:
                 require(f"label set of {name}:", label_set, (collection.as_given, *collection.label_sets))
+
+    def _every_layer(self) -> Iterator[SwitchLayer]:
+        for protocol in self.config.protocol_settings.values():
+            yield from (protocol, *protocol.benchmarks.values())
+        for dataset in self.config.dataset_settings.values():
+            yield from (dataset, *dataset.protocols.values())
 
     def members(self, names: list[str]) -> dict[str, Collection]:
         """The data sets that these names select, each with the collection in which it is reported."""
@@ -184,9 +208,14 @@ class Catalogue:
     def is_network(self, learner: str) -> bool:
         return self.entry(learner).is_network
 
+    def _is_changed(self, loss: str) -> bool:
+        """Whether it is a built-in learner to which the user has given other settings."""
+        usual = _built_in(loss)
+        return bool(usual and not usual.trains_like(self.losses[loss]))
+
     def chosen_recipe(self, protocol: str, dataset: str, loss: str) -> str | None:
         """None where the config has no choice that holds."""
-        if (usual := _built_in(loss)) and not usual.trains_like(self.losses[loss]):
+        if self._is_changed(loss):
             return None
         return self.config.chosen_recipes.of(loss, self.family(dataset), self.protocols[protocol].recipes)
 
@@ -218,8 +247,14 @@ class Catalogue:
         return layered(DatasetLayer, *scopes, *data)
 
     def shared_switches(self, protocol: str, dataset: str) -> Switches:
-        """Those of `switches` that say how learners train."""
-        return layered(Switches, self.switches(protocol, dataset))
+        """Those of `switches` that say how learners train, as a user's own learner gets them."""
+        shared = self.switches(protocol, dataset)
+        return layered(Switches, shared, choose_by=self._epoch_choice(shared))
+
+    def _epoch_choice(self, shared: SwitchLayer, method: str | None = None) -> str:
+        if shared.choose_by != "suited":
+            return shared.choose_by
+        return "loss" if method in self.config.epoch_by_loss else "auc"
 
     def drawing(self, protocol: str, dataset: str) -> Drawing:
         drawing = layered(Drawing, self.switches(protocol, dataset))
@@ -239,14 +274,17 @@ class Catalogue:
         for_method = [scope.methods.get(str(own.method), _NO_METHOD) for scope in (general, collection)]
         # Rates that suit Adam must never displace those of a method with an optimiser of its own.
         grid = (shared.grid if self.is_network(loss) else {}) | for_method[0].grid | for_method[1].grid
+        name = without_recipe(loss)
+        own_grid = own.grid | ({} if self._is_changed(name) else shared.learner_grids.get(name, {}))
         if shared.tune:
-            grid |= own.grid
+            grid |= own_grid
         elif not self.is_network(loss):
-            grid |= {name: [values[len(values) // 2]] for name, values in own.grid.items()}
+            grid |= {key: [values[len(values) // 2]] for key, values in own_grid.items()}
         layers: list[Settings] = [general, for_method[0], collection, for_method[1], *data]
         if recipe := self.recipe(protocol, dataset, loss):
             layers.append(MethodLayer(optimiser=self.protocols[recipe].optimiser))
-        training = layered(Training, *layers, method=own.method)
+        choice = self._epoch_choice(shared, own.method)
+        training = layered(Training, *layers, method=own.method, choose_by=choice)
         params = training.params | own.params
         params |= {} if self.loader(dataset).kind == "table" else own.params_on_embeddings
         changes = {"grid": grid, "params": params, "import_path": own.outside_code}

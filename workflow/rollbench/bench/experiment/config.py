@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from rollbench.base.errors import require
-from rollbench.base.layers import merged, read_layer
+from rollbench.base.layers import layered, merged, read_layer
 from rollbench.base.locations import ROOT
 from rollbench.base.mistakes import validated
 from rollbench.base.settings import Count, Many, NonNegative, Settings, Share, Text, as_list
@@ -21,6 +21,12 @@ from rollbench.tables.reading.options import TableOptions
 DEFAULT_CONFIG = ROOT / "config.yaml"
 #: With the positives weighted up. It is what most people would train with.
 CROSS_ENTROPY = "bce"
+#: Keys that say where things are on this machine, how jobs run, or which parts are made now.
+_DECIDING_NOTHING: dict[str, Any] = {
+    **dict.fromkeys(("sources", "mirrors", "loss_path"), True),
+    **dict.fromkeys(("checkpoint_seconds", "jobs_per_gpu", "learners_per_job"), True),
+    "published": {"only"},
+}
 
 
 _Item = TypeVar("_Item")
@@ -76,6 +82,10 @@ class TargetEntry(Settings):
     seeds: Seeds | None = None
     #: Replaces the whole of the config's `noise`.
     noise: Noise = {}
+    #: Which sets of real wrong labels run, in place of those under `benchmarks`.
+    label_sets: Names = []
+    #: How many seeds train side by side in one job. More are quicker on small tables.
+    seeds_per_job: Seeds = 10
     #: In place of injected noise, each data set trains on its reference labels, on its real wrong ones and on
     #: as many random flips. A source that is not at hand is left out.
     real_noise: bool = False
@@ -84,7 +94,15 @@ class TargetEntry(Settings):
 
     @property
     def has_own_sampling(self) -> bool:
-        return self.real_noise or bool(self.seeds) or "noise" in self.model_fields_set
+        given = {"noise", "label_sets", "seeds_per_job"} & self.model_fields_set
+        return self.real_noise or bool(self.seeds) or bool(given)
+
+
+class Published(Settings):
+    #: Each is like an entry of `targets`. One with the name of a target states only what it adds to that.
+    parts: dict[FolderName, TargetEntry] = {}
+    #: The parts to make again. The others stay as they are stored. By default, all.
+    only: Names = []
 
 
 class Versus(Settings):
@@ -158,6 +176,7 @@ class Config(Settings):
     #: for `targets.NAME`.
     targets: dict[FolderName, TargetEntry] = {}
     versus: Versus = Versus()
+    published: Published = Published()
 
     #: Local copies, which spare a download.
     sources: dict[str, Text | None] = {}
@@ -180,7 +199,13 @@ class Config(Settings):
     protocol_settings: dict[FolderName, ProtocolEntry]
     study_settings: dict[FolderName, Study] = {}
     chosen_recipes: ChosenRecipes = ChosenRecipes()
+    #: The methods whose epoch validation loss picks, under `choose_by: suited`.
+    epoch_by_loss: Names = []
     analysis: Analysis = Analysis()
+
+    def part(self, name: str) -> TargetEntry:
+        require("part in `published.parts`:", name, self.published.parts)
+        return layered(TargetEntry, self.targets.get(name, TargetEntry()), self.published.parts[name])
 
     def selected(self, entry: TargetEntry, key: Literal["datasets", "losses", "protocols"]) -> list[str]:
         usual = [*self.datasets, *self.tables] if key == "datasets" else getattr(self, key)
@@ -194,8 +219,8 @@ class Config(Settings):
 
 
 def checked(config: Mapping[str, Any]) -> Config:
-    stated = config.get("targets")
-    targets = {*_default_config()["targets"], *(stated if isinstance(stated, Mapping) else ())}
+    own = config.get("targets")
+    targets = {*_default_config()["targets"], *(own if isinstance(own, Mapping) else ())}
     for key in config:
         require("config key", key, [*Config.model_fields, *targets])
     settings = {key: value for key, value in config.items() if key in Config.model_fields}
@@ -207,6 +232,31 @@ def checked(config: Mapping[str, Any]) -> Config:
 @cache
 def _default_config() -> dict[str, Any]:
     return read_layer(DEFAULT_CONFIG)
+
+
+@cache
+def _packaged() -> dict[str, Any]:
+    return stated(load_config())
+
+
+def stated(config: Config) -> dict[str, Any]:
+    """What it states that may decide a result."""
+    return config.model_dump(mode="json", exclude_unset=True, exclude=_DECIDING_NOTHING)
+
+
+def _differences(own: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in own.items():
+        if isinstance(value, dict) and isinstance(usual.get(key), dict):
+            found |= {key: inner} if (inner := _differences(value, usual[key])) else {}
+        elif key not in usual or value != usual[key]:
+            found[key] = value
+    return found
+
+
+def changes(config: Config) -> dict[str, Any]:
+    """The layer that the user has laid over config.yaml."""
+    return _differences(stated(config), _packaged())
 
 
 def load_config(*layers: Mapping[str, Any]) -> Config:

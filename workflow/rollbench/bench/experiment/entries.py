@@ -7,7 +7,7 @@ from pydantic import Field
 from rollbench.base.layers import Extending
 from rollbench.base.settings import Count, Param, Settings, Text
 from rollbench.bench.conditions.drawing import Drawing
-from rollbench.learners.switches import Grid, Optimising, Switches
+from rollbench.learners.switches import ExactGrid, Grid, Optimising, Switches
 
 
 class MethodLayer(Settings):
@@ -25,6 +25,11 @@ class SwitchLayer(Switches, Drawing):
     features: Literal["raw", "discretised"] = "raw"
     #: If false, a loss's own grid is ignored.
     tune: bool = True
+    #: Whether validation AUC or validation loss picks the epoch. `suited` is the loss for the methods in
+    #: `epoch_by_loss`, and AUC for all others.
+    choose_by: Literal["auc", "loss", "suited"] = "auc"  # type: ignore[assignment]
+    #: By built-in learner, values to tune in place of its usual ones, unless you change that learner.
+    learner_grids: dict[str, ExactGrid] = {}
 
 
 class CollectionLayer(SwitchLayer):
@@ -54,5 +59,7 @@ class DatasetEntry(DatasetLayer, Extending):
     positive: Text | None = None
     #: The finding of ChestX-ray14 that is positive.
     finding: Text | None = None
+    #: Whether it stands for every task of its source, as `cifar10n-classes` does. Each is then NAME-TASK.
+    every_task: bool = False
     #: Switches that hold under one protocol only.
     protocols: dict[str, DatasetLayer] = {}

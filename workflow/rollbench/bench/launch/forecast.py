@@ -10,7 +10,6 @@ from rollbench.base.errors import UserError
 from rollbench.base.wording import as_size, listed
 from rollbench.bench.experiment.catalogue import grid_size
 from rollbench.bench.launch.notices import pending_preparations
-from rollbench.bench.planning import published
 from rollbench.bench.planning.grid import Grid
 from rollbench.bench.runs.orders import TrainingJob
 from rollbench.bench.runs.shelf import contents_of
@@ -33,8 +32,6 @@ class Speeds(NamedTuple):
 _TWO_CORES, _GPU = Speeds(3600, 5e10, 20), Speeds(250_000, 5e11, 100)
 #: Two cores' seconds for one run on a small table, where the steps cost more than the arithmetic.
 _SMALL_RUN_SECONDS = 0.15
-#: What a training job takes to start, and how much slower a user's loss is, which is called run by run.
-_START_SECONDS, _UNSTACKED = 6, 3
 #: A pooled embedding's width, and the bytes of a test row's score and of its copy.
 _FEATURES, _BYTES_A_SCORE = 1024, 16
 
@@ -112,30 +109,6 @@ def forecast(grid: Grid, jobs: Sequence[TrainingJob]) -> Iterator[str]:
         found = "`device` is cpu" if grid.config.device == "cpu" else "It found no GPU on this machine"
         yield f"{found}. On two cores, expect roughly {hours:,g} hours."
     yield from _leaks(grid, jobs)
-
-
-def minutes_of(grid: Grid, jobs: Sequence[TrainingJob]) -> float:
-    """Processor time, from what the published learners of the same kind took on the same data."""
-    seconds = 0.0
-    for job in jobs:
-        splits = grid.split_job(job.protocol, job.dataset, job.sampling, job.block)
-        runs = len(splits.seeds) * len(splits.conditions)
-        seconds += _START_SECONDS
-        for order in job.orders if not _is_shelved(job) else ():
-            entry = grid.catalogue.entry(order.loss)
-            usual = published.seconds_a_setting(job.protocol, job.dataset, entry.is_network)
-            slowing = _UNSTACKED if entry.import_path else 1
-            seconds += runs * grid_size(order.training.grid) * usual * slowing
-    return seconds / 60
-
-
-def against_the_published(grid: Grid, jobs: Sequence[TrainingJob]) -> Iterator[str]:
-    if jobs:
-        minutes = max(1, float(f"{minutes_of(grid, jobs):.1g}"))
-        yield (
-            f"Going by the published learners' times, training takes roughly {minutes:,g} min of "
-            "processor time, shared among the cores. Downloads and embeddings come on top."
-        )
 
 
 def _leaks(grid: Grid, jobs: Sequence[TrainingJob]) -> Iterator[str]:

@@ -92,4 +92,5 @@ def run_workflow(arguments: Sequence[str], log: Path) -> list[str]:
 
 def run_and_show(arguments: Sequence[str]) -> None:
     for page in run_workflow(arguments, _LOG):
-        print(f"\n{(Path(page).parent / 'tables/summary.txt').read_text(encoding='utf-8')}\n{page}")
+        summary = Path(page).parent / "tables/summary.txt"  # The target `published` writes none.
+        print(f"\n{summary.read_text(encoding='utf-8')}\n{page}" if summary.exists() else page)

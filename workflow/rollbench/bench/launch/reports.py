@@ -9,11 +9,13 @@ from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.base.terminal import tell
 from rollbench.bench.experiment.config import unique
 from rollbench.bench.jobs.digest import code_digest
-from rollbench.bench.launch.forecast import against_the_published, forecast
+from rollbench.bench.launch.durations import against_the_published
+from rollbench.bench.launch.forecast import forecast
 from rollbench.bench.launch.notices import NOTE, PAGE, check_changed_learners, notices, of_skipped
 from rollbench.bench.planning.describing import plan_of
 from rollbench.bench.planning.grid import Grid
 from rollbench.bench.planning.plan import AggregateJob, Aggregation, ReportJob
+from rollbench.bench.planning.reproduction import older_sentence
 from rollbench.bench.planning.targets import Target
 from rollbench.bench.runs.bundle import MANIFEST, Bundle, last_edition
 from rollbench.bench.runs.orders import TrainingJob
@@ -38,11 +40,14 @@ class Reports:
     def target(self, folder: str) -> Target:
         return Target(self.grid, folder, ask_hosts=self._will_run())
 
+    def waiting(self, folder: str) -> list[TrainingJob]:
+        """The training jobs that are still to run."""
+        grid, packets = self.grid, self.target(folder).packets
+        return [grid.training_job(*one) for one in packets if not grid.bundle(one).file(MANIFEST).exists()]
+
     @cache  # noqa: B019
     def bundles(self, folder: str) -> list[Bundle]:
-        target = self.target(folder)
-        jobs = {self.grid.bundle(packet): self.grid.training_job(*packet) for packet in target.packets}
-        to_train = [job for bundle, job in jobs.items() if not bundle.file(MANIFEST).exists()]
+        target, to_train = self.target(folder), self.waiting(folder)
         self.to_train += to_train
         if self.speak:
             check_changed_learners(to_train)
@@ -50,13 +55,15 @@ class Reports:
             if target.skipped:
                 lines.append(of_skipped(self.grid.catalogue, target.skipped))
             lines += [f"This leaves out {source}. {remedy}" for source, remedy in target.absent.items()]
+            if target.older_settings:
+                lines.append(older_sentence(target.older_settings))
             if target.entry.forecast:
                 lines += forecast(self.grid, to_train)
             if target.scope == "versus":
                 lines += against_the_published(self.grid, to_train)
             for line in lines:
                 tell(NOTE + line)
-        return list(jobs)
+        return list(map(self.grid.bundle, target.packets))
 
     def run_files(self, folder: str) -> list[str]:
         return [file for bundle in self.bundles(folder) for file in bundle.files]

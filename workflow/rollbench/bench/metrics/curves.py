@@ -32,11 +32,12 @@ Curves = Mapping[_Key, np.ndarray]
 
 class CurveCollector:
     def __init__(self) -> None:
-        self._of_runs: dict[_Key, list[np.ndarray]] = defaultdict(list)
+        #: By seed.
+        self._of_runs: dict[_Key, dict[int, np.ndarray]] = defaultdict(dict)
 
     def _add(self, keys: Iterable[tuple], name: str, curves: Iterable[np.ndarray]) -> None:
-        for (protocol, dataset, loss, noise, rate, _), curve in zip(keys, curves, strict=True):
-            self._of_runs[protocol, dataset, loss, Condition.of(noise, rate), name].append(curve)
+        for (protocol, dataset, loss, noise, rate, seed), curve in zip(keys, curves, strict=True):
+            self._of_runs[protocol, dataset, loss, Condition.of(noise, rate), name].setdefault(seed, curve)
 
     def add_roc(self, keys: list[tuple], roc: RocCurves) -> None:
         self._add(keys, ROC, (np.interp(FPR_GRID, *run) for run in zip(roc.fpr, roc.tpr, strict=True)))
@@ -49,14 +50,14 @@ class CurveCollector:
 
     def rename(self, new_name: Callable[[str, str, str], str | None]) -> None:
         """Give learners other names, by protocol, data set and learner. Those without one are dropped."""
-        before, self._of_runs = self._of_runs, defaultdict(list)
+        before, self._of_runs = self._of_runs, defaultdict(dict)
         for (protocol, dataset, loss, condition, curve), runs in before.items():
             if name := new_name(protocol, dataset, loss):
                 self._of_runs[protocol, dataset, name, condition, curve] = runs
 
     def table(self) -> pa.Table:
         rows = [
-            (*names, *condition, curve, mean_of(np.array(runs), 0))
+            (*names, *condition, curve, mean_of(np.array([*runs.values()]), 0))
             for (*names, condition, curve), runs in sorted(self._of_runs.items())
         ]
         return pa.Table.from_pylist([dict(zip(_SCHEMA.names, row, strict=True)) for row in rows], _SCHEMA)

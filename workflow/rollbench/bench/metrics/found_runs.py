@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from rollbench.base.errors import DamagedError
 from rollbench.base.layers import layered
 from rollbench.base.stamped import Stamp, read_stamp
@@ -13,7 +15,7 @@ from rollbench.bench.metrics.curves import CurveCollector
 from rollbench.bench.planning import describing
 from rollbench.bench.planning.grid import digest_of
 from rollbench.bench.planning.plan import Plan, PlannedDataset, PlannedLearner, PlannedProtocol, PlannedStudy
-from rollbench.bench.runs.keys import WITH, without_recipe
+from rollbench.bench.runs.keys import KEYS, WITH, without_recipe
 from rollbench.bench.sources.registry import collections
 from rollbench.learners.loading import methods
 from rollbench.learners.switches import Switches, Training
@@ -151,6 +153,14 @@ def _informed_by(plan: Plan, metrics: Path) -> Plan:
     return plan.model_copy(update={"datasets": [*plan.datasets, *left_out]})
 
 
+def _each_run_once(runs: pa.Table) -> pa.Table:
+    """Targets that differ in `seeds_per_job` put one seed in different blocks."""
+    first: dict[tuple, int] = {}
+    for row, key in enumerate(zip(*runs.select(KEYS).to_pydict().values(), strict=True)):
+        first.setdefault(key, row)
+    return runs.take(list(first.values()))
+
+
 def aggregate_found(results: Path, output: Path) -> list[Found]:
     found = [_found(results, file.parent) for file in sorted(results.glob("runs/*/*/*/*/runs.parquet"))]
     named = [one for one in found if WITH not in one.loss]
@@ -175,5 +185,5 @@ def aggregate_found(results: Path, output: Path) -> list[Found]:
     for one in found:
         data = without_features(one.prepared.as_posix(), one.task) if one.prepared.exists() else None
         tables.append(folder_rows(one.folder, data, curves, one.other_code))
-    write_metrics(output, tables, curves, plan)
+    write_metrics(output, [_each_run_once(pa.concat_tables(tables))], curves, plan)
     return found

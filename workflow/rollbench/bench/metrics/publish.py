@@ -1,8 +1,7 @@
-"""`python -m rollbench.bench.metrics.publish METRICS [PART]` adds or replaces one published part."""
+"""Joining finished parts into the published results, in as few bytes as they need."""
 
-import argparse
 import shutil
-import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollbench.base.errors import UserError, require
+from rollbench.base.errors import UserError
 from rollbench.base.files import atomic
-from rollbench.base.locations import PUBLISHED
 from rollbench.base.stamped import read_stamp, read_table, write_table
-from rollbench.bench.metrics.additions import joined_plans, refuse_other_splits, same_learners
+from rollbench.bench.experiment.config import unique
 from rollbench.bench.metrics.curves import FILE as CURVES
 from rollbench.bench.planning.plan import Plan, plans_in
 from rollbench.bench.runs.keys import KEYS, PART
 
-GRADIENTS = "gradients.parquet"
+METRICS, GRADIENTS = "metrics.parquet", "gradients.parquet"
 #: These point at files that are not published, or repeat the plan's config.
 _EMPTIED = ("folder", "job_settings")
 #: Decimals that are kept: far below the noise between seeds, in half the bytes.
@@ -63,12 +61,11 @@ def _smaller_plan(plan: Plan) -> dict[str, Any]:
     return stored
 
 
-def _with_part(path: Path, rows: pa.Table | None, part: str, replaced: pc.Expression) -> pa.Table | None:
-    """The rows of a published file that are not replaced, as they are, and these."""
-    tables = [read_table(path)[0].filter(~replaced)] if path.exists() else []
-    if rows is not None:
-        tables.append(rows.append_column(PART, pa.repeat(part, len(rows))))
-    return pa.concat_tables(tables, promote_options="default").sort_by(PART) if tables else None
+def _joined(stored: Path, new: Mapping[str, pa.Table]) -> pa.Table:
+    """The rows of these parts, and those of the stored file's other parts as they are."""
+    tables = [read_table(stored)[0].filter(~pc.field(PART).isin(list(new)))] if stored.exists() else []
+    tables += [rows.append_column(PART, pa.repeat(part, len(rows))) for part, rows in new.items()]
+    return pa.concat_tables(tables, promote_options="default").sort_by(PART)
 
 
 def _refuse_shared_runs(metrics: pa.Table) -> None:
@@ -78,63 +75,29 @@ def _refuse_shared_runs(metrics: pa.Table) -> None:
         if len(names := sorted(row[f"{PART}_distinct"])) > 1:
             raise UserError(
                 f"The parts {' and '.join(names)} would both have {row['dataset']} under {row['protocol']}. "
-                "Name the part that these runs replace."
+                "Take it out of one of them."
             )
 
 
-def _gradient_study(metrics: Path, plan: Plan) -> Path | None:
-    """Its path starts at the folder that holds `results`."""
-    if not plan.gradients:
-        return None
-    for folder in metrics.absolute().parents:
-        if (folder / plan.gradients).exists():
-            return folder / plan.gradients
-    raise UserError(f"{plan.gradients} is missing. Run the target again, which trains nothing.")
+def publish(folders: Mapping[str, str], stored: Path, output: Path, order: Sequence[str] = ()) -> None:
+    """Write to `output` the parts in `stored`, with those of `folders` added or replaced. All are folders."""
+    before = stored / METRICS
+    plans, metrics, curves = plans_in(read_stamp(before)) if before.exists() else {}, {}, {}
+    gradients = stored / GRADIENTS
+    for part, folder in folders.items():
+        table, stamp = read_table(Path(folder, METRICS))
+        plans[part] = plan = Plan.model_validate(stamp["plan"])
+        if any(collection.own for collection in plan.collections):
+            raise UserError(f"The part {part} has results on your own tables, which nobody else could rerun.")
+        metrics[part] = _smaller_metrics(table)
+        curves[part] = _smaller_curves(read_table(Path(folder, CURVES))[0], plan)
+        gradients = Path(plan.gradients) if plan.gradients else gradients
+    _refuse_shared_runs(everything := _joined(before, metrics))
 
-
-def publish(metrics: Path, part: str | None = None, output: Path = PUBLISHED, add: bool = False) -> None:
-    if not metrics.is_file():
-        raise UserError(f"There is no file {metrics}.")
-    table, stamp = read_table(metrics)
-    if "plan" not in stamp or pc.any(table["published"]).as_py():
-        raise UserError(f"{metrics} holds runs that are published already, or is from version 0.1.0.")
-    plan = Plan.model_validate(stamp["plan"])
-    if any(collection.own for collection in plan.collections):
-        raise UserError(f"{metrics} has results on your own tables, which nobody else could rerun.")
-    if not (part or plan.is_of_a_named_target):
-        raise UserError("These runs are of no entry of `targets`, so name their part, such as keel.")
-    part = part or plan.scope
-    study = _gradient_study(metrics, plan)
-    plans = plans_in(read_stamp(output)) if output.exists() else {}
-    replaced = pc.field(PART) == part
-    if add:
-        require("part of the published results", part, plans)
-        refuse_other_splits(read_table(output)[0].filter(replaced), table, part)
-        replaced &= same_learners(table)
-        plan = joined_plans(plans[part], plan)
-    everything = _with_part(output, _smaller_metrics(table), part, replaced)
-    assert everything is not None
-    _refuse_shared_runs(everything)
-
-    own_curves = metrics.with_name(CURVES)
-    curves = _smaller_curves(read_table(own_curves)[0], plan) if own_curves.exists() else None
-    if all_curves := _with_part(output.with_name(CURVES), curves, part, replaced):
-        write_table(output.with_name(CURVES), all_curves, {})
-    if study:
-        with atomic(output.with_name(GRADIENTS)) as scratch:
-            shutil.copyfile(study, scratch)
+    write_table(output / CURVES, _joined(stored / CURVES, curves), {})
+    if gradients.exists():
+        with atomic(output / GRADIENTS) as scratch:
+            shutil.copyfile(gradients, scratch)
     # As pairs, which keep their order.
-    stored = {name: _smaller_plan(own) for name, own in (plans | {part: plan}).items()}
-    write_table(output, everything, {"parts": list(stored.items())})
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("metrics", type=Path, help="the metrics.parquet of a finished target")
-    parser.add_argument("part", nargs="?", help="its name among the published, if that is not its target's")
-    parser.add_argument("--add", action="store_true", help="keep the part, and add these learners to it")
-    options = parser.parse_args()
-    try:
-        publish(options.metrics, options.part, add=options.add)
-    except UserError as error:
-        sys.exit(f"Error: {error}")
+    pairs = [(name, _smaller_plan(plans[name])) for name in unique(order, plans) if name in plans]
+    write_table(output / METRICS, everything, {"parts": pairs})

@@ -1,9 +1,10 @@
 """From a target and its catalogue's names to the plan: all that the analysis and the report will know."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from rollbench.bench.experiment.catalogue import Catalogue, grid_size
-from rollbench.bench.experiment.config import unique
+from rollbench.bench.experiment.config import stated, unique
 from rollbench.bench.experiment.preparations import prepared_file
 from rollbench.bench.planning.plan import (
     Plan,
@@ -16,6 +17,7 @@ from rollbench.bench.planning.plan import (
 from rollbench.bench.planning.targets import Target
 from rollbench.bench.runs.keys import without_recipe
 from rollbench.bench.sources.collection import Collection, TaskCollection
+from rollbench.learners.switches import Switches
 
 
 def describe_collections(collections: Iterable[Collection]) -> list[PlannedCollection]:
@@ -73,18 +75,15 @@ def describe_protocol(catalogue: Catalogue, name: str, main: bool) -> PlannedPro
     )
 
 
-#: Keys that say where things are on this machine, and decide no result.
-_PLACES = {"sources", "mirrors", "loss_path", "checkpoint_seconds", "jobs_per_gpu", "learners_per_job"}
-
-
 def plan_of(target: Target) -> Plan:
     catalogue = target.catalogue
     jobs = [target.grid.training_job(*packet) for packet in target.packets]
     collections = catalogue.members([job.dataset for job in jobs]) | target.datasets
-    protocols: dict[str, list[str]] = {}
     settings = dict.fromkeys(unique(target.losses, *(study.losses for study in target.studies.values())), 1)
+    switches: dict[str, dict[str, Switches]] = defaultdict(dict)
     for job in jobs:
-        protocols[job.dataset] = unique(protocols.get(job.dataset, []), [job.protocol])
+        names = target.grid.catalogue_for(job.protocol, job.dataset, job.sampling)
+        switches[job.dataset][job.protocol] = names.shared_switches(job.protocol, job.dataset)
         for order in job.orders:
             loss = without_recipe(order.loss)
             settings[loss] = max(settings[loss], grid_size(order.training.grid))
@@ -95,16 +94,16 @@ def plan_of(target: Target) -> Plan:
         datasets=[
             describe_dataset(catalogue, name, collections[name], name in target.datasets).model_copy(
                 update={
-                    "switches": {p: catalogue.shared_switches(p, name) for p in own},
+                    "switches": own,
                     "prepared": {p: prepared_file(catalogue, p, name) for p in own},
                 }
             )
-            for name, own in protocols.items()
+            for name, own in switches.items()
         ],
         losses=[describe_learner(catalogue, name, name in target.losses, n) for name, n in settings.items()],
         protocols=[
             describe_protocol(catalogue, name, name in target.protocols)
-            for name in unique(*protocols.values())
+            for name in unique(*switches.values())
         ],
         studies=[
             PlannedStudy(name=name, **study.model_dump(exclude={"target"}))
@@ -116,5 +115,6 @@ def plan_of(target: Target) -> Plan:
         absent=target.absent,
         analysis=catalogue.config.analysis,
         gradients=next(iter(target.gradients), None),
-        config=catalogue.config.model_dump(mode="json", exclude_unset=True, exclude=_PLACES),
+        config=stated(catalogue.config),
+        older_settings=target.older_settings,
     )

@@ -22,7 +22,6 @@ from rollbench.bench.runs.orders import Order, TrainingJob
 from rollbench.learners.loading import modules_of
 from rollbench.learners.switches import Resources, Training
 
-SEEDS_IN_A_BLOCK = 10
 _FEWEST_JOBS = 4
 #: The learners of a job name a folder.
 _LONGEST_NAME = 240
@@ -32,6 +31,8 @@ _LONGEST_NAME = 240
 MAIN, STUDY, RERUN = "main", "study", "rerun"
 #: In front of a sampling, this asks for the very data and splits of the published runs.
 AGAINST = "against-"
+#: In front of the name of an entry of `published.parts`, this is that part's own sampling.
+OF_PART = "part-"
 
 
 class Packet(NamedTuple):
@@ -67,14 +68,19 @@ class Grid:
         is_timed = any(loss in s.losses and protocol in config.protocols_of(s) for s in timed)
         return MAIN if is_compared or is_timed else STUDY
 
+    def _entry(self, sampling: str) -> TargetEntry:
+        config, sampling = self.config, sampling.removeprefix(AGAINST)
+        if sampling.startswith(OF_PART):
+            return config.part(sampling.removeprefix(OF_PART))
+        require("sampling", sampling, [MAIN, STUDY, RERUN, *config.targets])
+        return config.targets.get(sampling, TargetEntry())
+
     def _seeds_and_conditions(
         self, protocol: str, dataset: str, sampling: str
     ) -> tuple[int, list[Condition]]:
         config, collection = self.config, self.catalogue.loader(dataset)
         own = config.benchmarks.get(collection.name, CollectionOverrides())
-        sampling = sampling.removeprefix(AGAINST)
-        require("sampling", sampling, [MAIN, STUDY, RERUN, *config.targets])
-        target = config.targets.get(sampling, TargetEntry())
+        sampling, target = sampling.removeprefix(AGAINST), self._entry(sampling)
         seeds = target.seeds or own.seeds or config.seeds
         if sampling == RERUN:
             most, conditions = published.seeds_and_conditions(protocol, dataset)
@@ -89,6 +95,12 @@ class Grid:
             symmetric = [condition for condition in noise if condition.noise == "symmetric"]
             noise = [c for c in symmetric if c.rate == config.analysis.noise_rate] or symmetric[-1:]
         label_sets = own.label_sets if "label_sets" in own.model_fields_set else collection.default_label_sets
+        if "label_sets" in target.model_fields_set:
+            label_sets = target.label_sets
+            for name in label_sets:
+                require(
+                    f"label set of {collection.name}:", name, (collection.as_given, *collection.label_sets)
+                )
         given = [collection.as_given, *sorted(set(label_sets) - {collection.as_given})]
         return seeds, [Condition(name) for name in given] + noise
 
@@ -98,10 +110,9 @@ class Grid:
         """By name, the seeds of a job and, for an image network, its one condition."""
         seeds, conditions = self._seeds_and_conditions(protocol, dataset, sampling)
         if self.catalogue.switches(protocol, dataset).model.kind == "mlp":
-            firsts = enumerate(range(0, seeds, SEEDS_IN_A_BLOCK))
-            return {
-                f"block-{n}": (list(range(seeds)[first:][:SEEDS_IN_A_BLOCK]), None) for n, first in firsts
-            }
+            size = self._entry(sampling).seeds_per_job
+            firsts = enumerate(range(0, seeds, size))
+            return {f"block-{n}": (list(range(seeds)[first:][:size]), None) for n, first in firsts}
         return {
             f"seed-{seed}-{kind}" + (f"-{rate}" if rate else ""): ([seed], Condition(kind, rate))
             for seed in range(seeds)
@@ -121,7 +132,7 @@ class Grid:
         return SplitJob(
             prepared=prepared_file(self.catalogue, protocol, dataset),
             task=self.catalogue.task(dataset),
-            drawing=self.catalogue.drawing(protocol, dataset),
+            drawing=self.catalogue_for(protocol, dataset, sampling).drawing(protocol, dataset),
             seeds=seeds,
             conditions=[only] if only else self._seeds_and_conditions(protocol, dataset, sampling)[1],
         )
@@ -132,8 +143,14 @@ class Grid:
         version = fingerprint([job, code_digest("rollbench.bench.conditions.split_job")])
         return f"results/splits/{protocol}/{dataset}/{sampling}/{block}/{version}.npz"
 
-    def _order(self, protocol: str, dataset: str, loss: str) -> Order:
-        catalogue = self.catalogue
+    def catalogue_for(self, protocol: str, dataset: str, sampling: str | None) -> Catalogue:
+        """Beside published runs, learners train as those did, even where config.yaml has moved on since."""
+        if sampling == RERUN or (sampling or "").startswith(AGAINST):
+            return published.as_published(self.catalogue, published.part_of(protocol, dataset).name)
+        return self.catalogue
+
+    def _order(self, protocol: str, dataset: str, sampling: str, loss: str) -> Order:
+        catalogue = self.catalogue_for(protocol, dataset, sampling)
         training, module = catalogue.training(protocol, dataset, loss), catalogue.own_module(loss)
         if training.model.kind != "mlp" and not catalogue.is_network(loss):
             raise UserError(f"{loss} needs features, and {dataset} has images. Give that a `backbone`.")
@@ -167,7 +184,7 @@ class Grid:
             prepared=prepared_file(self.catalogue, protocol, dataset),
             task=self.catalogue.task(dataset),
             splits=splits,
-            orders=[self._order(protocol, dataset, loss) for loss in learners.split("+")],
+            orders=[self._order(protocol, dataset, sampling, loss) for loss in learners.split("+")],
             resources=Resources(
                 device=config.device,
                 jobs_per_gpu=config.jobs_per_gpu,

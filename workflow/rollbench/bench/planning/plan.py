@@ -80,7 +80,7 @@ class PlannedStudy(Settings):
 
 
 class Plan(Settings):
-    #: The target's name, `slice`, or `folder` for whatever runs a folder holds.
+    #: The target's name, `slice`, `rerun`, or `folder` for whatever runs a folder holds.
     scope: str
     command: str
     collections: list[PlannedCollection]
@@ -110,11 +110,6 @@ class Plan(Settings):
     date: str = ""
     #: The commit that trained them, or several with commas between. Empty if no run recorded one.
     commit: str = ""
-
-    @property
-    def is_of_a_named_target(self) -> bool:
-        """Whether `scope` is an entry of the config's `targets`."""
-        return self.scope not in ("all", "versus", "slice", "rerun", "folder")
 
     def plain_protocol(self, name: str) -> str:
         """That of its first recipe, if a study ran under it. Otherwise the protocol itself."""
@@ -146,6 +141,15 @@ class Aggregation(Settings):
     published: str | None = None
     #: The file that says whether today's code still gives some of that part's runs.
     trainer_check: str | None = None
+
+
+class Publication(Settings):
+    #: The folder of each part that is replaced, by its name.
+    folders: dict[str, str]
+    #: The names of all parts, in the order in which they are stored.
+    order: list[str]
+    #: What decides those folders' metrics, and the code and templates that show them.
+    version: str = ""
 
 
 class AggregateJob(Settings):

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from statistics import median
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
 from rollbench.base.errors import UserError, require, suggest
-from rollbench.base.layers import layered, lineage
+from rollbench.base.layers import layered, lineage, merged
 from rollbench.base.locations import PUBLISHED
 from rollbench.base.stamped import read_stamp, read_table
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.experiment.catalogue import Catalogue
+from rollbench.bench.experiment.config import changes, checked, load_config, stated
 from rollbench.bench.planning.plan import Plan, PlannedDataset, plans_in
 from rollbench.bench.runs.keys import run_name
 from rollbench.bench.runs.orders import Yardstick
@@ -20,10 +21,10 @@ from rollbench.learners.named import LossEntry
 
 def entry_in(plan: Plan, loss: str) -> LossEntry | None:
     """What a learner's name meant in a plan's own config."""
-    stated = plan.config.get("loss_settings")
-    if not (isinstance(stated, dict) and any(learner.name == loss for learner in plan.losses)):
+    stored = plan.config.get("loss_settings")
+    if not (isinstance(stored, dict) and any(learner.name == loss for learner in plan.losses)):
         return None
-    entries = {name: LossEntry.model_validate(entry) for name, entry in stated.items()}
+    entries = {name: LossEntry.model_validate(entry) for name, entry in stored.items()}
     return layered(LossEntry, *lineage("loss", entries, loss))
 
 
@@ -63,6 +64,46 @@ def parts() -> dict[str, Part]:
 def named_part(name: str) -> Part:
     require("part of the published results", name, parts())
     return parts()[name]
+
+
+def part_of(protocol: str, dataset: str) -> Part:
+    for part in parts().values():
+        if any(data.name == dataset and protocol in data.switches for data in part.plan.datasets):
+            return part
+    raise UserError(f"There are no published results on {dataset} under the protocol {protocol!r}.")
+
+
+@cache
+def _config_of(part: str) -> dict[str, Any]:
+    """config.yaml, with what said how learners train when that part was made."""
+    today, then = stated(load_config()), dict[str, Any](named_part(part).plan.config)
+    entries = {key: today[key] | then.get(key, {}) for key in ("protocol_settings", "dataset_settings")}
+    return today | entries | {key: then[key] for key in ("chosen_recipes", "epoch_by_loss") if key in then}
+
+
+@cache
+def packaged_as_published(part: str) -> Catalogue:
+    return Catalogue(checked(_config_of(part)))
+
+
+@cache
+def as_published(catalogue: Catalogue, part: str) -> Catalogue:
+    """With the user's own changes over it."""
+    places = catalogue.config.model_dump(mode="json", include={"sources", "loss_path"})
+    return Catalogue(checked(merged(_config_of(part), changes(catalogue.config), places)))
+
+
+def older_settings(part: Part, protocols: list[str], datasets: list[str]) -> list[str]:
+    """Its learners that config.yaml has since given other settings."""
+    today, then = Catalogue(load_config()), packaged_as_published(part.name)
+
+    def differs(loss: str) -> bool:
+        runs = product(protocols, datasets, [loss])
+        return not part.has_runs_of(loss, today.losses[loss]) or any(
+            today.training(*run) != then.training(*run) for run in runs
+        )
+
+    return [loss for loss in part.losses if loss in today.losses and differs(loss)]
 
 
 def part_with(datasets: list[str], name: str | None, protocols: Sequence[str] = ()) -> Part:
@@ -115,30 +156,10 @@ def yardstick(protocol: str, dataset: str) -> Yardstick:
     return Yardstick(data=identity, splits={run_name(*run): checksum for run, checksum in runs})
 
 
-@cache
-def _seconds() -> dict[tuple[str, str, bool], list[float]]:
-    """Each learner's mean for one setting of a run, by protocol, data set and whether it is a network."""
-    keys = ["part", "protocol", "dataset", "loss"]
-    means = read_table(PUBLISHED, [*keys, "seconds"])[0].group_by(keys).aggregate([("seconds", "mean")])
-    learners = {(name, one.name): one for name, part in parts().items() for one in part.plan.losses}
-    found = defaultdict(list)
-    for row in means.to_pylist():
-        learner = learners[row["part"], row["loss"]]
-        found[row["protocol"], row["dataset"], learner.is_network].append(
-            row["seconds_mean"] / learner.settings
-        )
-    return found
-
-
-def seconds_a_setting(protocol: str, dataset: str, is_network: bool) -> float:
-    """The median of the published learners of that kind or, where a part has none, of the others."""
-    alike, others = (_seconds().get((protocol, dataset, kind)) for kind in (is_network, not is_network))
-    return median(alike or others or [0])
-
-
 def losses_to_train(catalogue: Catalogue, part: Part, protocols: list[str], datasets: list[str]) -> list[str]:
     """Those of `losses` that are not published. A comparison that would not be like for like is refused."""
     recipes = {protocol.name: protocol.recipes for protocol in part.plan.protocols}
+    catalogue = as_published(catalogue, part.name)
     for dataset in datasets:
         for protocol in protocols:
             ours = catalogue.shared_switches(protocol, dataset), catalogue.protocols[protocol].recipes

@@ -1,14 +1,12 @@
 """The few published runs that `versus` trains again, to see that the yardstick still holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from rollbench.base.settings import Settings
 from rollbench.base.wording import listed
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.conditions.drawing import Drawing
-from rollbench.bench.experiment.catalogue import Catalogue
-from rollbench.bench.experiment.config import load_config
 from rollbench.bench.experiment.preparations import form_of, preparation_of
 from rollbench.bench.planning import published
 from rollbench.bench.sources.jobs import Preparation
@@ -22,7 +20,7 @@ _SEEDS = 2
 
 
 class Reproduction(Settings):
-    """All as config.yaml has it, whatever the user's config says."""
+    """All as the published runs had it, whatever the user's config says."""
 
     protocol: str
     dataset: str
@@ -33,10 +31,13 @@ class Reproduction(Settings):
     trainings: dict[str, Training]
 
 
+def _form(part: published.Part, protocol: str) -> str:
+    return form_of(published.packaged_as_published(part.name), protocol, _TABLE)
+
+
 @cache
 def reproduction(protocol: str) -> Reproduction:
     """Under that protocol if the table has it. The image parts share their trainer with `controlled`."""
-    catalogue = Catalogue(load_config())
     with_table = {
         name: part
         for part in published.parts().values()
@@ -44,8 +45,9 @@ def reproduction(protocol: str) -> Reproduction:
         for name in part.datasets[_TABLE].switches
     }
     # The features of `thesis` would be one more download.
-    is_at_hand = protocol in with_table and form_of(catalogue, protocol, _TABLE) == "raw"
+    is_at_hand = protocol in with_table and _form(with_table[protocol], protocol) == "raw"
     protocol = protocol if is_at_hand else "controlled"
+    catalogue = published.packaged_as_published(with_table[protocol].name)
     learners = [loss for loss in _LEARNERS if loss in with_table[protocol].losses]
     return Reproduction(
         protocol=protocol,
@@ -55,6 +57,13 @@ def reproduction(protocol: str) -> Reproduction:
         seeds=list(range(_SEEDS)),
         conditions=published.seeds_and_conditions(protocol, _TABLE)[1],
         trainings={loss: catalogue.training(protocol, _TABLE, loss) for loss in learners},
+    )
+
+
+def older_sentence(learners: Sequence[str]) -> str:
+    return (
+        f"config.yaml has changed the settings of {listed(learners)} since the published runs were made. "
+        "This comparison has the settings of those runs."
     )
 
 

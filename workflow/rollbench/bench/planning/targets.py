@@ -1,23 +1,27 @@
 """What each target selects: its data sets, learners, protocols and studies, and so its training jobs."""
 
 import itertools
+import json
+import shlex
 from functools import cached_property
 
 from rollbench.base.errors import UserError, require
 from rollbench.base.wording import listed
 from rollbench.bench.experiment.catalogue import check_equal_budgets
-from rollbench.bench.experiment.config import CROSS_ENTROPY, Config, Study, TargetEntry, unique
+from rollbench.bench.experiment.config import CROSS_ENTROPY, Config, Study, TargetEntry, changes, unique
 from rollbench.bench.planning.at_hand import how_to_get
-from rollbench.bench.planning.grid import AGAINST, MAIN, RERUN, STUDY, Grid, Packet
-from rollbench.bench.planning.published import Part, losses_to_train, named_part, part_with
+from rollbench.bench.planning.grid import AGAINST, MAIN, OF_PART, RERUN, STUDY, Grid, Packet
+from rollbench.bench.planning.published import Part, losses_to_train, named_part, older_settings, part_with
 from rollbench.bench.sources.collection import Collection
 
 #: These hold a folder for each data set.
 SLICES, RERUNS = "results/slices", "results/reruns"
+#: This holds one for each part that the target `published` has trained.
+PARTS = "results/parts"
 GRADIENTS = "results/studies/gradients.parquet"
 #: What else lies in results/, and the names that the workflow has given a meaning.
 _TAKEN = {
-    *("checkpoints", "checks", "downloads", "embeddings", "figures", "logs", "prepared", "published"),
+    *("checkpoints", "checks", "downloads", "embeddings", "figures", "logs", "parts", "prepared"),
     *("reruns", "runs", "slices", "splits", "studies", "superseded", "tables", "trained"),
     *("all", "folder", "slice", MAIN, STUDY, RERUN, *Config.model_fields),
 }
@@ -28,7 +32,7 @@ _AT_HAND = "packaged"
 def folders(config: Config) -> dict[str, str]:
     """Where each target that has a name writes."""
     for name in config.targets:
-        if name in _TAKEN or name.startswith(AGAINST) or "." in name or "_" in name:
+        if name in _TAKEN or name.startswith((AGAINST, OF_PART)) or "." in name or "_" in name:
             raise UserError(
                 f"A target cannot be called {name!r}. Use letters, digits and '-', and a word that the "
                 "workflow does not use itself."
@@ -37,7 +41,8 @@ def folders(config: Config) -> dict[str, str]:
 
 
 def folder_pattern(config: Config) -> str:
-    return "|".join([f"{SLICES}/[^/]+", f"{RERUNS}/[^/]+", *sorted(folders(config).values(), reverse=True)])
+    within = [f"{parent}/[^/]+" for parent in (SLICES, RERUNS, PARTS)]
+    return "|".join([*within, *sorted(folders(config).values(), reverse=True)])
 
 
 class Target:
@@ -48,7 +53,7 @@ class Target:
         parent, _, name = folder.rpartition("/")
         config = grid.config
         scopes = {own: target for target, own in folders(config).items()}
-        self.scope = {SLICES: "slice", RERUNS: "rerun"}.get(parent) or scopes[folder]
+        self.scope = {SLICES: "slice", RERUNS: "rerun", PARTS: "published"}.get(parent) or scopes[folder]
         #: The part of the published results that its runs are set against.
         self.part: Part | None = None
         #: None where each learner has the config's.
@@ -75,7 +80,8 @@ class Target:
         #: The sources that are not at hand, each with how to get it.
         self.absent: dict[str, str] = {}
         if self.entry.real_noise:
-            self._leave_out_the_absent(ask_hosts)
+            # A part is published whole or not at all, so a host that does not answer must fail its job.
+            self._leave_out_the_absent(ask_hosts and self.scope != "published")
         completed = {one: self._completed(config.study_settings[one]) for one in studies}
         self.studies = {one: study for one, study in completed.items() if study.datasets}
 
@@ -92,6 +98,10 @@ class Target:
                 return self._rerun(self._dataset(name))
             case "versus":
                 return self._versus()
+            case "published":
+                entry, is_own = config.part(name), config.published.parts[name].has_own_sampling
+                self._sampling = OF_PART + name if is_own else self._sampling_of(name)
+                return entry
         self._sampling = self._sampling_of(name)
         return config.targets[name]
 
@@ -156,7 +166,22 @@ class Target:
     def command(self) -> str:
         target = f"{self.folder}/report.html" if self.scope in ("slice", "rerun") else self.scope
         target = "" if self.scope == "all" else target
-        return f"snakemake --cores 2 {target}".strip()
+        words = [target, *(self._config_options() if self.scope == "published" else ())]
+        return f"snakemake --cores 2 {shlex.join(filter(None, words))}".strip()
+
+    def _config_options(self) -> list[str]:
+        own = {key: value for key, value in changes(self.grid.config).items() if key != "device"}
+        return ["--config", *(f"{key}={json.dumps(value)}" for key, value in own.items())] if own else []
+
+    @cached_property
+    def older_settings(self) -> list[str]:
+        return older_settings(self.part, self.protocols, list(self.datasets)) if self.part else []
+
+    def _sampling_for(self, study: Study) -> str | None:
+        """None leaves it to the config. A part's `losses` are not the config's, so a part decides itself."""
+        if study.target or self.scope != "published":
+            return self._sampling_of(study.target)
+        return self._sampling if study.timed else STUDY
 
     def _completed(self, study: Study) -> Study:
         config = self.grid.config
@@ -172,16 +197,17 @@ class Target:
     def packets(self) -> list[Packet]:
         grids = [(self.protocols, list(self.datasets), self.losses, self._sampling)]
         grids += [
-            (study.protocols, study.datasets, study.losses, self._sampling_of(study.target))
+            (study.protocols, study.datasets, study.losses, self._sampling_for(study))
             for study in self.studies.values()
         ]
         samplings: dict[tuple[str, str, str], str] = {}
         for protocols, datasets, losses, sampling in grids:
             can_choose = len(set(map(self.catalogue.family, datasets))) > 1
             for protocol, dataset in itertools.product(protocols, datasets):
-                check_equal_budgets(self.catalogue, protocol, dataset, losses)
+                catalogue = self.grid.catalogue_for(protocol, dataset, sampling)
+                check_equal_budgets(catalogue, protocol, dataset, losses)
                 for loss in losses:
-                    others = self.catalogue.other_recipes(protocol, dataset, loss) if can_choose else []
+                    others = catalogue.other_recipes(protocol, dataset, loss) if can_choose else []
                     for learner in (loss, *others):
                         samplings.setdefault(
                             (protocol, dataset, learner), sampling or self.grid.sampling_of(protocol, loss)

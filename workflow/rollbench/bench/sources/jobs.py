@@ -21,6 +21,11 @@ from rollbench.bench.sources.registry import collections, find_download
 _FIRST_CODE, _SECOND_CODE = "b95b7597a85c", "5459ca243caf"
 #: The same for texts, in version 0.3.0. Today's differs in the last bits, which would train every run again.
 _FIRST_TEXT_CODE = "9517deb3bf13"
+#: That code ignored most poolings, further layers and prompts. These models, config.yaml's own, have none.
+_EMBEDDED_RIGHTLY_AT_FIRST = (
+    "hf:sentence-transformers/all-MiniLM-L6-v2",
+    "hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+)
 #: In a path, for the image size of a model that is left its own.
 OWN_SIZE = "own"
 
@@ -144,8 +149,9 @@ def plan_text_embedding(collection: str, source: str, backbone: str, places: Pla
         f"{folder}/{fingerprint([files, weights.identity, code])}.npz"
         for code in (code_digest("rollbench.embedding.sentences"), _FIRST_TEXT_CODE)
     )
+    is_kept = backbone.partition("@")[0] in _EMBEDDED_RIGHTLY_AT_FIRST and Path(earlier).exists()
     return TextEmbedding(
-        file=earlier if Path(earlier).exists() else current,
+        file=earlier if is_kept else current,
         collection=collection,
         source=source,
         backbone=backbone,

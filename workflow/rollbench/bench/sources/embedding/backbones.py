@@ -1,17 +1,28 @@
 """The names that `backbone` takes, and where each one's weights come from."""
 
+import json
 import re
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from rollbench.base.errors import UserError, suggest
 from rollbench.base.files import fingerprint
 from rollbench.bench.about import About
-from rollbench.bench.sources.fetching.inputs import Download, Input, Places, downloaded, local
+from rollbench.bench.sources.fetching.inputs import (
+    DOWNLOAD_FOLDER,
+    Download,
+    Input,
+    Places,
+    downloaded,
+    local,
+)
 
 #: Under results/downloads/, the folder with a folder for each model from the hub.
 MODELS = "models/"
 REVISION_FILE = "revision.txt"
+#: Ends the folder of a model that is fetched again, as version 0.3.0 left out its further layers.
+_WHOLE = ",whole"
 _HUB_NAME = re.compile(r"(timm|hf):(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w.-]*))?")
 
 
@@ -105,7 +116,7 @@ def as_folder(backbone: str) -> str:
 
 
 def from_folder(folder: str) -> str:
-    return unquote(folder)
+    return unquote(folder.removesuffix(_WHOLE))
 
 
 def find_backbone(name: str) -> Backbone:
@@ -119,11 +130,18 @@ def find_backbone(name: str) -> Backbone:
     )
 
 
+def _lacks_a_layer(model: Path) -> bool:
+    listing = model / "modules.json"
+    layers = json.loads(listing.read_bytes()) if listing.is_file() else []
+    return any(not (model / one["path"]).is_dir() for one in layers if not one["type"].endswith(".Normalize"))
+
+
 def weights_of(backbone: str, places: Places) -> Input | None:
     """A named backbone's file, or the folder of a model from the hub."""
     if hub_model(backbone):
         if not (folder := places.copy_of(backbone)):
-            return downloaded(MODELS + as_folder(backbone))
+            name = MODELS + as_folder(backbone)
+            return downloaded(name + _WHOLE * _lacks_a_layer(Path(DOWNLOAD_FOLDER, name)))
         if not (folder / "config.json").is_file():
             raise UserError(
                 f"`sources.{backbone}` must be the model's folder, and {folder} has no config.json."
