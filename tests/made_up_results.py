@@ -121,8 +121,8 @@ def make_plan(runs, about=None, learners=None, analysis=None, **changes):
     )
 
 
-def _row(run, effect, jitter):
-    auc = _generator(run["dataset"]).uniform(0.75, 0.9) - 0.2 * run["noise_rate"]
+def _row(run, effect, jitter, level):
+    auc = (level or _generator(run["dataset"]).uniform(0.75, 0.9)) - 0.2 * run["noise_rate"]
     numbers = {
         **dict.fromkeys(("test_auc", "partial_auc_fpr10", "partial_auc_fpr20", "validation_auc"), auc),
         **dict.fromkeys(("average_precision", "tpr_at_fpr01", "tpr_at_fpr05", "tpr_at_fpr10"), auc - 0.3),
@@ -151,9 +151,14 @@ def _row(run, effect, jitter):
     return row if row["status"] == "ok" else row | {"test_auc": np.nan}
 
 
-def results_in_memory(runs, effect=lambda run: {}, jitter=0.002, **plan):
-    """Results with chosen metrics: `effect(run)` is added to the numbers, and replaces anything else."""
-    return Results(make_plan(runs, **plan), pa.Table.from_pylist([_row(run, effect, jitter) for run in runs]))
+def results_in_memory(runs, effect=lambda run: {}, jitter=0.002, level=None, **plan):
+    """Results with chosen metrics: `effect(run)` is added to the numbers, and replaces anything else.
+
+    Each data set has a clean AUC of its own, unless `level` gives one for all.
+    """
+    return Results(
+        make_plan(runs, **plan), pa.Table.from_pylist([_row(run, effect, jitter, level) for run in runs])
+    )
 
 
 def _curves(runs):

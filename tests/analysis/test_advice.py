@@ -4,10 +4,11 @@ import pytest
 from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory, tables
 
 from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.report.facts.advice import recommendation, statements
+from rollbench.bench.report.facts.cautions import cautions
 from rollbench.bench.report.summary import plain_summary
+from rollbench.bench.report.tables.degradation_table import degradation_table
 from rollbench.bench.report.tables.ranking_tables import causes_table
-from rollbench.bench.report.words.advice_words import recommendation, statements
-from rollbench.bench.report.words.cautions import cautions
 
 LEARNERS = ["bce", "roll-aoc", "gce", "forest", "boosting"]
 
@@ -20,44 +21,86 @@ def ranked(runs, *effect, **options):
     return Ranking(results_in_memory(runs, *effect, **options).panels[0])
 
 
-def said(statement):
-    return " ".join([statement.heading, *statement.parts.values()])
+def by_kind(facts):
+    """Each fact's values. Saying it shows that its sentence has all that it needs."""
+    return {fact.kind: fact.values for fact in facts if str(fact)}
+
+
+def facts_of(statement):
+    return by_kind([statement.heading, *(fact for own in statement.parts.values() for fact in own)])
 
 
 def new_cautions(runs, *effect, **options):
     """Those that the same runs lack without this effect and these options."""
-    return sorted(set(cautions(ranked(runs, *effect, **options))) - set(cautions(ranked(runs))))
+    usual = by_kind(cautions(ranked(runs)))
+    found = by_kind(cautions(ranked(runs, *effect, **options)))
+    return {kind: values for kind, values in found.items() if kind not in usual}
 
 
 def test_a_clear_winner_is_advised_with_its_gain_and_all_who_competed():
     ranking = ranked(grid(tables(12), LEARNERS), ahead(forest=0.05, roll_aoc=0.02), jitter=0)
     assert (ranking.advised, ranking.certainty, ranking.networks[0]) == ("forest", "clear", "roll-aoc")
     statement = recommendation(ranking)
-    assert "forest" in statement.heading and "To decide" not in statement.parts
-    for fact in ("0.050", "0.020", "12 of 12", "controlled", *LEARNERS):
-        assert fact in said(statement)
+    facts = facts_of(statement)
+    assert facts["advice.learner"]["loss"] == "forest" and facts["best.loss"]["loss"] == "roll-aoc"
+    sizes = [fact.values["size"] for own in statement.parts.values() for fact in own if "size" in fact.values]
+    assert sizes == pytest.approx([0.05, 0.02])
+    assert (facts["gain.wins"]["wins"], facts["gain.wins"]["count"]) == (12, 12)
+    assert facts["entrants.both"] == {"losses": ["roll-aoc", "bce", "gce"], "models": ["forest", "boosting"]}
+    assert "ties.none" in facts and not any(kind.startswith("decide") for kind in facts)
+
+
+def test_advice_from_public_tables_says_how_large_they_are():
+    about = {"table0": {"rows": 306}, "table1": {"rows": 1484}}
+    facts = facts_of(recommendation(ranked(grid(tables(8)), ahead(bce=0.05), about=about)))
+    assert facts["grounds.sizes"] == {"fewest": 306, "most": 1484} and facts["advice.loss"]["loss"] == "bce"
 
 
 def test_a_tie_at_the_top():
     ranking = ranked(grid(tables(12), LEARNERS), ahead(forest=0.0501, boosting=0.05))
     assert (ranking.certainty, {ranking.advised, *ranking.level}) == ("tie", {"forest", "boosting"})
-    assert ranking.level[0] in recommendation(ranking).parts["How sure"]
+    assert facts_of(recommendation(ranking))["ties.some"]["ties"] == ranking.level
+
+
+def test_beside_a_blend_stands_the_best_single_model():
+    runs, blend = grid(tables(12), ["blend", *LEARNERS]), {"blend": {"method": "blend", "is_network": False}}
+    facts = facts_of(recommendation(ranked(runs, ahead(blend=0.05, forest=0.03), learners=blend)))
+    assert facts["best.single"]["loss"] == "forest" and "best.single_clear" in facts
 
 
 @pytest.mark.parametrize(
-    ("runs", "gain", "about", "certainty"),
+    ("runs", "gain", "about", "heading"),
     [
-        (grid(tables(12), LEARNERS), 0, {}, "tie"),
-        (grid(["glass0", "glass1", "pima"], LEARNERS), 0.2, {}, "too-few"),
-        (grid(["mine"], LEARNERS, seeds=1), 0.2, {}, "too-few"),
-        (grid(["chestxray14"], LEARNERS, seeds=10), 0.2, {"chestxray14": {"sample": True}}, "clear"),
+        (grid(tables(12), LEARNERS), 0, {}, "advice.tie"),
+        (grid(["glass0", "glass1", "pima"], LEARNERS), 0.2, {}, "advice.too_few"),
+        (grid(["mine"], LEARNERS, seeds=1), 0.2, {}, "advice.too_few"),
+        (grid(["chestxray14"], LEARNERS, seeds=10), 0.2, {"chestxray14": {"sample": True}}, "advice.sample"),
+        (grid(tables(12), LEARNERS, ["thesis"]), 0.2, {}, "advice.unequal"),
     ],
 )
-def test_a_tie_of_all_too_few_runs_and_a_sample_advise_nothing(runs, gain, about, certainty):
+def test_a_tie_of_all_too_few_runs_a_sample_and_unequal_budgets_advise_nothing(runs, gain, about, heading):
     ranking = ranked(runs, ahead(gce=gain), about=about)
-    assert (ranking.advised, ranking.certainty) == (None, certainty)
     statement = recommendation(ranking)
-    assert "To decide" in statement.parts and (ranking.scored[0] in statement.heading) == (not about)
+    assert (ranking.advised, statement.heading.kind) == (None, heading)
+    assert ("gain.score" in facts_of(statement)) == (heading in ("advice.tie", "advice.too_few"))
+
+
+def test_learners_with_more_seeds_are_ranked_on_those_that_all_have():
+    """The further seeds are easy ones, which would put bce first."""
+    runs = grid(tables(8), ["bce"], seeds=6) + grid(tables(8), ["gce"], seeds=2)
+    ranking = ranked(runs, lambda run: {"test_auc": 0.1 * (run["seed"] > 1) + 0.01 * (run["loss"] == "gce")})
+    first, second = ranking.rows
+    assert (first.loss, first.score.mean - second.score.mean) == ("gce", pytest.approx(0.01, abs=0.002))
+    assert by_kind(cautions(ranking))["caution.uneven_seeds"] == {"seeds": 2}
+
+
+def test_labels_with_fewer_seeds_are_set_against_the_same_seeds_of_the_clean_ones():
+    runs = grid(tables(8), seeds=6) + grid(tables(8), conditions=[("symmetric", 0.1)], seeds=2)
+    ranking = ranked(runs, lambda run: {"test_auc": 0.1 * (run["seed"] > 1)}, jitter=0)
+    row = degradation_table(ranking).rows[0]
+    assert (ranking.panel.seeds, row["Change"].value) == (6, pytest.approx(-0.04))
+    assert row["10% symmetric noise"].details["change"] == pytest.approx(-0.02)
+    assert "caution.uneven_seeds" in by_kind(cautions(ranking))
 
 
 def test_the_net_gain_leaves_out_what_a_learner_gains_on_clean_labels_too():
@@ -98,41 +141,45 @@ def test_ones_own_loss_comes_first_with_what_favours_it_and_what_was_not_rerun()
     runs = grid(tables(12), ["my-loss", *LEARNERS])
     ranking = ranked(runs, effect, jitter=0, learners={"my-loss": {"settings": 9}})
     own, advice = statements(ranking)
-    assert "my-loss" in own.heading and "2nd of 6" in own.heading and "forest" in advice.heading
-    sides = {loss: found.side for loss, found in ranking.against("my-loss").items()}
-    assert sides == {"forest": 1, "roll-aoc": 0, "bce": -1, "gce": -1, "boosting": -1}
-    budget, rerun = cautions(ranking)
-    assert "my-loss" in budget and "9" in budget and "360" in rerun and "432" in rerun
+    facts = facts_of(own)
+    assert (facts["own.place"]["place"], facts["own.place"]["count"]) == (2, 6)
+    rivals = [facts[f"own.{side}"]["rivals"] for side in ("behind", "level", "ahead")]
+    assert rivals == [["forest"], ["roll-aoc"], ["bce", "gce", "boosting"]]
+    assert advice.heading.values["loss"] == "forest"
+    assert by_kind(cautions(ranking)) == {
+        "caution.more_settings": {"loss": "my-loss", "settings": 9, "usual": 3},
+        "caution.some_published": {"runs": 360, "total": 432, "losses": LEARNERS},
+    }
 
 
 def test_runs_of_other_code_are_named():
-    (caution,) = new_cautions(grid(), lambda run: {"other_code": run["loss"] == "bce"})
-    assert "bce" in caution and "roll-aoc" not in caution
+    found = new_cautions(grid(), lambda run: {"other_code": run["loss"] == "bce"})
+    assert found == {"caution.some_other_code": {"runs": 6, "total": 12, "losses": ["bce"]}}
 
 
 def test_failed_runs_are_counted():
     ranking = ranked(grid(), lambda run: {"status": "diverged"} if run["loss"] == "bce" else {})
     assert [(row.loss, row.failed, row.runs) for row in ranking.rows] == [("roll-aoc", 0, 3), ("bce", 3, 3)]
-    assert ranking.advised is None and len(cautions(ranking)) == 1
+    assert ranking.advised is None and by_kind(cautions(ranking)) == {
+        "caution.failed": {"failed": 3, "runs": 6}
+    }
 
 
 def test_a_learner_with_a_gap_ranks_lower_and_is_named():
     def effect(run):
         return {"status": "diverged"} if (run["loss"], run["dataset"]) == ("bce", "pima") else {}
 
-    assert sum("bce" in caution for caution in new_cautions(grid(["pima", "glass0"]), effect)) == 1
+    assert new_cautions(grid(["pima", "glass0"]), effect)["caution.gap"] == {"losses": ["bce"]}
 
 
 @pytest.mark.parametrize("rate", [0, 0.09])
 def test_noisy_test_labels_get_a_caution(rate):
-    assert len(new_cautions(grid(["cifar10n"], LOSSES[:2]), lambda run: {"test_flip_rate": rate})) == bool(
-        rate
-    )
+    found = new_cautions(grid(["cifar10n"], LOSSES[:2]), lambda run: {"test_flip_rate": rate})
+    assert list(found) == ["caution.noisy_test"] * bool(rate)
 
 
 @pytest.mark.parametrize("option", ["trusted", "time"])
 def test_trusted_labels_and_time_are_named_and_widen_the_intervals(option):
     runs, about = grid(["mine"], seeds=10), {"mine": {option: "audit"}}
-    (caution,) = new_cautions(runs, about=about)
-    assert "audit" in caution
+    assert new_cautions(runs, about=about) == {f"caution.{option}": {"column": "audit"}}
     assert ranked(runs, about=about).gains["roll-aoc"].sample.widening == pytest.approx(4, abs=0.05)

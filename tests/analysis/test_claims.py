@@ -1,10 +1,15 @@
 """Each rule, on made-up results in which the truth is known."""
 
+import functools
+
 import numpy as np
 import pytest
 from made_up_results import CLEAN, NOISY, grid, results_in_memory, tables
+from scipy import stats
 
+from rollbench.bench.report.facts.evidence import grounds
 from rollbench.bench.thesis.claims import CLAIMS, all_verdicts, stated_rule
+from rollbench.bench.thesis.ladder import climb
 from rollbench.bench.thesis.verdicts import Claim, Contrast, Side, judge, weigh
 
 BY_KEY = {claim.key: claim for claim in CLAIMS}
@@ -225,6 +230,7 @@ def test_no_divergence_contradicts_a_rate_only_beyond_the_binomial_bound(seeds, 
     found = verdict("diverges-keel", ["libauc", "bce"], seeds=seeds)
     assert found.word == word
     assert found.weakest.finding.sample.estimate.high == pytest.approx(1 - 0.025 ** (1 / (24 * seeds)))
+    assert 1 - 0.025 ** (1 / found.runs_needed) < 0.01 < 1 - 0.025 ** (1 / (found.runs_needed - 1))
 
 
 def test_a_run_that_failed_at_aggregation_feeds_no_gradient_share_to_a_verdict():
@@ -234,3 +240,54 @@ def test_a_run_that_failed_at_aggregation_feeds_no_gradient_share_to_a_verdict()
     found = verdict("diluted", ["roll-aoc", "bce"], ["roll-aoc"], effect)
     assert found.word == "inconclusive"
     assert found.weakest.finding.sample.estimate.mean == pytest.approx(0, abs=0.002)
+
+
+def weighed(leads, **sizes):
+    """A claim with one comparison, which has these values on as many tables."""
+    contrast = Contrast("", (Side("", np.reshape(leads, (1, -1, 1)), 0, 0),), 1, 0, **sizes)
+    return weigh(Claim("", "", "", "", lambda _: [contrast]), [panel_of(len(leads))])
+
+
+@functools.cache
+def panel_of(count):
+    return results_in_memory(grid(tables(count), ["bce"], conditions=[CLEAN], seeds=1)).panels[0]
+
+
+@pytest.mark.parametrize(("mean", "sizes"), [(0.01, {}), (-0.01, {}), (0.001, {"margin": 0.01})])
+def test_as_many_tables_as_are_asked_for_decide_four_times_in_five(mean, sizes):
+    found = weighed(mean + 0.02 * stats.zscore(np.arange(9), ddof=1), **sizes)
+    assert found.word == "inconclusive"
+    needed = {fact.kind: fact.values for fact in grounds(found)}["needs.units"]["needed"]
+    samples = np.random.default_rng(0).normal(mean, 0.02, (100, needed))
+    assert 65 <= sum(weighed(leads, **sizes).word != "inconclusive" for leads in samples) <= 92
+
+
+def test_more_seeds_are_not_asked_for_where_their_shared_rows_set_the_limit():
+    found = verdict("degrades-cifar", ["roll-aoc", "bce"], jitter=0.2, seeds=30)
+    assert (found.word, list(grounds(found))[-1].kind) == ("inconclusive", "needs.other_data")
+
+
+def test_a_rival_of_a_study_counts_on_the_seeds_that_it_has_but_a_variant_does_not():
+    runs = grid(tables(8), seeds=6) + grid(tables(8), ["focal", "gce-mild"], seeds=2)
+    learners = {"focal": {"main": False}, "gce-mild": {"main": False, "extends": "gce"}}
+
+    def effect(run):
+        return {"test_auc": 0.1 * (run["loss"] == "roll-aoc" and run["seed"] > 1 and run["noise_rate"] > 0)}
+
+    results = results_in_memory(runs, effect, jitter=0, learners=learners)
+    evidence = judge(BY_KEY["degrades-keel"], results.panels).evidence
+    sides = {item.contrast.sides[1].loss: item.contrast.sides for item in evidence}
+    leads = {rival: evidence[0].panel.mean(roll.values) + 0.04 for rival, (roll, _) in sides.items()}
+    assert leads == pytest.approx({"bce": 0.1 * 4 / 6, "focal": 0})
+
+
+def test_every_rung_of_the_ladder_has_the_same_seeds():
+    rungs = ["thesis", "ladder-setup", "controlled"]
+    runs = grid(tables(3), protocols=rungs[::2], seeds=4) + grid(tables(3), protocols=rungs[1:2], seeds=2)
+    study = {"name": "ladder-brief", "protocols": rungs, "datasets": tables(3), "losses": ["roll-aoc", "bce"]}
+
+    def effect(run):
+        return {"test_auc": 0.1 * (run["loss"] == "roll-aoc" and run["seed"] > 1)}
+
+    ladder = climb(results_in_memory(runs, effect, jitter=0, studies=[study]))
+    assert [rung.auc_advantage.mean for rung in ladder.rungs] == [0, 0, 0]

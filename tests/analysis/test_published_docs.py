@@ -11,6 +11,7 @@ from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import published_docs
+from rollbench.bench.report.facts.headline import answers
 from rollbench.bench.report.page import fingerprint_of
 from rollbench.bench.report.tables.study_tables import recipe_effect_table
 from rollbench.bench.thesis.effect import effects
@@ -30,7 +31,7 @@ def test_the_readme_holds_the_published_answer(parts):
 def test_the_stored_report_is_of_the_published_results_and_needs_no_network(parts):
     source = PUBLISHED.with_name("report.html").read_text(encoding="utf-8")
     assert f'data-results="{fingerprint_of(parts)}"' in source
-    assert len(source.encode()) <= 5e6
+    assert len(source.encode()) <= 3.5e6
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', source))
     names = re.findall(r'download="(.*?)"', source)
     assert len(names) == len(set(names))
@@ -39,14 +40,14 @@ def test_the_stored_report_is_of_the_published_results_and_needs_no_network(part
     assert "(results/published/report.html)" in "".join((ROOT / "README.md").read_text().splitlines()[:20])
 
 
-@pytest.mark.parametrize(("name", "shown"), [("answer", {"gce", "libauc"})])
-def test_the_figures_show_the_published_results(parts, tmp_path, name, shown):
+def test_the_picture_shows_the_published_results(parts, tmp_path):
     def labels(folder):
         """Not its bytes, which change with Matplotlib's version."""
-        return [label.text for label in ElementTree.parse(folder / f"{name}.svg").iterfind(".//{*}text")]
+        return [label.text for label in ElementTree.parse(folder / "answer.svg").iterfind(".//{*}text")]
 
     published_docs.draw(parts, tmp_path, "svg")
-    assert labels(ROOT / "docs") == labels(tmp_path) and shown <= set(labels(tmp_path))
+    assert labels(ROOT / "docs") == labels(tmp_path)
+    assert {f"{effect.mean.estimate.mean:.3f}" for effect in effects(parts)} <= set(labels(tmp_path))
 
 
 def test_the_thesiss_effect_is_what_pandas_finds(parts):
@@ -62,6 +63,18 @@ def test_the_thesiss_effect_is_what_pandas_finds(parts):
         means = changes.groupby(lambda name: "glass" if name.startswith("glass") else name).mean().mean()
         ours = {rival: item.finding.sample.estimate.mean for rival, item in effect.by_rival.items()}
         assert ours == pytest.approx((means["roll-aoc"] - means[["gce", "mae", "libauc"]]).to_dict())
+
+
+def test_the_answers_figures_are_what_pandas_finds(parts):
+    facts = {fact.kind: fact.values for own in answers(parts).values() for fact in own}
+    runs = pd.read_parquet(PUBLISHED).query("part == 'wide' and protocol == 'tuned' and noise != 'heuristic'")
+    kinds = runs.assign(noisy=runs.noise != "clean").groupby(["noisy", "loss", "dataset"]).test_auc.mean()
+    means = kinds.groupby(["noisy", "loss"]).mean()
+    losses = [name for name, learner in parts[0].learners.items() if learner.is_network and learner.main]
+    (leader,) = (values for values in facts.values() if "learner" in values)
+    assert (leader["learner"].name, leader["rivals"]) == (means[True].idxmax(), len(means[True]) - 1)
+    gains = [means[False, "bce"], means[True][losses].drop("bce").max()] - means[True, "bce"]
+    assert [facts["headline.labels"][name] for name in ("labels", "loss")] == pytest.approx(gains)
 
 
 def test_cross_entropy_gets_its_best_recipe_too():

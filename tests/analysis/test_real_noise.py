@@ -13,12 +13,13 @@ from rollbench.bench.analysis.real_noise import MATCHED, RealNoise
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.metrics.publish import publish
 from rollbench.bench.report.page import render
+from rollbench.bench.report.tables.real_tables import source_table
 from rollbench.bench.thesis.real_claims import real_verdicts
 
 LEARNERS = ("roll-aoc", "bce", "forest", "logistic")
 #: The set `a` has three tasks, and the others one.
 TEXTS = ["a:1", "a:2", "a:3", *(f"{name}:1" for name in "bcdefgh")]
-ABOUT = {name: {"kind": "text"} for name in TEXTS} | {"chestxray14:mass": {"kind": "image", "sample": True}}
+ABOUT = {name: {"kind": "text"} for name in TEXTS} | {"chestxray14:mass": {"kind": "image"}}
 RUNS = [
     *grid(tables(8, "jira"), LEARNERS, conditions=[CLEAN, ("heuristic", 0), ("matched", 0)], seeds=2),
     *grid(TEXTS, LEARNERS, conditions=[CLEAN, ("given", 0), ("matched", 0)], seeds=2),
@@ -77,6 +78,18 @@ def test_rules_and_raters_are_reported_apart_and_a_gain_on_clean_labels_wins_not
     }
     assert costs == {"rules": pytest.approx((2, 0.14)), "raters": pytest.approx((6, 0.1))}
     assert real.whole.won_back("logistic").mean == pytest.approx(0.03 / 0.11)
+
+
+def test_a_sample_that_is_not_random_is_listed_but_enters_no_ranking():
+    about = ABOUT | {"chestxray14:mass": {"kind": "image", "sample": True}}
+    real = RealNoise(results_in_memory(RUNS, effect, jitter=0, about=about, real_noise=True))
+    assert [(group.kind, group.ranking.units) for group in real.groups] == [
+        ("table", 8),
+        ("text", 8),
+        ("all", 16),
+    ]
+    last = source_table(real).rows[-1]
+    assert (last["Source"].text, last["Best learner"].text) == ("chestxray14", "")
 
 
 def test_the_claims_are_judged_by_kind_of_data(results):

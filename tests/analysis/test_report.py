@@ -35,9 +35,10 @@ from rollbench.bench.planning.plan import ReportJob
 from rollbench.bench.report.benchmarks import benchmarks_of
 from rollbench.bench.report.figures import benchmark_figures
 from rollbench.bench.report.figures.canvas import STYLE
-from rollbench.bench.report.tables.study_tables import levers
+from rollbench.bench.report.tables.study_tables import lever_table
 from rollbench.bench.thesis import gradients
 from rollbench.bench.thesis.claims import CLAIMS
+from rollbench.bench.thesis.literature import short_training
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -166,18 +167,19 @@ def test_every_benchmark_is_answered_first_and_then_has_its_table_its_figure_and
     source = (full / "report.html").read_text()
     sections = dict(re.findall(r'<section id="(.*?)">(.*?)</section>', source, re.DOTALL))
     own = ["degradation", *(f"degradation-{n}" for n in (2, 3, 4))]
-    assert re.findall(r'href="#(.*?)"', sections["answer"]) == [*own, "provenance"]
+    assert re.findall(r'href="#(.*?)"', sections["answer"]) == ["failures", *own, "provenance"]
     assert all(sections[name].index('class="advice"') < sections[name].index("<table>") for name in own)
     tasks = sections["degradation-4"]
     assert tasks.index("<table>") < tasks.index("<img") and "cifar10n:dog" in words(tasks)
-    assert "degrades least on CIFAR-10N" in sections["claims-4"] and "on tables" not in sections["claims-4"]
+    benchmarks = benchmarks_of(Results.parts(full))
+    assert [claim.key for claim in benchmarks[3].claims] == ["degrades-cifar"] and "claims-4" in sections
     table = pd.read_csv(io.BytesIO(downloads(full)["degradation-table--controlled--cifar10n-tasks.csv"]))
     runs = pd.read_parquet(full / "metrics.parquet").query("dataset.str.contains(':') and loss == 'libauc'")
     clean, worst = runs.groupby("noise").test_auc.mean()
     shown = table.set_index("Learner").loc["libauc", ["Clean labels", "Worst labels", "Change"]]
     assert shown.tolist() == pytest.approx([clean, worst, worst - clean], abs=1e-6)
     # Ten epochs on 100 made-up images, beside the thesis's 150 and 550 on 16,500.
-    assert "10 epochs on 100 images" in words(sections["degradation-2"])
+    assert short_training(benchmarks[1].lead.panel) == (10, 100, 1000 / 150 / 16500, 1000 / 550 / 16500)
 
 
 def test_the_page_says_what_the_tables_hold(full):
@@ -218,9 +220,8 @@ def test_the_page_explains_each_name_and_says_what_matters_more_than_the_loss(wi
     ):
         assert explained in opening
     (benchmark,) = benchmarks_of(Results.parts(wide))
-    found = levers(benchmark.lead, benchmark.ingredients)
-    assert [one.gain for one in found] == pytest.approx([0.05, 0.05, 0.03, 0.02], abs=1e-3)
-    assert [one.is_the_loss for one in found] == [False, False, False, True]
+    gains = [row["Gain"].value for row in lever_table(benchmark.lead, benchmark.ingredients).rows]
+    assert gains == pytest.approx([0.05, 0.05, 0.03, 0.02], abs=1e-3)
     assert "About budgeted+decay +0.030" in shown
 
 
@@ -251,6 +252,9 @@ def test_a_sample_is_marked_wherever_it_is_named(full):
     figures = [figure_words(path) for path in (full / "figures").glob("*chestxray14.svg")]
     for shown in (words((full / "report.html").read_text()), *figures):
         assert shown.count("chestxray14") == shown.count("chestxray14 (non-random sample)") > 0
+    source = (full / "report.html").read_text()
+    section = re.search(r'(?s)<section id="degradation-3">(.*?)</section>', source)[1]
+    assert "chestxray14" in section and not re.search("starred|<b>", section) and "guide-3" not in source
 
 
 def test_names_stay_text(full):

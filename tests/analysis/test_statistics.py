@@ -7,6 +7,7 @@ from rollbench.bench.analysis.degradation import degradation_rows
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.situations import rarity_sweep, situations
 from rollbench.bench.analysis.studies import ingredients, variant_studies
+from rollbench.bench.report import names
 from rollbench.bench.thesis.ladder import climb
 from rollbench.stats.paired import Sample, fewest_datasets, judge_family
 
@@ -162,7 +163,7 @@ def test_gains_in_each_situation_equal_those_that_pandas_finds(metric):
         "heuristic labels on 3 tables": gains.query("noise == 'heuristic'"),
         "under 5% positives": noisy[noisy.dataset.isin(rare)],
     }
-    found = {situation.name: situation.ranking for situation in situations(results.panels[0], metric)}
+    found = {names.situation(one): one.ranking for one in situations(results.panels[0], metric)}
     for name, rows in expected.items():
         ours, theirs = found[name].gains["roll-aoc"].sample, rows.groupby("dataset").gain.mean()
         assert (ours.estimate.mean, ours.wins) == (pytest.approx(theirs.mean()), (theirs > 0).sum()), name
@@ -190,7 +191,7 @@ def test_an_ingredient_is_set_against_the_same_loss_without_it():
         for item, effect in ingredients(results.panels[0])
     }
     assert found == {"roll-aoc": pytest.approx((0.01, 0.03, 0)), "bce": pytest.approx((0.03, 0.03, 0))}
-    assert ingredients(results.panels[0])[0][0].description == "About plain+decay on 9 KEEL sets"
+    assert ingredients(results.panels[0])[0][0].panel.datasets == tuple(SETS[:9])
     assert variant_studies(results) == []
 
 

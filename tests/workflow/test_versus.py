@@ -32,7 +32,7 @@ from rollbench.bench.planning.published import packaged_as_published, parts, see
 from rollbench.bench.planning.reproduction import drift_sentence, older_sentence, reproduction
 from rollbench.bench.planning.targets import PARTS, folders
 from rollbench.bench.report import table_files
-from rollbench.bench.report.words.cautions import cautions
+from rollbench.bench.report.facts.cautions import cautions
 from rollbench.bench.runs.keys import KEYS, run_name, without_recipe
 from rollbench.bench.sources.prepare import prepare
 from rollbench.learners.neural.optimisers import Optimiser
@@ -61,7 +61,7 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
     assert metrics.published.equals(metrics.loss != "mine")
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
     ranking = Ranking(Results.load("results/versus").panels[0])
-    assert "mine" in ranking.gains and sum("mine" in words for words in cautions(ranking)) == 1
+    assert "mine" in ranking.gains and sum("mine" in str(fact) for fact in cautions(ranking)) == 1
     # It is the published `bce-unweighted` under another name.
     means = metrics.groupby("loss").test_auc.mean()
     assert means["mine"] == pytest.approx(means["bce-unweighted"], abs=0.04)
@@ -225,7 +225,7 @@ def test_a_trainer_that_no_longer_gives_the_published_runs_is_reported(monkeypat
     results = Results.load("results/versus")
     assert set(results.plan.drift) == {"bce", "roll-aoc"} and max(results.plan.drift.values()) < -0.05
     sentence = drift_sentence(results.plan.drift)
-    assert sentence in cautions(Ranking(results.panels[0])) and sentence in capsys.readouterr().err
+    assert sentence in map(str, cautions(Ranking(results.panels[0]))) and sentence in capsys.readouterr().err
 
 
 def test_beside_a_part_with_older_settings_learners_train_as_its_runs_did_and_are_named(monkeypatch, capsys):

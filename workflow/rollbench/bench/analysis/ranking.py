@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from rollbench.bench.analysis.results import Panel
+from rollbench.bench.analysis.results import THESIS, Panel
 from rollbench.bench.conditions.condition import Conditions
 from rollbench.stats.paired import (
     Estimate,
@@ -35,12 +35,10 @@ class Ranking:
     def __init__(
         self, panel: Panel, conditions: Conditions = (), metric: str = "", losses: list[str] | None = None
     ) -> None:
-        self.panel, self.comparator = panel, panel.results.comparator
         self.conditions, self.metric = conditions or panel.headline, metric or panel.results.metric
-        self.values = {
-            loss: panel.values(loss, *self.conditions, column=self.metric)
-            for loss in losses or panel.main_losses
-        }
+        losses = losses or panel.main_losses
+        self.panel, self.comparator = panel.paired(losses, self.conditions), panel.results.comparator
+        self.values = {loss: self.panel.values(loss, *self.conditions, column=self.metric) for loss in losses}
         #: Best first. A learner that failed on a whole data set cannot lead on the strength of the others.
         self.rows = sorted(
             (row for row in map(self._standing, self.values) if row.runs),
@@ -60,10 +58,6 @@ class Ranking:
         values, failed = self.values[loss], self.panel.values(loss, *self.conditions, column="failed")
         covered, runs = (~np.isnan(values)).any(2).sum(), (~np.isnan(failed)).sum()
         return Standing(loss, self.panel.estimate(values).clipped(), covered, runs, int(np.nansum(failed)))
-
-    @property
-    def labels(self) -> str:
-        return self.panel.name_of(*self.conditions)
 
     @property
     def units(self) -> int:
@@ -106,6 +100,11 @@ class Ranking:
         )
         return self.panel.estimate(own - other)
 
+    @property
+    def cost_of_noise(self) -> Sample:
+        """How much higher the comparator scores on the labels as they come."""
+        return self.panel.sample(-self.panel.change(self.comparator, *self.conditions, column=self.metric))
+
     @cached_property
     def leads(self) -> dict[str, Finding]:
         """The leader minus each other learner. This one test gives the ties, the stars and the advice."""
@@ -137,9 +136,14 @@ class Ranking:
         return "too-few" if self.is_too_small or not self.scored else "tie"
 
     @property
+    def can_advise(self) -> bool:
+        """A sample that is not random cannot, and nor can a protocol that treats the losses differently."""
+        return not self.panel.is_sample and self.panel.protocol != THESIS
+
+    @property
     def advised(self) -> str | None:
         """The leader, if it is shown to be ahead of any other. A user's own table needs one anyway."""
-        if len(self.scored) < 2 or self.is_too_small or all(about.sample for about in self.panel.abouts):
+        if len(self.scored) < 2 or self.is_too_small or not self.can_advise:
             return None
         return self.scored[0] if len(self.level) < len(self.leads) or self.panel.is_own else None
 
@@ -147,6 +151,10 @@ class Ranking:
     def networks(self) -> list[str]:
         """The losses of neural networks among the scored learners, best first."""
         return [loss for loss in self.scored if self.panel.results.learners[loss].is_network]
+
+    @property
+    def best_other_loss(self) -> str | None:
+        return next((loss for loss in self.networks if loss in self.gains), None)
 
     @cached_property
     def of_single_models(self) -> "Ranking":

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 from scipy import stats
 
-from rollbench.base.wording import counted
 from rollbench.bench.about import About, Kind, Labeller
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Panel, Results
@@ -41,15 +40,6 @@ class Sources(Panel):
     @property
     def headline(self) -> Conditions:
         return (REAL,)
-
-    @property
-    def subject(self) -> str:
-        nouns = {"table": "table", "text": "text set", "image": "image set", ALL: "source"}
-        name = counted(len(self.families), nouns[self.kind])
-        return f"{name} (with a non-random sample)" if self.is_sample else name
-
-    def only(self, datasets: Iterable[str]) -> "Sources":
-        return Sources(self.results, self.protocol, tuple(datasets), self.kind)
 
     @cached_property
     def sources(self) -> dict[str, "Sources"]:
@@ -124,8 +114,11 @@ class RealNoise:
             name if Condition(name) in (CLEAN, MATCHED) else REAL.noise for name in results.column("noise")
         ]
         renamed = results.metrics.drop_columns("noise").append_column("noise", pa.array(names))
-        self._renamed = Results(results.plan, renamed, results.part)
-        self._ran = [name for name in results.datasets if (self.protocol, name) in results.rows]
+        ran = tuple(name for name in results.datasets if (self.protocol, name) in results.rows)
+        #: Every source, a sample that is not random too.
+        self.every = Sources(Results(results.plan, renamed, results.part), self.protocol, ran)
+        #: Such a sample enters no ranking, unless there is nothing else.
+        self._ranked = [name for name in ran if not self.about(name).sample] or list(ran)
 
     @classmethod
     def among(cls, parts: Sequence[Results]) -> "RealNoise | None":
@@ -135,8 +128,8 @@ class RealNoise:
         return self.results.datasets[dataset].about.get(self.protocol, About())
 
     def panel_of(self, kind: str) -> Sources:
-        names = (name for name in self._ran if kind in (ALL, self.about(name).kind))
-        return Sources(self._renamed, self.protocol, tuple(names), kind)
+        names = (name for name in self._ranked if kind in (ALL, self.about(name).kind))
+        return Sources(self.every.results, self.protocol, tuple(names), kind)
 
     @cached_property
     def kinds(self) -> list[Group]:

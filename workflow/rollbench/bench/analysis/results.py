@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rollbench.base.stamped import read_table
-from rollbench.base.wording import counted
 from rollbench.bench.about import About
 from rollbench.bench.conditions.condition import MATCHED, Condition, Conditions
 from rollbench.bench.metrics.curves import Curves, read_curves
@@ -21,6 +22,8 @@ from rollbench.learners.switches import Switches
 from rollbench.stats.paired import Estimate, Sample, mean_of
 
 AUC, AVERAGE_PRECISION, EXPERT_AUC = "test_auc", "average_precision", "expert_auc"
+#: The protocol that follows the thesis's own choices.
+THESIS = "thesis"
 #: These describe a run's labels, and so hold even where its training failed.
 _OF_LABELS = ("noise_rate", "flip_rate", "flipped_positives", "flipped_negatives", "train_flip_rate")
 
@@ -123,7 +126,7 @@ class Results:
     @cached_property
     def main_protocols(self) -> list[str]:
         names = [protocol.name for protocol in self.plan.protocols if protocol.main]
-        return sorted(names or self.protocols, key=lambda name: name == "thesis")
+        return sorted(names or self.protocols, key=lambda name: name == THESIS)
 
     @cached_property
     def panels(self) -> list["Panel"]:
@@ -145,6 +148,8 @@ class Panel:
     results: Results
     protocol: str
     datasets: tuple[str, ...]
+    #: The seeds whose runs count, unless all do.
+    kept_seeds: frozenset[int] | None = field(default=None, kw_only=True, compare=False)
 
     @cached_property
     def collections(self) -> list[PlannedCollection]:
@@ -197,40 +202,21 @@ class Panel:
     def is_sample(self) -> bool:
         return any(about.sample for about in self.abouts)
 
-    @property
-    def subject(self) -> str:
-        """What to call the data wherever its figures appear."""
-        name = f"{len(self.datasets)} tables" if self.is_pooled else self.datasets[0]
-        if self.is_pooled and all(collection.thesis_benchmark for collection in self.collections):
-            name = f"{len(self.datasets)} {self.collections[0].title} sets"
-        if self.tasks_of:
-            source = self.collections[0]
-            name = (
-                f"{counted(len(self.datasets), source.task_noun)} of {self.abouts[0].source or source.title}"
-            )
-        return self.marked(name)
+    def only(self, datasets: Iterable[str]) -> Self:
+        return replace(self, datasets=tuple(datasets))
 
-    def marked(self, name: str) -> str:
-        return f"{name} (non-random sample)" if self.is_sample else name
+    def seeds_of(self, losses: Iterable[str], conditions: Iterable[Condition]) -> frozenset[int]:
+        """Those that each of these learners has under each of these conditions, where it ran at all."""
+        ran = [(self.cells[cell] >= 0).any(0) for cell in product(losses, conditions) if cell in self.cells]
+        return frozenset(self.results.seeds[np.all(ran, 0)].tolist() if ran else ())
 
-    @property
-    def title(self) -> str:
-        return f"{self.subject}, {self.protocol} protocol"
+    def with_seeds(self, seeds: frozenset[int]) -> Self:
+        """With only these of its own seeds. No seeds at all would leave nothing to show, so it keeps all."""
+        return replace(self, kept_seeds=seeds) if 0 < len(seeds) < self.seeds else self
 
-    def name_of(self, *conditions: Condition) -> str:
-        if len(conditions) > 1:
-            return "injected noise"
-        return "your labels as they are" if self.is_own and conditions[0].is_baseline else str(conditions[0])
-
-    def as_part_of(self, whole: "Panel") -> str:
-        """What to add to a name whose figure comes from only some of a panel's data sets."""
-        return "" if self.datasets == whole.datasets else f" on {self.subject}"
-
-    def heading_of(self, condition: Condition) -> str:
-        return self.name_of(condition) + self.having(condition).as_part_of(self)
-
-    def only(self, datasets: Iterable[str]) -> "Panel":
-        return Panel(self.results, self.protocol, tuple(datasets))
+    def paired(self, losses: Iterable[str], conditions: Iterable[Condition]) -> Self:
+        """A seed draws the split, so means can stand side by side only if they are over the same seeds."""
+        return self.with_seeds(self.seeds_of(losses, conditions))
 
     @cached_property
     def plain(self) -> "Panel":
@@ -238,10 +224,10 @@ class Panel:
         return self.results.panel(self.results.plan.plain_protocol(self.protocol), self.datasets) or self
 
     @cached_property
-    def singles(self) -> list["Panel"]:
+    def singles(self) -> list[Self]:
         return [self.only([name]) for name in self.datasets] if self.has_several else [self]
 
-    def having(self, condition: Condition) -> "Panel":
+    def having(self, condition: Condition) -> Self:
         """Without the data sets that lack a condition, such as those with no real noise."""
         kept = [single.datasets[0] for single in self.singles if condition in single.conditions]
         return self if len(kept) == len(self.datasets) else self.only(kept)
@@ -256,6 +242,9 @@ class Panel:
                 if cell not in found:
                     found[cell] = np.full((len(self.datasets), len(results.seeds)), -1)
                 found[cell][place, results.seed_places[rows]] = rows
+        if self.kept_seeds:
+            is_kept = np.isin(results.seeds, list(self.kept_seeds))
+            return {cell: np.where(is_kept, rows, -1) for cell, rows in found.items()}
         return found
 
     @cached_property

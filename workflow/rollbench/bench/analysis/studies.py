@@ -22,7 +22,8 @@ class Ingredient:
     panel: Panel
     plain: Panel
     conditions: Conditions
-    description: str
+    #: All the data sets, of which the study may have had only some.
+    whole: Panel
 
     def over(self, panel: Panel, loss: str, *conditions: Condition) -> np.ndarray:
         under, metric = conditions or self.conditions, panel.results.metric
@@ -55,16 +56,15 @@ def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
     """Each ingredient that was tried on a panel, with what it adds to each loss."""
     results, found = whole.results, []
     studied: dict[str, list[str]] = defaultdict(list)
-    for study in (study for study in results.plan.studies if study.name != "ladder"):
+    for study in (study for study in results.plan.studies if not study.name.startswith("ladder")):
         for name in study.protocols:
             studied[name] += study.losses
     for name, losses in studied.items():
         if base_protocol(results, name) == whole.protocol and (panel := results.panel(name, whole.datasets)):
             conditions = tuple(c for c in whole.headline if c in panel.conditions) or panel.headline
             plain = whole.only(panel.datasets)
-            words = (results.protocols[name].description or name).rstrip(".") + panel.as_part_of(whole)
             found += [
-                Ingredient(loss, panel, plain, conditions, words)
+                Ingredient(loss, panel, plain, conditions, whole)
                 for loss in panel.losses
                 if loss in plain.losses and loss in losses
             ]
@@ -92,20 +92,21 @@ class Variant:
 def _variants(results: Results, study: PlannedStudy) -> Iterator[Variant]:
     reference, *others = study.losses
     for panel in filter(None, (results.panel(protocol, study.datasets) for protocol in study.protocols)):
+        paired = panel.paired(study.losses, (panel.baseline, *panel.headline))
         for loss in (loss for loss in others if loss in panel.losses):
             noise = tuple(c for c in panel.headline if (loss, c) in panel.cells) or (results.stated,)
             differences = (
-                panel.estimate(panel.values(loss, *under) - panel.values(reference, *under))
+                paired.estimate(paired.values(loss, *under) - paired.values(reference, *under))
                 for under in ((panel.baseline,), noise)
             )
-            yield Variant(panel, loss, reference, noise, *differences)
+            yield Variant(paired, loss, reference, noise, *differences)
 
 
 def variant_studies(results: Results) -> list[tuple[PlannedStudy, list[Variant]]]:
     studies = [
         study
         for study in results.plan.studies
-        if study.name not in _OTHER_STUDIES
+        if not study.name.startswith(_OTHER_STUDIES)
         and not any(base_protocol(results, protocol) for protocol in study.protocols)
         and not any(results.datasets[name].thins for name in study.datasets)
     ]

@@ -9,8 +9,8 @@ from rollbench.bench.analysis.results import EXPERT_AUC, Panel, Results
 from rollbench.bench.analysis.situations import Situation, rarity_sweep, situations
 from rollbench.bench.analysis.studies import Ingredient, Variant, ingredients, variant_studies
 from rollbench.bench.planning.plan import PlannedStudy
-from rollbench.bench.report.tables.run_tables import network_words
-from rollbench.bench.thesis.claims import all_verdicts, tested
+from rollbench.bench.report.sentences import Fact
+from rollbench.bench.thesis.claims import MAIN_CLAIMS, all_verdicts, tested
 from rollbench.bench.thesis.ladder import Ladder, climb
 from rollbench.bench.thesis.verdicts import Claim, Verdict
 from rollbench.stats.paired import Finding
@@ -21,17 +21,17 @@ class Benchmark:
     #: Its place in the report, from 1.
     number: int
     #: One for each protocol. The first gives the answer.
-    rankings: list[Ranking]
+    panels: list[Panel]
     #: Whether the studies of its results are shown with it.
     has_studies: bool
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        return list(map(Ranking, self.panels))
 
     @property
     def lead(self) -> Ranking:
         return self.rankings[0]
-
-    @property
-    def panels(self) -> list[Panel]:
-        return [ranking.panel for ranking in self.rankings]
 
     @property
     def results(self) -> Results:
@@ -43,21 +43,6 @@ class Benchmark:
     def id_of(self, section: str) -> str:
         return section if self.number == 1 else f"{section}-{self.number}"
 
-    @property
-    def data(self) -> str:
-        panel, title = self.lead.panel, self.lead.panel.abouts[0].title
-        is_one_task = panel.collections[0].task_noun and not panel.has_several
-        return panel.marked(title) if is_one_task and title else panel.subject
-
-    @property
-    def heading(self) -> str:
-        panel, backbone = self.lead.panel, self.lead.panel.abouts[0].backbone
-        if not panel.collections[0].task_noun:
-            return self.data
-        if backbone:
-            return f"{self.data}, on {backbone} embeddings"
-        return f"{self.data}, with {network_words(panel.switches, backbone)}"
-
     @cached_property
     def by_experts(self) -> list[Ranking]:
         return [Ranking(r.panel.checked, r.conditions, EXPERT_AUC) for r in self.rankings if r.panel.checked]
@@ -66,7 +51,13 @@ class Benchmark:
     def verdicts(self) -> dict[str, dict[str, Verdict]]:
         if self.results.is_beside_published:
             return {}
-        return all_verdicts(list(dict.fromkeys([*self.panels, *(panel.plain for panel in self.panels)])))
+        return all_verdicts(self.panels)
+
+    def main_claim(self, ranking: Ranking) -> Fact | None:
+        """The verdict, under that ranking's protocol, on the first of the thesis's claims about this data."""
+        verdicts = self.verdicts.get(ranking.panel.protocol, {})
+        claims = (claim for claim in MAIN_CLAIMS if claim.key in verdicts and verdicts[claim.key].evidence)
+        return next((Fact("verdict.on_claim", claim=one, verdict=verdicts[one.key]) for one in claims), None)
 
     @property
     def claims(self) -> list[Claim]:
@@ -74,11 +65,11 @@ class Benchmark:
 
     @cached_property
     def situations(self) -> list[Situation]:
-        return situations(self.lead.panel, self.lead.metric)
+        return situations(self.panels[0], self.lead.metric)
 
     @cached_property
     def ingredients(self) -> list[tuple[Ingredient, Finding]]:
-        return ingredients(self.lead.panel.plain)
+        return ingredients(self.panels[0].plain)
 
     @cached_property
     def sweep(self) -> dict[float, Panel]:
@@ -102,7 +93,7 @@ def benchmarks_of(parts: Sequence[Results]) -> list[Benchmark]:
         groups = list(alike.values())
         studied = next((panels for panels in groups if panels[0].collections[0].pooled), groups[0])
         found += [
-            Benchmark(number, list(map(Ranking, panels)), panels is studied)
+            Benchmark(number, panels, panels is studied)
             for number, panels in enumerate(groups, len(found) + 1)
         ]
     return found

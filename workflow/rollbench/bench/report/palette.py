@@ -30,8 +30,8 @@ _LOOKS = {
 _SPARE_COLOURS = ("#CC3311", "#009988", "#997700", "#EE3377", "#663300")
 _SPARE_MARKERS = ("*", "H", "o", "s")
 _MOST_LINES = 9
-#: The name of the one figure that draws on all parts of the results.
-THESIS_EFFECT = "thesis-effect"
+#: The names of the figures that draw on all parts of the results.
+THESIS_EFFECT, BACKBONES = "thesis-effect", "backbones"
 
 
 class Look(NamedTuple):

@@ -19,11 +19,11 @@ from rollbench.base.files import write_text
 from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import figure_files
-from rollbench.bench.report.benchmarks import benchmarks_of
+from rollbench.bench.report.facts.headline import answers
 from rollbench.bench.report.figures import study_figures
 from rollbench.bench.report.figures.canvas import STYLE
 from rollbench.bench.report.page import render
-from rollbench.bench.report.words.overview import answers
+from rollbench.bench.report.sentences import said
 from rollbench.bench.thesis.effect import effects
 
 _BLOCK = re.compile(r"(<!-- published: answer -->).*?(<!-- end -->)", re.DOTALL)
@@ -31,8 +31,9 @@ _BLOCK = re.compile(r"(<!-- published: answer -->).*?(<!-- end -->)", re.DOTALL)
 
 def with_answer(readme: str, parts: Sequence[Results]) -> str:
     wrapper = textwrap.TextWrapper(120, "- ", "  ", break_on_hyphens=False)
-    found = answers(parts, benchmarks_of(parts))
-    block = "\n".join(wrapper.fill(f"**{question}** {words}") for question, words in found.items())
+    block = "\n".join(
+        wrapper.fill(f"**{question}** {said(*facts)}") for question, facts in answers(parts).items()
+    )
     return _BLOCK.sub(lambda at: f"{at[1]}\n\n{block}\n\n{at[2]}", readme)
 
 
@@ -43,8 +44,8 @@ def draw(parts: Sequence[Results], folder: Path, *formats: str) -> None:
 
 def write_report(parts: Sequence[Results], page: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        figure_files.draw_all(parts, Path(scratch, "figures"), ["svg"])
-        write_text(page, render(parts, Path(scratch)))
+        figure_files.draw_all(parts, Path(scratch, "figures"), brief=True)
+        write_text(page, render(parts, Path(scratch), brief=True))
 
 
 def photograph(page: Path, picture: Path, browser: str) -> None:

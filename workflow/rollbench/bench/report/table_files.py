@@ -16,6 +16,7 @@ from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.analysis.situations import situations
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.planning.plan import ReportJob
+from rollbench.bench.report import names
 from rollbench.bench.report.summary import plain_summary
 from rollbench.bench.report.tables import real_tables
 from rollbench.bench.report.tables.degradation_table import degradation_table
@@ -37,7 +38,10 @@ def latex_tables(parts: Sequence[Results]) -> str:
 def _cases(results: Results) -> Iterator[tuple[Panel, str, str, Ranking]]:
     """Each with the names of its data and of its situation."""
     for panel, metric in product(results.panels, METRICS):
-        yield from ((panel, stored_name(panel), one.name, one.ranking) for one in situations(panel, metric))
+        yield from (
+            (panel, stored_name(panel), names.situation(one), one.ranking)
+            for one in situations(panel, metric)
+        )
     for group, metric in product(RealNoise(results).groups if results.plan.real_noise else [], METRICS):
         yield group.panel, f"({group.kind} mean)", str(REAL), Ranking(group.panel, metric=metric)
 

@@ -1,15 +1,13 @@
 """Numbers, lists and table cells as the reader sees them, the same in every output."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rollbench.bench.analysis.results import AUC, AVERAGE_PRECISION, EXPERT_AUC, Results
 from rollbench.stats.paired import Estimate, Finding
 
 MISSING = "n/a"
-STAR = "A star marks the leader, and each learner that is not shown to be behind it."
-DAGGER = "A dagger marks a difference that is more than chance explains."
 METRICS = {AUC: "AUC", AVERAGE_PRECISION: "average precision"}
 #: Those, and the scores that no learner is advised by.
 SCORES = METRICS | {EXPERT_AUC: "AUC against the experts' labels"}
@@ -24,6 +22,14 @@ def number(value: float, signed: bool = False, places: int = 3) -> str:
         return MISSING
     rounded = round(value, places) + 0.0
     return f"{rounded:{'+' if signed and rounded else ''}.{places}f}"
+
+
+def signed(value: float) -> str:
+    return number(value, signed=True)
+
+
+def whole(value: float) -> str:
+    return f"{value:,.0f}"
 
 
 def interval(estimate: Estimate, signed: bool = False) -> str:
@@ -117,7 +123,7 @@ def gain_cell(finding: Finding | None) -> Cell:
 
 
 def effect_cell(finding: Finding | None) -> Cell:
-    """As `DAGGER` says. A star is kept for the leader of a ranking and its ties."""
+    """A dagger marks what is more than chance explains, since a star is for a leader and its ties."""
     cell = gain_cell(finding)
     return replace(cell, text=f"{cell.text}†", mark="†") if finding and finding.side else cell
 
@@ -143,12 +149,6 @@ def pair_cell(values: Sequence[float], places: int = 3) -> Cell:
     """One figure, or one against another. It sorts by the first."""
     words = " vs ".join(number(value, places=places) for value in values)
     return Cell(words, values[0], details={"rival": values[1]} if len(values) > 1 else {})
-
-
-def span(values: Iterable[float]) -> str:
-    """From the least to the most."""
-    ordered = sorted(values)
-    return " to ".join(dict.fromkeys(map(number, (ordered[0], ordered[-1]))))
 
 
 def share_cell(part: int, whole: int) -> Cell:

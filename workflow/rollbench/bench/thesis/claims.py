@@ -46,8 +46,11 @@ def expect(
     """The subject less each rival lies beyond so many margins. By default, the other losses are rivals."""
 
     def contrasts(panel: Panel) -> Iterator[Contrast | None]:
-        learners = map(panel.results.learners.__getitem__, panel.main_losses)
-        losses = [learner.name for learner in learners if learner.is_network and not learner.own]
+        learners = map(panel.results.learners.__getitem__, panel.losses)
+        # A study may add rivals, which count, and variants of a loss, which do not.
+        losses = [
+            one.name for one in learners if one.is_network and not one.own and (one.main or not one.extends)
+        ]
         # The library's default is ROLL too, and the thesis makes no claim against it.
         others = [loss for loss in losses if not loss.startswith((subject, "roll-default", *sparing))]
         threshold = margins * panel.results.settings.margin
@@ -80,16 +83,16 @@ _DIVERGES = (
 )
 
 DEGRADES_LEAST = Claim(
-    "degrades-keel", TABLES, "ROLL-AOC degrades least on tables",
+    "degrades-keel", TABLES, "ROLL-AOC loses least to wrong labels on tables",
     "From clean labels to {noise}, roll-aoc loses less AUC than each other loss.",
     _degrades_least_on_tables,
 )  # fmt: skip
 
 #: In a rule, {noise}, {margin} and {tracking_gap} stand for the settings under `analysis`.
-CLAIMS = [
+MAIN_CLAIMS = [
     DEGRADES_LEAST,
     Claim(
-        "degrades-cifar", IMAGES, "ROLL-AOC degrades least on CIFAR-10N",
+        "degrades-cifar", IMAGES, "ROLL-AOC loses least to wrong labels on CIFAR-10N",
         "From the clean labels to the worst, roll-aoc loses less AUC than each other loss.",
         expect(measures.CHANGE, _AOC, ABOVE, under=_worst),
     ),
@@ -98,6 +101,9 @@ CLAIMS = [
         "On the NLP labels, roll-aoc's test AUC trails no other loss's by {margin} or more.",
         expect(AUC, _AOC, ABOVE, under=_baseline, margins=-1),
     ),
+]  # fmt: skip
+CLAIMS = [
+    *MAIN_CLAIMS,
     Claim(
         "libauc-spread", TABLES, "LibAUC varies most between seeds",
         "libauc's test AUC strays further from its mean over seeds than each other loss's, roll-tpr aside.",
@@ -106,41 +112,41 @@ CLAIMS = [
     Claim("diverges-keel", TABLES, "LibAUC diverges most on tables", *_DIVERGES),
     Claim("diverges-xray", RADIOGRAPHS, "LibAUC diverges most on ChestX-ray14", *_DIVERGES),
     Claim(
-        "tracks-auc", TABLES, "ROLL's value tracks 1 - AUC",
+        "tracks-auc", TABLES, "ROLL's value as a loss tracks 1 - AUC",
         "Over training, roll-aoc's validation loss is on average within {tracking_gap} of 1 - AUC.",
         small(measures.LOSS_GAP, "tracking_gap"),
     ),
     Claim(
-        "picks-epochs", TABLES, "ROLL's value picks good epochs",
+        "picks-epochs", TABLES, "ROLL's value picks a good epoch at which to stop",
         "Choosing roll-aoc's epoch by validation loss, not validation AUC, costs under {margin} of test AUC.",
         small(measures.AUC_LOST, "margin"),
     ),
     Claim(
-        "brittle", TABLES, "One threshold is brittle",
+        "brittle", TABLES, "ROLL at a single threshold is brittle",
         "On clean labels, roll-tpr's test AUC strays further from its mean over seeds than roll-aoc's.",
         expect(measures.SPREAD, _TPR, ABOVE, [_AOC], _baseline),
     ),
     Claim(
-        "no-transfer", TABLES, "One threshold gains in training, and the gain does not transfer",
-        "On clean labels, roll-tpr has a lower FPR at TPR 0.9 than roll-aoc on the training rows, "
-        "and gains less than {margin} on the test rows.",
+        "no-transfer", TABLES, "ROLL at a single threshold gains on training rows, but not on test rows",
+        "On clean labels, roll-tpr flags fewer of the training negatives than roll-aoc to find 90% of the "
+        "positives, and gains less than {margin} on the test rows.",
         _together(
             expect(measures.TRAIN_FPR, _TPR, BELOW, [_AOC], _baseline),
             expect(measures.TEST_FPR, _TPR, ABOVE, [_AOC], _baseline, margins=-1),
         ),
     ),
     Claim(
-        "diluted", TABLES, "ROLL dilutes a flipped label more than any per-sample loss does",
+        "diluted", TABLES, "A flipped label pulls less on ROLL than on any loss that takes rows one by one",
         "At {noise}, less of roll-aoc's gradient falls on flipped rows than of each per-sample loss's.",
         expect(measures.FLIPPED_SHARE, _AOC, BELOW, PER_SAMPLE, _stated),
     ),
     Claim(
-        "schedule", TABLES, "The bandwidth schedule is needed",
+        "schedule", TABLES, "ROLL needs its schedule, which smooths the scores widely at first",
         "With the schedule, test AUC is higher by more than {margin}.",
         expect(AUC, _AOC, ABOVE, ["roll-aoc-unscheduled"], margins=1),
     ),
     Claim(
-        "isj", TABLES, "The improved Sheather-Jones (ISJ) bandwidth is better than Silverman's",
+        "isj", TABLES, "The improved Sheather-Jones (ISJ) rule smooths better than Silverman's rule",
         "Test AUC is higher with ISJ.",
         expect(AUC, _AOC, ABOVE, ["roll-aoc-silverman"]),
     ),
@@ -173,13 +179,13 @@ CLAIMS = [
         expect(AUC, "roll-tpr-annealed", ABOVE, [_TPR]),
     ),
     Claim(
-        "adaptive", TABLES, "An adaptive bandwidth helps",
+        "adaptive", TABLES, "Smoothing that adapts to each score helps",
         "Test AUC is higher than with one bandwidth a class.",
         expect(AUC, "roll-aoc-adaptive", ABOVE, [_AOC]),
     ),
     Claim(
         "partial", TABLES, "Training on a partial AUC helps in its range",
-        "Partial test AUC up to FPR 0.2 is higher than roll-aoc's.",
+        "Partial test AUC up to a false-positive rate of 0.2 is higher than roll-aoc's.",
         expect(measures.PARTIAL_AUC, "roll-aoc-partial", ABOVE, [_AOC]),
     ),
     Claim(
@@ -194,10 +200,18 @@ def stated_rule(claim: Claim, results: Results) -> str:
     return claim.rule.format(noise=results.stated, **results.settings.model_dump())
 
 
+def _verdict(claim: Claim, panels: Sequence[Panel]) -> Verdict:
+    """The studies start from the plain recipe, so a claim that needs one of them is judged there."""
+    verdict = judge(claim, panels)
+    return verdict if verdict.evidence else judge(claim, (panel.plain for panel in panels))
+
+
 def all_verdicts(panels: Sequence[Panel]) -> dict[str, dict[str, Verdict]]:
     """By protocol, then by claim, for the protocols that test any."""
     found = {
-        protocol: {claim.key: judge(claim, (p for p in panels if p.protocol == protocol)) for claim in CLAIMS}
+        protocol: {
+            claim.key: _verdict(claim, [p for p in panels if p.protocol == protocol]) for claim in CLAIMS
+        }
         for protocol in dict.fromkeys(panel.protocol for panel in panels)
     }
     return {name: by_claim for name, by_claim in found.items() if any(v.evidence for v in by_claim.values())}

@@ -39,13 +39,15 @@ def _advantage(tables: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def climb(results: Results) -> Ladder | None:
-    study = next((study for study in results.plan.studies if study.name == "ladder"), None)
+    study = next((study for study in results.plan.studies if study.name.startswith("ladder")), None)
     if study is None or _SUBJECT not in study.losses or len(study.losses) < 2:
         return None
     losses, condition = study.losses, results.stated
     panels = [panel for protocol in study.protocols if (panel := results.panel(protocol, study.datasets))]
     if len(panels) < 2 or len({panel.datasets for panel in panels}) > 1:
         return None
+    seeds = frozenset.intersection(*(panel.seeds_of(losses, (panel.baseline, condition)) for panel in panels))
+    panels = [panel.with_seeds(seeds) for panel in panels]
     changes = [_advantage({loss: panel.change(loss, condition) for loss in losses}) for panel in panels]
     aucs = [_advantage({loss: panel.values(loss, condition) for loss in losses}) for panel in panels]
     shifts = judge_family([panels[k].sample(changes[k] - changes[k - 1]) for k in range(1, len(panels))])

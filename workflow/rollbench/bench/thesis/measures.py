@@ -38,7 +38,7 @@ class Measure:
         shared = tuple(c for c in conditions if all((loss, c) in panel.cells for loss in losses))
         if not shared:
             return None
-        sides = tuple(self.side(panel, loss, shared) for loss in losses)
+        sides = tuple(self.side(panel.paired(losses, shared), loss, shared) for loss in losses)
         margin = panel.results.settings.margin if self.in_auc and not threshold else None
         return Contrast(self.name, sides, direction, threshold, self.is_event, margin)
 
@@ -57,9 +57,9 @@ def _relative_cost(panel: Panel, loss: str, under: Conditions) -> np.ndarray:
 
 
 AUC = _column("test AUC", "test_auc", in_auc=True)
-PARTIAL_AUC = _column("partial AUC to FPR 0.2", "partial_auc_fpr20", in_auc=True)
-TRAIN_FPR = _column("training FPR at TPR 0.9", "train_fpr_at_tpr90")
-TEST_FPR = _column("test FPR at TPR 0.9", "fpr_at_tpr90")
+PARTIAL_AUC = _column("partial AUC", "partial_auc_fpr20", in_auc=True)
+TRAIN_FPR = _column("false-positive rate in training at 90% recall", "train_fpr_at_tpr90")
+TEST_FPR = _column("false-positive rate in the test at 90% recall", "fpr_at_tpr90")
 DIVERGED = _column("share of runs that diverged", "diverged", is_event=True)
 LOSS_GAP = _column("gap between validation loss and 1 - AUC", "loss_auc_gap")
 LOSS_CORRELATION = _column("correlation of validation loss with 1 - AUC", "loss_auc_correlation")
@@ -68,4 +68,4 @@ STEP_TIME = _column("microseconds a step", "step_microseconds")
 CHANGE = Measure("change in AUC", lambda panel, loss, under: panel.change(loss, *under), in_auc=True)
 SPREAD = Measure("spread over seeds", lambda *runs: np.abs(deviations(AUC.of(*runs))), in_auc=True)
 AUC_LOST = Measure("AUC lost by choosing on the loss", _auc_lost)
-RELATIVE_COST = Measure("time a step, as a share of roll-aoc's", _relative_cost)
+RELATIVE_COST = Measure("time of a step relative to roll-aoc's", _relative_cost)

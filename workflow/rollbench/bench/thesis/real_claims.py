@@ -20,7 +20,7 @@ def _real_beside_reference(panel: Panel) -> list[Condition]:
 
 REAL_CLAIMS = [
     Claim(
-        "degrades", _ANY, "ROLL-AOC degrades least",
+        "degrades", _ANY, "ROLL-AOC loses least to wrong labels",
         "From the reference labels to the real ones, roll-aoc loses less AUC than each other loss.",
         expect(measures.CHANGE, _AOC, ABOVE, under=_real_beside_reference),
     ),
@@ -30,17 +30,17 @@ REAL_CLAIMS = [
         expect(measures.AUC, _AOC, ABOVE, under=_real, margins=-1),
     ),
     Claim(
-        "diluted", _ANY, "ROLL dilutes a wrong label more than any per-sample loss does",
+        "diluted", _ANY, "A wrong label pulls less on ROLL than on any loss that takes rows one by one",
         "On the real labels, less of roll-aoc's gradient falls on wrong ones than of each per-sample loss's.",
         expect(measures.FLIPPED_SHARE, _AOC, BELOW, PER_SAMPLE, _real),
     ),
     Claim(
-        "tracks-auc", _ANY, "ROLL's value tracks 1 - AUC",
+        "tracks-auc", _ANY, "ROLL's value as a loss tracks 1 - AUC",
         "On the real labels, roll-aoc's validation loss is on average within {tracking_gap} of 1 - AUC.",
         small(measures.LOSS_GAP, "tracking_gap", _real),
     ),
     Claim(
-        "picks-epochs", _ANY, "ROLL's value picks good epochs",
+        "picks-epochs", _ANY, "ROLL's value picks a good epoch at which to stop",
         "On the real labels, choosing roll-aoc's epoch by validation loss costs under {margin} of test AUC.",
         small(measures.AUC_LOST, "margin", _real),
     ),

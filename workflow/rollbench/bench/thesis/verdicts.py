@@ -10,22 +10,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import stats
 
 from rollbench.bench.analysis.results import Panel
-from rollbench.stats.paired import Finding, Sample, binomial_bounds, judge_family
+from rollbench.stats.paired import Finding, Sample, binomial_bounds, fewest_datasets, judge_family
 
 SUPPORTED, CONTRADICTED = "supported", "contradicted"
 SMALLER, NEGLIGIBLE = "smaller than claimed", "no difference that matters"
 INCONCLUSIVE, UNJUDGED, NOT_RUN = "inconclusive", "cannot be judged", "not run"
-#: Each verdict on a claim that was run, and what it means.
-MEANINGS = {
-    SUPPORTED: "every comparison is as claimed, by more than chance explains",
-    CONTRADICTED: "a comparison is the other way round, by more than chance explains",
-    SMALLER: "a difference is shown to be smaller than the thesis's figure for it",
-    NEGLIGIBLE: "the lead over the closest rival is shown to be within a margin that is too small to matter",
-    INCONCLUSIVE: "these runs show neither the claim nor any of the above",
-    UNJUDGED: "the data is a sample that is not random",
-}
+#: The chance of a verdict that an estimate of the data needed aims at.
+_POWER = 0.8
 #: The thesis's three benchmarks. What it says of its tables is tested on any pooled tables.
 TABLES, IMAGES, RADIOGRAPHS = "keel", "cifar10n", "chestxray14"
 
@@ -108,6 +102,24 @@ class Evidence:
         excess = (self.finding.sample.estimate.mean - self.finding.null) * self.contrast.direction
         return math.inf if math.isnan(excess) else excess
 
+    @property
+    def never_happened(self) -> bool:
+        return self.contrast.counts_events and not any(np.nansum(side.values) for side in self.contrast.sides)
+
+    def units_to_show(self, side: int, value: float, tests: int = 1) -> float:
+        """How many units like these would show it on the claimed side (+1) of a value, or the other (-1)."""
+        sample = self.finding.sample
+        distance = (sample.estimate.mean - value) * self.contrast.direction * side
+        if len(sample.values) < 2 or distance <= 0:
+            return math.inf
+        variance = sample.values.var(ddof=1)
+        allowed = (distance / stats.norm.isf([sample.alpha / 2 / tests, 1 - _POWER]).sum()) ** 2
+        if sample.overlap is None:
+            return max(variance / allowed, fewest_datasets(tests, sample.alpha))
+        # Seeds share their rows, and no number of them removes that part of the variance.
+        allowed -= variance * sample.overlap
+        return variance / allowed if allowed > 0 else math.inf
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -139,6 +151,26 @@ class Verdict:
     def weakest(self) -> Evidence:
         """Of the contrasts that decide it, the one that is least kind to the claim."""
         return min(self._decision[1], key=lambda item: item.excess)
+
+    @property
+    def units_needed(self) -> float:
+        """For the firm verdict that is nearest, if further data is like this. Infinite if none would do."""
+        items, count = self.evidence, len(self.evidence)
+        supported = max(item.units_to_show(1, item.contrast.threshold) for item in items)
+        routes = [supported, *(item.units_to_show(-1, item.contrast.threshold, count) for item in items)]
+        sizes = [(item, size) for item in items if (size := item.contrast.claimed)]
+        routes += [item.units_to_show(-1, size * item.contrast.direction, len(sizes)) for item, size in sizes]
+        margins = [(item, size * item.contrast.direction) for item in items if (size := item.contrast.margin)]
+        if len(margins) == count:
+            slight = min(item.units_to_show(-1, margin, count) for item, margin in margins)
+            routes.append(max(slight, *(item.units_to_show(1, -margin) for item, margin in margins)))
+        return max(float(np.ceil(min(routes))), len(self.weakest.finding.sample.values) + 1)
+
+    @property
+    def runs_needed(self) -> int:
+        """Where an event never happened: the runs of a loss that would bound its rate by the threshold."""
+        item = self.weakest
+        return math.ceil(math.log(item.finding.sample.alpha / 2) / math.log(1 - item.contrast.threshold))
 
 
 def _tests(panel: Panel, claim: Claim) -> bool:

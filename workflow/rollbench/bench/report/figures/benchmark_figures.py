@@ -1,7 +1,6 @@
 """The figures of a ranking: gains, degradation, ranks, the heat map, ROC curves and cost."""
 
 import math
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import seaborn as sns
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.metrics.curves import FPR_GRID, ROC
+from rollbench.bench.report import names
 from rollbench.bench.report.figures.canvas import FAINT, INK, Canvas, Interval, short
 from rollbench.bench.report.figures.in_page import bars
 from rollbench.bench.report.palette import Look, drawn
@@ -22,17 +22,7 @@ _TOP, _BEHIND = "* the leader and its ties", "shown to be behind"
 
 
 def _title(ranking: Ranking) -> str:
-    return f"{ranking.panel.title}, with {ranking.labels}"
-
-
-def _figures_column(canvas: Canvas, figures: list[str], heading: str = "", points: float = 6) -> None:
-    """So far right of the plot. A distance in points keeps its room whatever the plot's width."""
-    axes = canvas.axes
-    annotate = partial(axes.annotate, xytext=(points, 0), textcoords="offset points")
-    for place, words in enumerate(figures):
-        annotate(words, (1, place), xycoords=axes.get_yaxis_transform(), va="center")
-    if heading:
-        annotate(heading, (1, 1), xycoords="axes fraction", va="bottom", weight="bold")
+    return f"{names.setting(ranking.panel)}, with {names.labels(ranking)}"
 
 
 def _star(ranking: Ranking, loss: str) -> str:
@@ -58,9 +48,9 @@ def gains(ranking: Ranking) -> Canvas:
         canvas.zero_line()
     _by_standing(canvas, ranking, {bar.loss: bar.estimate for bar in shown})
     figures = [number(bar.estimate.mean, paired) + _star(ranking, bar.loss) for bar in shown]
-    _figures_column(canvas, figures, "Gain" if paired else "Score")
+    canvas.column(figures, "Gain" if paired else "Score")
     times = [str(time_cell(ranking, bar.loss)).replace(":", "") for bar in shown]
-    _figures_column(canvas, times, "Time", points=56)
+    canvas.column(times, "Time", points=56)
     return canvas
 
 
@@ -71,7 +61,7 @@ def change(ranking: Ranking) -> Canvas:
     canvas.zero_line()
     changes = {loss: panel.change(loss, *ranking.conditions, column=ranking.metric) for loss in losses}
     canvas.intervals([Interval(loss, panel.estimate(changes[loss]), loss) for loss in losses])
-    _figures_column(canvas, [f"to {number(row.score.mean)}" for row in ranking.rows if row.covered])
+    canvas.column([f"to {number(row.score.mean)}" for row in ranking.rows if row.covered])
     if metric == "AUC" and (theirs := thesis_changes(panel, ranking.conditions[0])):
         values = [theirs.get(loss, math.nan) for loss in losses]
         tick = {"marker": "|", "s": 120, "linewidth": 2, "color": INK, "zorder": 3}
@@ -81,8 +71,8 @@ def change(ranking: Ranking) -> Canvas:
 
 def _joined(conditions: list[Condition]) -> list[str]:
     """The same name for those that a line joins: the rates of one kind of noise, or the label sets."""
-    names = [condition.noise if condition.is_injected else "label sets" for condition in conditions]
-    noisy = names[1:]
+    kinds = [condition.noise if condition.is_injected else "label sets" for condition in conditions]
+    noisy = kinds[1:]
     # The baseline starts the first line, unless that would suggest an order among kinds of noise.
     starts_first = len(set(noisy[:2])) == 1
     return [noisy[0] if starts_first else "baseline", *noisy]
@@ -91,7 +81,8 @@ def _joined(conditions: list[Condition]) -> list[str]:
 def degradation(ranking: Ranking) -> Canvas:
     panel, losses = ranking.panel, drawn(ranking, ranking.scored)
     conditions = [condition for condition in panel.conditions if panel.having(condition) is panel]
-    canvas = Canvas(panel.results, panel.title, ylabel=f"Test {METRICS[ranking.metric]}", height=3.3)
+    panel = panel.paired(losses, conditions)
+    canvas = Canvas(panel.results, names.setting(panel), ylabel=f"Test {METRICS[ranking.metric]}", height=3.3)
     # Each learner stands a little aside, so that equal scores stay visible.
     shifts = 0.06 * (np.arange(len(losses)) - (len(losses) - 1) / 2)
     curves = {
@@ -102,10 +93,10 @@ def degradation(ranking: Ranking) -> Canvas:
         for loss, shift in zip(losses, shifts, strict=True)
     }
     canvas.lines(curves, units=_joined(conditions))
-    names = [panel.name_of(condition).removesuffix(" noise") for condition in conditions]
-    is_crowded = len(names) > 2
+    ticks = [names.labels_in(panel, condition).removesuffix(" noise") for condition in conditions]
+    is_crowded = len(ticks) > 2
     canvas.axes.set_xticks(
-        range(len(names)), names, rotation=25 * is_crowded, ha="right" if is_crowded else "center"
+        range(len(ticks)), ticks, rotation=25 * is_crowded, ha="right" if is_crowded else "center"
     )
     canvas.axes.set_xlim(-0.5, len(conditions) - 0.5)
     canvas.axes.grid(False, axis="x")
@@ -118,7 +109,7 @@ def roc(ranking: Ranking) -> Canvas | None:
     found = {loss: panel.curve(loss, condition, ROC) for loss in drawn(ranking, ranking.scored)}
     if not (curves := {loss: (FPR_GRID, curve) for loss, curve in found.items() if curve is not None}):
         return None
-    title = f"{panel.title}, with {panel.name_of(condition)}"
+    title = f"{names.setting(panel)}, with {names.labels_in(panel, condition)}"
     canvas = Canvas(panel.results, title, "False-positive rate", "True-positive rate")
     canvas.axes.axline((0, 0), slope=1, color=FAINT, linewidth=0.8, linestyle=":")
     canvas.lines(curves, markevery=[12, 22])
@@ -132,7 +123,7 @@ def ranks(ranking: Ranking) -> Canvas:
     canvas = Canvas.of_rows(ranking.panel.results, _title(ranking), f"Mean rank{tested}", len(order))
     places = {loss: Estimate(ranking.mean_ranks[loss], math.nan, math.nan) for loss in order}
     _by_standing(canvas, ranking, places)
-    _figures_column(canvas, [number(places[loss].mean, places=1) + _star(ranking, loss) for loss in order])
+    canvas.column([number(places[loss].mean, places=1) + _star(ranking, loss) for loss in order])
     return canvas
 
 
@@ -170,9 +161,11 @@ def cost(ranking: Ranking) -> Canvas:
     panel = ranking.panel
     seconds = {loss: ranking.seconds(loss) for loss in ranking.scored}
     order = sorted(seconds, key=seconds.__getitem__)
-    canvas = Canvas.of_rows(panel.results, panel.title, "Seconds for one run, with its tuning", len(order))
+    canvas = Canvas.of_rows(
+        panel.results, names.setting(panel), "Seconds for one run, with its tuning", len(order)
+    )
     colours = [canvas.looks[loss].colour for loss in order]
     sns.barplot(x=sorted(seconds.values()), y=order, hue=order, palette=colours, saturation=1, ax=canvas.axes)
     canvas.name_rows(order)
-    _figures_column(canvas, [number(seconds[loss], places=2) for loss in order])
+    canvas.column([number(seconds[loss], places=2) for loss in order])
     return canvas

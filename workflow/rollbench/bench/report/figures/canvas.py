@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,7 +46,7 @@ class Interval(NamedTuple):
 
 
 def short(name: str, most: int = _LONGEST_NAME) -> str:
-    return name if len(name) <= most else f"{name[: most - 1]}…"
+    return "\n".join(line if len(line) <= most else f"{line[: most - 1]}…" for line in name.split("\n"))
 
 
 def _listable(name: str) -> str:
@@ -130,6 +131,14 @@ class Canvas:
             ax=self.axes,
             **options | {"units": "unit"},
         )
+
+    def column(self, figures: Iterable[str], heading: str = "", points: float = 6) -> None:
+        """So far right of the plot. A distance in points keeps its room whatever the plot's width."""
+        annotate = partial(self.axes.annotate, xytext=(points, 0), textcoords="offset points")
+        for place, words in enumerate(figures):
+            annotate(words, (1, place), xycoords=self.axes.get_yaxis_transform(), va="center")
+        if heading:
+            annotate(heading, (1, 1), xycoords="axes fraction", va="bottom", weight="bold")
 
     def zero_line(self) -> None:
         self.axes.axvline(0, color=FAINT, linewidth=1, zorder=1)

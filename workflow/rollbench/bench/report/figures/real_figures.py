@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise
+from rollbench.bench.report import names
 from rollbench.bench.report.figures import benchmark_figures
 from rollbench.bench.report.figures.canvas import Canvas, Interval
 from rollbench.bench.report.palette import Look, file_name, gains_name
@@ -16,7 +17,7 @@ def _real_beside_random(group: Group) -> Canvas:
     comparator = group.ranking.comparator
     losses = list(group.ranking.gains)
     xlabel = f"Gain in test {metric} over {comparator}, with its {confidence(panel.results)} interval"
-    title = f"{capital(panel.subject)}: real wrong labels, and as many random flips"
+    title = f"{capital(names.subject(panel))}: real wrong labels, and as many random flips"
     canvas = Canvas.of_rows(panel.results, title, xlabel, 1.4 * len(losses))
     canvas.zero_line()
     intervals = [
@@ -48,7 +49,8 @@ def _cost_by_source(group: Group) -> Canvas:
 
 def draw(real: RealNoise) -> Iterator[tuple[str, Canvas]]:
     for group in real.kinds:
-        yield gains_name(group.panel), benchmark_figures.gains(group.ranking)
+        if not group.panel.is_sample:
+            yield gains_name(group.panel), benchmark_figures.gains(group.ranking)
         if group.ranking.gains and group.panel.having(MATCHED) == group.panel:
             yield file_name("random-flips", group.panel), _real_beside_random(group)
     if real.whole.ranking.gains and CLEAN in real.whole.panel.conditions:

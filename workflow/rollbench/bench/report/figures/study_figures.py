@@ -10,17 +10,20 @@ import seaborn as sns
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rollbench.base.stamped import read_table
+from rollbench.bench.analysis.backbones import Backbones
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import THESIS, Panel, Results
 from rollbench.bench.analysis.studies import Variant
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.metrics.curves import HISTORY, PROGRESS_GRID
+from rollbench.bench.report import names
 from rollbench.bench.report.figures.canvas import FAINT, INK, Canvas, Interval
 from rollbench.bench.report.palette import Look, drawn
-from rollbench.bench.report.text import METRICS, confidence, percent
+from rollbench.bench.report.tables.study_tables import backbone_changes
+from rollbench.bench.report.text import METRICS, confidence, number, percent
 from rollbench.bench.thesis.effect import Effect
 from rollbench.bench.thesis.ladder import Ladder
-from rollbench.bench.thesis.literature import NOISE
+from rollbench.bench.thesis.literature import NOISE, RIVALS, claimed_advantages, has_its_tables
 from rollbench.stats.paired import Estimate
 
 _FIRST, _SECOND = Look(INK, "o"), Look(FAINT, "D")
@@ -30,7 +33,10 @@ _OURS = [Look("#CC6677", "s"), Look("#0077BB", "o"), Look("#44AA99", "^"), Look(
 def rarity(sweep: Mapping[float, Panel]) -> Canvas:
     rankings = [Ranking(panel) for panel in sweep.values()]
     first, places = rankings[0], range(len(sweep))
-    title, ylabel = f"{first.panel.title}, with {first.labels}", f"Test {METRICS[first.metric]}"
+    title, ylabel = (
+        f"{names.setting(first.panel)}, with {names.labels(first)}",
+        f"Test {METRICS[first.metric]}",
+    )
     canvas = Canvas(first.panel.results, title, "Positives among the training rows", ylabel)
     means = {
         loss: [one.panel.mean(one.panel.values(loss, *one.conditions, column=one.metric)) for one in rankings]
@@ -41,42 +47,68 @@ def rarity(sweep: Mapping[float, Panel]) -> Canvas:
     return canvas
 
 
+def _setting_of(effect: Effect) -> str:
+    panel = effect.panel
+    how = "The thesis's settings" if panel.protocol == THESIS else "Equal budgets"
+    data = f"its {len(panel.datasets)} tables" if has_its_tables(panel) else names.subject(panel)
+    return f"{how},\non {data}"
+
+
 def thesis_effect(effects: Sequence[Effect]) -> Canvas:
     """What the thesis claims, and under it what we find under each protocol."""
-    results, claim = effects[0].panel.results, "the thesis's figure"
-    sizes = {rival: item.contrast.claimed for one in effects for rival, item in one.by_rival.items()}
-    intervals = [
-        Interval(rival, Estimate(size or 0, math.nan, math.nan), claim) for rival, size in sizes.items()
-    ]
-    kinds = {claim: Look(INK, "D")}
-    for one, look in zip(effects, cycle(_OURS)):
-        kinds[kind := f"ours: {one.panel.title}"] = look
-        intervals += [
-            Interval(rival, item.finding.sample.estimate, kind) for rival, item in one.by_rival.items()
-        ]
-    title = f"How much less AUC does ROLL-AOC lose than each rival loss, with {NOISE}?"
-    xlabel = f"The difference, with its {confidence(results)} interval"
-    canvas = Canvas.of_rows(results, title, xlabel, 0.8 * len(kinds) * len(sizes))
+    first, results = effects[0], effects[0].panel.results
+    claimed = claimed_advantages(NOISE)
+    rows = {
+        "The thesis's claim": {
+            rival: Estimate(claimed[rival], math.nan, math.nan) for rival in first.by_rival
+        }
+    }
+    for effect in effects:
+        name = _setting_of(effect) + f"\n({effect.panel.protocol})" * (_setting_of(effect) in rows)
+        rows[name] = {rival: item.finding.sample.estimate for rival, item in effect.by_rival.items()}
+    title = (
+        f"When {percent(NOISE.rate)} of the labels are flipped, how much less test score (AUC) does ROLL "
+        "lose than a rival loss?"
+    )
+    xlabel = f"ROLL's advantage, with its {confidence(results)} interval"
+    canvas = Canvas.of_rows(results, title, xlabel, 2.3 * len(rows))
     canvas.zero_line()
-    canvas.intervals(intervals, kinds, apart=True)
+    intervals = [
+        Interval(row, own[rival], f"over {RIVALS[rival]}") for row, own in rows.items() for rival in own
+    ]
+    canvas.intervals(intervals, dict(zip(sorted({one.kind for one in intervals}), cycle(_OURS))), apart=True)
+    canvas.column(map(number, [first.claimed, *(effect.mean.estimate.mean for effect in effects)]), "Mean")
+    return canvas
+
+
+def backbones(found: Backbones) -> Canvas:
+    """The backbone, the labels and the loss on one scale."""
+    panel, changes = found.panels[0], backbone_changes(found)
+    labels = names.labels_in(panel, *found.conditions)
+    title = f"What does each change add to {found.comparator}, on {names.subject(panel)} with {labels}?"
+    xlabel = f"Gain in test {METRICS[found.metric]}, with its {confidence(panel.results)} interval"
+    canvas = Canvas.of_rows(panel.results, title, xlabel, 1.4 * (len(found.losses) + 2))
+    canvas.zero_line()
+    intervals = [Interval(name, gain, start) for start, own in changes.items() for name, gain in own.items()]
+    canvas.intervals(intervals, dict(zip(changes, cycle(_OURS))), apart=True)
     return canvas
 
 
 def ladder(found: Ladder) -> Iterator[tuple[str, Canvas]]:
     panels = [rung.panel for rung in found.rungs]
-    results, names = panels[0].results, [panel.protocol for panel in panels]
-    title = f"From {names[0]} to {names[-1]}: {panels[0].subject}, with {found.condition}"
-    canvas = Canvas.of_rows(results, title, "Test AUC", len(names))
+    results, rungs = panels[0].results, [panel.protocol for panel in panels]
+    title = f"From {rungs[0]} to {rungs[-1]}: {names.subject(panels[0])}, with {found.condition}"
+    canvas = Canvas.of_rows(results, title, "Test AUC", len(rungs))
     means = {
         loss: [panel.mean(panel.values(loss, found.condition)) for panel in panels] for loss in found.losses
     }
-    canvas.lines({loss: (own, range(len(names))) for loss, own in means.items()})
-    canvas.name_rows(names)
+    canvas.lines({loss: (own, range(len(rungs))) for loss, own in means.items()})
+    canvas.name_rows(rungs)
     canvas.axes.invert_yaxis()
     yield "ladder", canvas
 
     xlabel = f"roll-aoc minus the others' mean, with its {confidence(results)} interval"
-    canvas = Canvas.of_rows(results, title, xlabel, 1.5 * len(names))
+    canvas = Canvas.of_rows(results, title, xlabel, 1.5 * len(rungs))
     canvas.zero_line()
     intervals = [Interval(rung.panel.protocol, rung.auc_advantage, "in AUC") for rung in found.rungs]
     intervals += [
@@ -104,7 +136,7 @@ def learning_curves(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
         if curves := _histories(ranking, condition, "validation_auc"):
             xlabel, title = (
                 "Epoch" if epochs else "Share of the run's training",
-                f"{panel.title}, with {condition}",
+                f"{names.setting(panel)}, with {condition}",
             )
             canvas = Canvas(panel.results, title, xlabel, "Validation AUC")
             progress = clock / (epochs or 1)
@@ -129,7 +161,7 @@ def training(ranking: Ranking) -> Iterator[tuple[str, Canvas]]:
         ("tracking", "Validation loss minus (1 - AUC)", gaps, 0),
     ):
         canvas = Canvas(
-            panel.results, f"{panel.title}, with {condition}", "Share of the run's training", ylabel
+            panel.results, f"{names.setting(panel)}, with {condition}", "Share of the run's training", ylabel
         )
         canvas.lines({loss: (PROGRESS_GRID, curve) for loss, curve in curves.items()}, markevery=4)
         canvas.axes.axhline(level, color=INK, linestyle="--", linewidth=1)
@@ -172,7 +204,7 @@ def variants(found: Sequence[Variant]) -> Canvas:
     repeated = len({(variant.loss, variant.panel.protocol) for variant in found}) < len(found)
     xlabel = f"Gain in test AUC over the study's first learner, with its {confidence(panel.results)} interval"
     canvas = Canvas.of_rows(
-        panel.results, f"Studies of variants, on {panel.subject}", xlabel, 1.5 * len(found)
+        panel.results, f"Studies of variants, on {names.subject(panel)}", xlabel, 1.5 * len(found)
     )
     margin = panel.results.settings.margin
     canvas.axes.axvspan(-margin, margin, color=FAINT, alpha=0.15, linewidth=0)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import EXPERT_AUC, Panel
 from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.report import text
+from rollbench.bench.report import names, text
 from rollbench.bench.report.palette import file_name
+from rollbench.bench.report.sentences import Fact, said
 from rollbench.bench.report.tables.ranking_tables import experts_heading
-from rollbench.bench.report.text import METRICS, Cell, Row, Table, capital
+from rollbench.bench.report.text import Cell, Row, Table, capital
 
 
 def _with_change(panel: Panel, loss: str, condition: Condition, metric: str) -> Cell:
@@ -24,14 +25,16 @@ def _under_noise(ranking: Ranking) -> dict[str, Row]:
         loss: panel.estimate(panel.change(loss, *ranking.conditions, column=metric)) for loss in scores
     }
     columns = {
-        panel.name_of(panel.baseline): {loss: text.number_cell(mean) for loss, mean in baseline.items()},
-        ranking.labels: {loss: text.number_cell(score.mean) for loss, score in scores.items()},
+        names.labels_in(panel, panel.baseline): {
+            loss: text.number_cell(mean) for loss, mean in baseline.items()
+        },
+        names.labels(ranking): {loss: text.number_cell(score.mean) for loss, score in scores.items()},
         "change": {loss: text.estimate_cell(change, signed=True) for loss, change in changes.items()},
     }
     for condition in panel.conditions[1:]:
         if (condition,) != ranking.conditions:
             own = panel.having(condition)
-            columns[panel.heading_of(condition)] = {
+            columns[names.labels_column(panel, condition)] = {
                 loss: _with_change(own, loss, condition, metric) for loss in scores
             }
     return columns
@@ -50,24 +53,21 @@ def _against_experts(ranking: Ranking, checked: Panel) -> dict[str, Row]:
 
 
 def degradation_table(ranking: Ranking) -> Table:
-    panel, metric = ranking.panel, METRICS[ranking.metric]
-    interval = f"{text.confidence(panel.results)} interval"
+    panel = ranking.panel
     if ranking.conditions[0].is_baseline:
-        columns = {ranking.labels: {row.loss: text.estimate_cell(row.score) for row in ranking.rows}}
-        caption = f"test {metric} with {ranking.labels}, and its {interval}."
+        columns = {names.labels(ranking): {row.loss: text.estimate_cell(row.score) for row in ranking.rows}}
+        facts = [Fact("caption.scores", ranking=ranking)]
     else:
-        columns = _under_noise(ranking)
-        caption = (
-            f"test {metric} by the labels trained on. The change is from {panel.name_of(panel.baseline)} to "
-            f"{ranking.labels}, with its {interval}; a learner can lose little because it starts low."
-        )
-        caption += " Other labels have their change in brackets." * (len(columns) > 3)
+        columns, facts = _under_noise(ranking), [Fact("caption.degradation", ranking=ranking)]
+    if len(columns) > 3:
+        facts.append(Fact("caption.other_labels"))
     if panel.checked:
         columns |= _against_experts(ranking, panel.checked)
-    marked = {capital(heading): text.with_best(cells) for heading, cells in columns.items()}
+    if not panel.is_sample:
+        columns = {heading: text.with_best(cells) for heading, cells in columns.items()}
+        facts.append(Fact("method.bold"))
     rows = [
-        {"Learner": Cell(row.loss), **{heading: cells[row.loss] for heading, cells in marked.items()}}
+        {"Learner": Cell(row.loss), **{capital(name): cells[row.loss] for name, cells in columns.items()}}
         for row in ranking.rows
     ]
-    caption = f"{panel.title}: {caption} The best of each column is in bold."
-    return Table(file_name("degradation-table", panel), caption, rows)
+    return Table(file_name("degradation-table", panel), said(*facts), rows)

@@ -1,21 +1,22 @@
 """The tables that rank the learners: overall, by situation, and by data set."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rollbench.base.wording import counted, listed
+from rollbench.base.wording import listed
 from rollbench.bench.analysis.degradation import spread
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import AUC, EXPERT_AUC, Panel
 from rollbench.bench.analysis.situations import Situation, situations
 from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.report import text
+from rollbench.bench.report import names, text
+from rollbench.bench.report.facts.cautions import method, shared_rows
 from rollbench.bench.report.palette import anchor, file_name
-from rollbench.bench.report.text import METRICS, SCORES, STAR, Cell, Row, Table, capital
-from rollbench.bench.report.words.cautions import families_note, method_note
+from rollbench.bench.report.sentences import Fact, said
+from rollbench.bench.report.text import METRICS, SCORES, Cell, Row, Table, capital
 from rollbench.stats.paired import fewest_datasets
 
 #: The difference that gets the deepest colour.
@@ -30,12 +31,15 @@ def _name(kind: str, ranking: Ranking) -> str:
     return file_name(f"{kind}-experts" if ranking.metric == EXPERT_AUC else kind, ranking.panel)
 
 
-def _star_note(rankings: Iterable[Ranking]) -> str:
-    for ranking in rankings:
-        needed = fewest_datasets(len(ranking.leads), ranking.panel.results.settings.alpha)
-        if ranking.panel.is_pooled and ranking.units < needed:
-            return f"{STAR} With so many learners, showing one to be behind takes {needed} tables or more."
-    return STAR
+def _stars(rankings: Iterable[Ranking]) -> Iterator[Fact]:
+    yield Fact("method.star")
+    if small := next((one for one in rankings if one.panel.is_pooled and one.is_too_small), None):
+        alpha = small.panel.results.settings.alpha
+        yield Fact("method.star_needs", needed=fewest_datasets(len(small.leads), alpha))
+
+
+def _wins(ranking: Ranking) -> Fact | None:
+    return Fact("caption.won", ranking=ranking) if ranking.panel.is_pooled and ranking.gains else None
 
 
 def time_cell(ranking: Ranking, loss: str) -> Cell:
@@ -43,11 +47,11 @@ def time_cell(ranking: Ranking, loss: str) -> Cell:
     return Cell(text.seconds(seconds), seconds, "GPU" if ranking.used_a_gpu(loss) else "")
 
 
-def time_note(ranking: Ranking) -> str:
-    words = "Times are processor seconds for one run, with its tuning."
-    if any(map(ranking.used_a_gpu, ranking.scored)):
-        words += " Those marked GPU are in part a GPU's seconds, and cannot be set beside the others."
-    return words
+def time_note(ranking: Ranking) -> list[Fact]:
+    return [
+        Fact("method.time"),
+        *([Fact("method.gpu")] if any(map(ranking.used_a_gpu, ranking.scored)) else []),
+    ]
 
 
 def ranking_table(ranking: Ranking) -> Table:
@@ -68,11 +72,8 @@ def ranking_table(ranking: Ranking) -> Table:
         if any(row.failed for row in ranking.rows):
             row["Failed runs"] = text.share_cell(found.failed, found.runs)
         rows.append(row)
-    won = f" A table is won where the learner is ahead of {ranking.comparator}." * (
-        panel.is_pooled and bool(ranking.gains)
-    )
-    notes = f"{_star_note([ranking])}{won} {time_note(ranking)} {method_note(ranking)}"
-    caption = f"{panel.title}: test {metric} with {ranking.labels}. {notes}"
+    notes = *_stars([ranking]), _wins(ranking), *time_note(ranking), *method(ranking)
+    caption = said(Fact("caption.scores", ranking=ranking), *notes)
     return Table(_name("ranking", ranking), caption, rows)
 
 
@@ -92,15 +93,7 @@ def causes_table(ranking: Ranking) -> Table:
         }
         won = {"Won": text.share_cell(gain.sample.wins, len(gain.sample.values))}
         rows.append(row | won if panel.is_pooled else row)
-    caption = (
-        f"{panel.title}: gains in test {METRICS[ranking.metric]} over {ranking.comparator}, with "
-        f"{ranking.labels} and without noise. The net gain is the first less the second, on the data that "
-        "has both. It says how much better a learner bears wrong labels, though one that starts low has less "
-        f"to lose. The gain in {METRICS[other.metric]} is with noise."
-    )
-    if panel.is_pooled:
-        caption += f" A source of data is won where the learner is ahead of {ranking.comparator} with noise."
-    return Table(name, caption, rows)
+    return Table(name, said(Fact("caption.causes", ranking=ranking, other=other), _wins(ranking)), rows)
 
 
 def _best_of(ranking: Ranking, losses: list[str], kind: str) -> Row:
@@ -109,15 +102,24 @@ def _best_of(ranking: Ranking, losses: list[str], kind: str) -> Row:
     return row | {f"That {kind}'s gain": text.gain_cell(ranking.gains.get(best))} if ranking.gains else row
 
 
+def _situation_cell(found: Situation) -> Cell:
+    ranking, (condition, *others) = found.ranking, found.ranking.conditions
+    if found.band or others:
+        note = f"with {names.labels(ranking)}" if found.band else f"the mean of the {len(others) + 1} kinds"
+    else:
+        note = "" if found.whole.is_own and condition.is_baseline else names.meaning(condition)
+    return Cell(capital(names.situation(found)), note=note)
+
+
 def guide_table(ranking: Ranking, found: Sequence[Situation]) -> Table:
     panel, rows = ranking.panel, []
     other = next(metric for metric in METRICS if metric != ranking.metric)
-    by_other = Situation(
-        f"judged by {METRICS[other]}", f"with {ranking.labels}", Ranking(panel, metric=other)
+    by_other = (
+        Cell(f"Judged by {METRICS[other]}", note=f"with {names.labels(ranking)}"),
+        Ranking(panel, metric=other),
     )
-    for situation in (*found, by_other):
-        own = situation.ranking
-        row = {"Situation": Cell(capital(situation.name), note=situation.meaning)}
+    for name, own in (*((_situation_cell(one), one.ranking) for one in found), by_other):
+        row = {"Situation": name}
         if panel.is_pooled:
             row["Tables"] = text.number_cell(len(own.panel.datasets), places=0)
         row |= _best_of(own, own.scored, "learner")
@@ -127,12 +129,8 @@ def guide_table(ranking: Ranking, found: Sequence[Situation]) -> Table:
         if 1 < len(ranking.networks) < len(ranking.scored):
             row |= _best_of(own, own.networks, "loss")
         rows.append(row)
-    caption = f"{panel.title}: the learner with the highest test {METRICS[ranking.metric]} in each situation."
-    if ranking.gains:
-        caption += (
-            f" Its gain is over {ranking.comparator}, with a {text.confidence(panel.results)} interval."
-        )
-    return Table(file_name("guide", panel), caption, rows)
+    comparator = Fact("gain.comparator", ranking=ranking) if ranking.gains else None
+    return Table(file_name("guide", panel), said(Fact("caption.guide", ranking=ranking), comparator), rows)
 
 
 def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Sequence[str]) -> Table:
@@ -141,7 +139,7 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
     if not rankings:
         return Table(name, "", [])
     first = next(iter(rankings.values()))
-    metric, comparator = METRICS[first.metric], first.comparator
+    comparator = first.comparator
     cells = {
         heading: text.with_best(
             {comparator: text.number_cell(0)}
@@ -162,24 +160,23 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
     for loss in (loss for loss in order if any(loss in ranking.gains for ranking in rankings.values())):
         own = {heading: replace(column.get(loss, Cell("")), note="") for heading, column in cells.items()}
         rows.append({"Learner": Cell(loss), **own})
-    caption = (
-        f"{title}: gain in test {metric} over {comparator}, paired by data set and seed, with the largest of "
-        f"each column in bold. {_star_note(rankings.values())} The report's CSV also has the intervals."
+    caption = said(
+        Fact("caption.gains", title=title, ranking=first), Fact("method.bold"), *_stars(rankings.values())
     )
     return Table(name, caption, rows)
 
 
 def situation_table(ranking: Ranking, metric: str) -> Table:
-    columns = {situation.name: situation.ranking for situation in situations(ranking.panel, metric)}
+    columns = {names.situation(one): one.ranking for one in situations(ranking.panel, metric)}
     return gains_table(
-        file_name(f"gains-{metric}", ranking.panel), ranking.panel.title, columns, ranking.scored
+        file_name(f"gains-{metric}", ranking.panel), names.setting(ranking.panel), columns, ranking.scored
     )
 
 
 def rarity_table(sweep: Mapping[float, Panel], condition: Condition, metric: str) -> Table:
     columns = {f"{text.percent(s)} positives": Ranking(p, (condition,), metric) for s, p in sweep.items()}
     first = next(iter(columns.values()))
-    title = f"{first.panel.subject} with fewer and fewer training positives, and {condition}"
+    title = f"{names.subject(first.panel)} with fewer and fewer training positives, and {condition}"
     return gains_table(
         file_name(f"rarity-{metric}-{condition.noise}", first.panel.results), title, columns, first.scored
     )
@@ -197,7 +194,7 @@ def dataset_table(ranking: Ranking) -> Table:
     means = {loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored}
     rows = [
         row(
-            Cell(single.subject, link=anchor(single)),
+            Cell(names.dataset(single), link=anchor(single)),
             {loss: means[loss][place] for loss in means},
         )
         for place, single in sorted(enumerate(panel.singles), key=lambda pair: pair[1].datasets)
@@ -205,13 +202,10 @@ def dataset_table(ranking: Ranking) -> Table:
     rows.append(
         row(Cell("(mean)"), {found.loss: found.score.mean for found in ranking.rows if found.covered})
     )
-    caption = (
-        f"{panel.title}: test {SCORES[ranking.metric]} with {ranking.labels}, as the mean of "
-        f"{counted(panel.seeds, 'seed')}. The best of each row is in bold."
-    )
-    if panel.is_pooled and (shared := families_note(panel)):
-        caption += f" In the last row, each family of data sets has one weight. {shared}"
-    return Table(_name("data-sets", ranking), caption, rows, pinned=1)
+    facts = [Fact("caption.scores", ranking=ranking), Fact("caption.data_sets", ranking=ranking)]
+    if panel.is_pooled and (shared := shared_rows(panel)):
+        facts += [Fact("caption.families"), *shared]
+    return Table(_name("data-sets", ranking), said(*facts), rows, pinned=1)
 
 
 def experts_heading(panel: Panel) -> str:
@@ -231,17 +225,11 @@ def labels_table(ranking: Ranking) -> Table:
             cells = {
                 loss: _with_spread(panel, panel.values(loss, condition, column=column)) for loss in order
             }
-            columns[capital(panel.heading_of(condition)) + suffix] = text.with_best(cells)
+            columns[capital(names.labels_column(panel, condition)) + suffix] = text.with_best(cells)
     rows = [
         {"Learner": Cell(loss), **{name: cells[loss] for name, cells in columns.items()}} for loss in order
     ]
-    deviation = (
-        "the mean of each data set's standard deviation" if panel.has_several else "its standard deviation"
-    )
-    caption = (
-        f"{panel.title}: test {METRICS[ranking.metric]} by the labels trained on, ± {deviation} over "
-        f"{counted(panel.seeds, 'seed')}. The best of each column is in bold."
-    )
+    caption = said(Fact("caption.labels", ranking=ranking), Fact("method.bold"))
     return Table(file_name("labels", panel), caption, rows)
 
 
@@ -261,11 +249,5 @@ def metrics_table(ranking: Ranking) -> Table:
         tables = {name: panel.values(loss, *ranking.conditions, column=c) for name, c in columns.items()}
         return {name: text.number_cell(panel.mean(table)) for name, table in tables.items()}
 
-    caption = (
-        f"{panel.title}: mean test metrics with {ranking.labels}. TPR is the share of positives found when "
-        "that share of the negatives is flagged, and FPR the share of negatives flagged when 90% of the "
-        "positives are found. The partial AUC covers FPRs up to 10%, on McClish's scale, where 0.5 is "
-        "guessing and 1 is perfect. A run's seconds include its tuning."
-    )
     rows = [{"Learner": Cell(loss), **means(loss)} for loss in ranking.scored]
-    return Table(file_name("metrics", panel), caption, rows)
+    return Table(file_name("metrics", panel), said(Fact("caption.metrics", ranking=ranking)), rows)

@@ -5,23 +5,22 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise, Sources
-from rollbench.bench.report import text
+from rollbench.bench.report import names, text
+from rollbench.bench.report.sentences import Fact, said
 from rollbench.bench.report.tables.ranking_tables import causes_table
 from rollbench.bench.report.tables.thesis_tables import meanings, verdict_cell
-from rollbench.bench.report.text import METRICS, STAR, Cell, Row, Table, capital
-from rollbench.bench.report.words.advice_words import described
-from rollbench.bench.report.words.real_words import KINDS, share_cell
+from rollbench.bench.report.text import Cell, Row, Table, capital
 from rollbench.bench.thesis.claims import stated_rule
 from rollbench.bench.thesis.real_claims import REAL_CLAIMS, real_verdicts
 from rollbench.stats.paired import Estimate
 
 
-def _metric(real: RealNoise) -> str:
-    return METRICS[real.results.metric]
+def _caption(kind: str, real: RealNoise, *more: Fact) -> str:
+    return said(Fact(kind, ranking=real.whole.ranking), *more)
 
 
 def _heading(group: Group) -> str:
-    return capital(group.panel.subject)
+    return capital(names.subject(group.panel))
 
 
 def _with_reference(real: RealNoise) -> list[Group]:
@@ -45,17 +44,21 @@ def gains_table(real: RealNoise) -> Table:
         | {"Time a run": Cell(text.seconds(ranking.seconds(loss)), ranking.seconds(loss))}
         for loss in (ranking.scored if ranking.gains else ())
     ]
-    caption = (
-        f"Gain in test {_metric(real)} over {described(real.results, ranking.comparator)}, when training on "
-        f"the real wrong labels. {STAR} Times are processor seconds, with tuning."
+    return Table(
+        "real-gains", _caption("caption.real_gains", real, Fact("method.star"), Fact("method.time")), rows
     )
-    return Table("real-gains", caption, rows)
+
+
+def _share_cell(share: Estimate) -> Cell:
+    if math.isnan(share.mean):
+        return Cell(text.MISSING)
+    span = "" if math.isnan(share.low) else f"[{share.low:.0%}, {share.high:.0%}]"
+    return Cell(f"{share.mean:.0%}", share.mean, span, {"low": share.low, "high": share.high})
 
 
 def cost_table(real: RealNoise) -> Table:
     def row(group: Group) -> Row:
         panel = group.panel.having(CLEAN)
-        assert isinstance(panel, Sources)
         same = Group(panel)
         leader = (same.ranking.scored or group.ranking.scored)[0]
         return {
@@ -65,16 +68,10 @@ def cost_table(real: RealNoise) -> Table:
             "Its gain": text.estimate_cell(panel.estimate(same.gain(leader)), signed=True),
             "With no noise": text.estimate_cell(panel.estimate(same.gain(leader, CLEAN)), signed=True),
             "Net gain": text.estimate_cell(same.ranking.net_gain(leader), signed=True),
-            "Share won back": share_cell(same.won_back(leader)),
+            "Share won back": _share_cell(same.won_back(leader)),
         }
 
-    caption = (
-        f"The cost is the test {_metric(real)} that is lost by training on the real labels in place of the "
-        "reference. The net gain is the best learner's gain less its gain with no noise. The share won back "
-        "is the net gain over the cost, where the cost is shown to be above zero. The best learner is picked "
-        "on these same runs, which flatters it a little."
-    )
-    return Table("real-cost", caption, list(map(row, _with_reference(real))))
+    return Table("real-cost", _caption("caption.real_cost", real), list(map(row, _with_reference(real))))
 
 
 def labeller_table(real: RealNoise) -> Table:
@@ -94,13 +91,12 @@ def labeller_table(real: RealNoise) -> Table:
         | {name: text.gain_cell(one.ranking.gains.get(loss)) for name, one in groups.items()}
         for loss in real.whole.ranking.gains
     ]
-    caption = (
-        f"By what made the labels: each learner's gain in test {_metric(real)} over "
-        f"{real.results.comparator} with the real labels, and below that what the noise costs. Rules read "
-        "the very text that the model reads, raters are people, and keywords were sought in records that the "
-        "model does not see."
+    return Table(
+        "real-labellers",
+        _caption("caption.real_labellers", real),
+        [*gains, *rows] if gains and len(groups) > 1 else [],
+        len(rows),
     )
-    return Table("real-labellers", caption, [*gains, *rows] if gains and len(groups) > 1 else [], len(rows))
 
 
 def _correlation_cell(estimate: Estimate) -> Cell:
@@ -112,7 +108,6 @@ def _correlation_cell(estimate: Estimate) -> Cell:
 def prediction_table(real: RealNoise) -> Table:
     def row(group: Group) -> Row:
         panel = group.panel.having(MATCHED)
-        assert isinstance(panel, Sources)
         same = Group(panel)
         return {
             "Data": Cell(_heading(same)),
@@ -125,13 +120,9 @@ def prediction_table(real: RealNoise) -> Table:
             "The same, with no noise": _correlation_cell(same.correlation(CLEAN)),
         }
 
-    caption = (
-        "Training on matched labels, which have as many flips of each class as the real ones, but at "
-        f"random. Gains are the other learners' mean gain over {real.results.comparator}. The "
-        "correlation is Spearman's, between two orders of the learners within a source: 1 is the same order, "
-        "and 0 no relation."
+    return Table(
+        "real-random-flips", _caption("caption.real_flips", real), list(map(row, _with_reference(real)))
     )
-    return Table("real-random-flips", caption, list(map(row, _with_reference(real))))
 
 
 def _shares_wrong(panel: Sources) -> Row:
@@ -160,15 +151,11 @@ def source_table(real: RealNoise) -> Table:
             "Tasks": text.number_cell(len(panel.datasets), places=0),
             **_shares_wrong(panel),
             **scores,
-            "Best learner": Cell(next(iter(group.ranking.scored), "")),
+            "Best learner": Cell("" if panel.is_sample else next(iter(group.ranking.scored), "")),
         }
 
-    rows = [row(name, Group(panel)) for kind in real.kinds for name, panel in kind.panel.sources.items()]
-    caption = (
-        f"Each source: how wrong its labels are, the test {_metric(real)} of {real.results.comparator} by "
-        "the labels that it trained on, and the learner that did best on the real ones."
-    )
-    return Table("real-sources", caption, rows)
+    rows = [row(name, Group(panel)) for name, panel in real.every.sources.items()]
+    return Table("real-sources", _caption("caption.real_sources", real), rows)
 
 
 def task_table(real: RealNoise) -> Table:
@@ -179,8 +166,7 @@ def task_table(real: RealNoise) -> Table:
         | text.with_best({loss: text.number_cell(own[place]) for loss, own in means.items()})
         for place, (name, about) in enumerate(zip(panel.datasets, panel.abouts, strict=True))
     ]
-    caption = f"Test {_metric(real)} of each task with the real labels. The best of each row is in bold."
-    return Table("real-tasks", caption, rows)
+    return Table("real-tasks", _caption("caption.real_tasks", real), rows)
 
 
 def left_out_table(real: RealNoise) -> Table:
@@ -188,21 +174,21 @@ def left_out_table(real: RealNoise) -> Table:
     for dataset in real.left_out:
         by_reason[dataset.family, dataset.left_out].append(dataset.name)
     rows = [{"Tasks": Cell(", ".join(names)), "Why": Cell(why)} for (_, why), names in by_reason.items()]
-    return Table("real-left-out", "The tasks that their counts left out, before anything was trained.", rows)
+    return Table("real-left-out", _caption("caption.real_left_out", real), rows)
 
 
 def claims_table(real: RealNoise, with_grounds: bool = True) -> Table:
     verdicts = real_verdicts(real)
 
     def cells(key: str) -> Mapping[str, Cell]:
-        found = {capital(KINDS[kind]): own[key] for kind, own in verdicts.items()}
+        found = {capital(names.KINDS[kind]): own[key] for kind, own in verdicts.items()}
         return {heading: verdict_cell(verdict, with_grounds) for heading, verdict in found.items()}
 
     rows = [
         {"Claim": Cell(claim.text, note=stated_rule(claim, real.results) * with_grounds), **cells(claim.key)}
         for claim in (REAL_CLAIMS if verdicts else ())
     ]
-    caption = f"The thesis's claims under real noise, among the losses that ran here. {meanings(verdicts)}"
+    caption = _caption("caption.real_claims", real, *meanings(verdicts))
     return Table("real-claims" + "-with-grounds" * with_grounds, caption, rows)
 
 

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rollbench.base.wording import counted, listed
+from rollbench.base.wording import counted
 from rollbench.bench.about import About
+from rollbench.bench.analysis.agreement import Agreement
 from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.conditions.condition import Condition
-from rollbench.bench.report import text
+from rollbench.bench.report import names, text
 from rollbench.bench.report.palette import anchor, file_name
+from rollbench.bench.report.sentences import Fact, said
 from rollbench.bench.report.text import Cell, Row, Table, capital
 from rollbench.bench.runs.keys import KEYS
 from rollbench.learners.switches import Switches
@@ -43,11 +45,10 @@ def flip_table(panel: Panel) -> Table:
         {"Labels": Cell(capital(str(condition))), **dict(zip(_FLIPS, map(cell, found), strict=True))}
         for condition, found in rates.items()
     ]
-    measured = panel.checked or panel
-    changed = "that the noise changed" if panel.is_own else "that are wrong"
-    return Table(
-        file_name("wrong-labels", panel), f"{measured.subject}: the measured share of labels {changed}.", rows
+    caption = Fact(
+        "caption.changed_labels" if panel.is_own else "caption.wrong_labels", panel=panel.checked or panel
     )
+    return Table(file_name("wrong-labels", panel), said(caption), rows)
 
 
 def failure_table(results: Results) -> Table:
@@ -59,10 +60,10 @@ def failure_table(results: Results) -> Table:
         seeds[panel, run["loss"], Condition.of(run["noise"], run["noise_rate"]), status].append(run["seed"])
     rows = [
         {
-            "Data": Cell(panel.subject),
+            "Data": Cell(names.dataset(panel)),
             "Protocol": Cell(panel.protocol),
             "Learner": Cell(loss),
-            "Labels": Cell(panel.name_of(condition)),
+            "Labels": Cell(names.labels_in(panel, condition)),
             "Status": Cell(status, note=reason),
             "Runs": text.share_cell(
                 len(own), len(results.rows[panel.protocol, panel.datasets[0]][loss, condition])
@@ -71,7 +72,7 @@ def failure_table(results: Results) -> Table:
         }
         for (panel, loss, condition, (status, reason)), own in seeds.items()
     ]
-    return Table(file_name("failed-runs", results), "The runs that failed.", rows)
+    return Table(file_name("failed-runs", results), said(Fact("caption.failures")), rows)
 
 
 def _distinct(results: Results, *columns: str) -> list[dict]:
@@ -93,9 +94,7 @@ def learner_table(results: Results) -> Table:
         }
         for learner in results.plan.losses
     ]
-    return Table(
-        file_name("learners", results), "Each learner, and the digest of the code that trained it.", rows
-    )
+    return Table(file_name("learners", results), said(Fact("caption.learners")), rows)
 
 
 def recipe_name(results: Results, protocol: str, recipe: str) -> str:
@@ -120,22 +119,7 @@ def recipe_table(results: Results) -> Table:
         }
         for (protocol, loss, recipe), datasets in sorted(chosen.items())
     ]
-    caption = (
-        "The recipe that each loss took, named after the protocol whose optimiser it has. On each data set, "
-        "that is the one which did best on the other families of data."
-    )
-    return Table(file_name("recipes", results), caption, rows)
-
-
-def network_words(switches: Switches, backbone: str) -> str:
-    model = switches.model
-    layers = f"a network with hidden layers of {listed(list(map(str, model.hidden)))} units"
-    if set(model.hidden) == {"input"}:
-        layers = f"a network with {counted(len(model.hidden), 'hidden layer')} as wide as its input"
-    words = {"mlp": layers if model.hidden else "a linear model", "small": "a small convolutional network"}
-    return words.get(model.kind, model.kind) + (
-        f", on {backbone.partition('@')[0]} embeddings" if backbone else ""
-    )
+    return Table(file_name("recipes", results), said(Fact("caption.recipes")), rows)
 
 
 def _budget(switches: Switches) -> str:
@@ -150,23 +134,21 @@ def budget_table(results: Results) -> Table:
         for protocol, switches in dataset.switches.items():
             if (protocol, dataset.name) not in results.rows:
                 continue
-            backbone = dataset.about.get(protocol, About()).backbone
+            model = names.network(switches)
+            if backbone := names.backbone(dataset.about.get(protocol, About())):
+                model += f", on {backbone} features"
             source = "" if results.collection_of(dataset.name).pooled else dataset.tasks_of or dataset.name
-            alike[protocol, source, network_words(switches, backbone), _budget(switches)].append(dataset.name)
+            alike[protocol, source, model, _budget(switches)].append(dataset.name)
     rows = [
         {
             "Protocol": Cell(protocol, note=results.protocols[protocol].description),
-            "Data": Cell(Panel(results, protocol, tuple(names)).subject),
+            "Data": Cell(names.subject(Panel(results, protocol, tuple(datasets)))),
             "Model": Cell(capital(network)),
             "Budget": Cell(capital(budget)),
         }
-        for (protocol, _, network, budget), names in alike.items()
+        for (protocol, _, network, budget), datasets in alike.items()
     ]
-    return Table(
-        file_name("budgets", results),
-        "The model that the losses train, and its budget. The config has any exceptions.",
-        rows,
-    )
+    return Table(file_name("budgets", results), said(Fact("caption.budgets")), rows)
 
 
 def data_table(results: Results) -> Table:
@@ -175,10 +157,10 @@ def data_table(results: Results) -> Table:
         panel = Panel(results, protocol, (name,))
         if panel.abouts[0].rows:
             alike[name, panel.abouts[0].checksum].append(panel)
-    linked = {name for panel in results.panels for name in panel.datasets}
+    linked = {name for panel in results.panels if not panel.is_sample for name in panel.datasets}
     rows = [
         {
-            "Data set": Cell(first.subject, link=anchor(first) if name in linked else ""),
+            "Data set": Cell(names.dataset(first), link=anchor(first) if name in linked else ""),
             "Collection": Cell(first.collections[0].title),
             "Rows": Cell(f"{first.abouts[0].rows:,}", first.abouts[0].rows),
             "Positives": Cell(f"{first.abouts[0].positives:,}", first.abouts[0].positives),
@@ -187,7 +169,7 @@ def data_table(results: Results) -> Table:
         }
         for (name, checksum), (first, *others) in alike.items()
     ]
-    return Table(file_name("data", results), "Each data set, and the checksum of its prepared form.", rows)
+    return Table(file_name("data", results), said(Fact("caption.data")), rows)
 
 
 def machine_table(results: Results) -> Table:
@@ -211,7 +193,7 @@ def machine_table(results: Results) -> Table:
         }
         for (processor, device, published), (software, counts) in machines.items()
     ]
-    return Table(file_name("machines", results), "Where the runs were trained.", rows)
+    return Table(file_name("machines", results), said(Fact("caption.machines")), rows)
 
 
 def parts_table(parts: Sequence[Results]) -> Table:
@@ -225,10 +207,21 @@ def parts_table(parts: Sequence[Results]) -> Table:
             "Minutes of training": text.number_cell(np.nansum(results.column("seconds")) / 60, places=0),
             "Hardware": Cell(", ".join(sorted(map(str, hardware)))),
             "Version": Cell(results.plan.version),
+            "Commit": Cell(results.plan.commit or "not recorded"),
         }
 
-    caption = (
-        "The parts of the published results. Minutes are those of one core, or of the GPU, summed over the "
-        "runs. The version is that of roll-bench."
-    )
-    return Table("parts", caption, list(map(row, parts)))
+    return Table("parts", said(Fact("caption.parts")), list(map(row, parts)))
+
+
+def agreement_table(found: Agreement) -> Table:
+    rows = [
+        {
+            "Learner": Cell(one.loss),
+            "Here": text.number_cell(one.here, places=4),
+            "Published": text.number_cell(one.published, places=4),
+            "Difference": text.number_cell(one.here - one.published, signed=True, places=4),
+            "Largest in one run": text.number_cell(one.largest, places=4),
+        }
+        for one in found.distances
+    ]
+    return Table("agreement", said(Fact("caption.agreement")), rows)

@@ -2,91 +2,89 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from rollbench.base.wording import listed
+from rollbench.bench.analysis.backbones import Backbones
 from rollbench.bench.analysis.degradation import step_cost
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Panel
 from rollbench.bench.analysis.studies import Ingredient, Variant
 from rollbench.bench.planning.plan import PlannedStudy
-from rollbench.bench.report import text
+from rollbench.bench.report import names, text
+from rollbench.bench.report.facts.cautions import larger_budgets
 from rollbench.bench.report.palette import file_name
+from rollbench.bench.report.sentences import Fact, said
 from rollbench.bench.report.tables.run_tables import PLAIN, recipe_name
-from rollbench.bench.report.text import METRICS, Cell, Row, Table, capital
-from rollbench.bench.report.words.advice_words import described
-from rollbench.bench.report.words.cautions import larger_budgets
+from rollbench.bench.report.text import Cell, Row, Table, capital
 from rollbench.bench.thesis import measures
-from rollbench.stats.paired import Finding
+from rollbench.stats.paired import Estimate, Finding
 
 Ingredients = Sequence[tuple[Ingredient, Finding]]
 
 
-class Lever(NamedTuple):
-    """One thing that might be changed, starting from a network with the comparator's loss."""
-
-    name: str
-    finding: Finding
-    is_the_loss: bool = False
-
-    @property
-    def gain(self) -> float:
-        return self.finding.sample.estimate.mean
+def _change(item: Ingredient) -> str:
+    protocol = item.panel.results.protocols[item.panel.protocol]
+    return capital((protocol.description or protocol.name).rstrip(".")) + names.part_of(
+        item.panel, item.whole
+    )
 
 
-def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[Lever]:
+def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[tuple[str, Finding]]:
+    """The things that might be changed, starting from a network with the comparator's loss."""
     panel, learners, comparator = ranking.panel, ranking.panel.results.learners, ranking.comparator
-    others = [loss for loss in ranking.gains if learners[loss].is_network]
-    yield from (Lever(f"The best other loss, {loss}", ranking.gains[loss], True) for loss in others[:1])
-    classical = [loss for loss in ranking.gains if not learners[loss].is_network]
-    yield from (Lever(f"The best other model, {loss}", ranking.gains[loss]) for loss in classical[:1])
+    if loss := ranking.best_other_loss:
+        yield f"The best other loss here, {loss}", ranking.gains[loss]
+    if model := next((loss for loss in ranking.gains if not learners[loss].is_network), None):
+        yield f"The best other model here, {model}", ranking.gains[model]
     for loss in panel.losses:
         if not (learners[loss].is_network or learners[loss].main):
             studied = Ranking.among(panel, [loss, comparator])
             if gain := studied.gains.get(loss):
-                yield Lever(described(panel.results, loss) + studied.panel.as_part_of(panel), gain)
-    yield from (
-        Lever(capital(item.description), gain) for item, gain in ingredients if item.loss == comparator
-    )
+                yield names.described(loss, panel.results) + names.part_of(studied.panel, panel), gain
+    yield from ((_change(item), gain) for item, gain in ingredients if item.loss == comparator)
     if ranking.gains and ranking.without_noise:
-        sample = panel.sample(-panel.change(comparator, *ranking.conditions, column=ranking.metric))
-        yield Lever(f"Training on {panel.name_of(panel.baseline)}", Finding(sample, 0, sample.p_value()))
-
-
-def levers(ranking: Ranking, ingredients: Ingredients) -> list[Lever]:
-    """From the largest gain down. Empty unless there are several, and a loss is what gains are over."""
-    if ranking.panel.is_own or ranking.comparator not in ranking.networks:
-        return []
-    found = sorted(_levers(ranking, ingredients), key=lambda lever: -lever.gain)
-    return found if len(found) > 1 else []
+        cost = ranking.cost_of_noise
+        yield f"Training on {names.labels_in(panel, panel.baseline)}", Finding(cost, 0, cost.p_value())
 
 
 def lever_table(ranking: Ranking, ingredients: Ingredients) -> Table:
-    caption = (
-        f"{ranking.panel.title}: what each change adds to the test {METRICS[ranking.metric]} of a network "
-        f"trained with {ranking.comparator} on {ranking.labels}, with a "
-        f"{text.confidence(ranking.panel.results)} interval. {text.DAGGER} "
-        + " ".join(larger_budgets(ranking.panel.results, ranking.panel.losses))
+    """From the largest gain down. Empty unless there are several, and a loss is what gains are over."""
+    panel = ranking.panel
+    found = (
+        [] if panel.is_own or ranking.comparator not in ranking.networks else [*_levers(ranking, ingredients)]
     )
-    found = levers(ranking, ingredients)
-    rows = [{"Change": Cell(lever.name), "Gain": text.effect_cell(lever.finding)} for lever in found]
-    return Table(file_name("changes", ranking.panel), caption.strip(), rows)
+    found.sort(key=lambda lever: -lever[1].sample.estimate.mean)
+    rows = [{"Change": Cell(name), "Gain": text.effect_cell(gain)} for name, gain in found if len(found) > 1]
+    notes = Fact("method.dagger"), *larger_budgets(panel.results, panel.losses)
+    return Table(file_name("changes", panel), said(Fact("caption.levers", ranking=ranking), *notes), rows)
 
 
-def lever_sentence(ranking: Ranking, ingredients: Ingredients) -> str:
-    found = levers(ranking, ingredients)
-    if not any(lever.is_the_loss for lever in found):
-        return ""
-    sizes = [f"{text.in_passing(one.name)} ({text.number(one.gain, True)})" for one in found]
-    place = [one.is_the_loss for one in found].index(True)
-    more = f"These add more than {sizes[place]}: {'; '.join(sizes[:place])}."
-    return more if place else f"Nothing that was tried adds more than {sizes[place]}."
+def backbone_changes(found: Backbones) -> dict[str, dict[str, Estimate]]:
+    """By the backbone to start from, and then by what is changed."""
+    best, changes = found.panels[-1], {}
+    for start in found.panels:
+        own = (
+            {}
+            if start is best
+            else {f"{names.backbone(best.abouts[0])} features": found.gain_of_best_backbone(start)}
+        )
+        own["Correct labels"] = found.gain_of_clean_labels(start)
+        own |= {f"The loss {loss}": gain for loss, gain in found.gains_of_losses(start).items()}
+        changes[f"From {names.backbone(start.abouts[0])}, at {text.number(found.score(start))}"] = own
+    return changes
 
 
-def plain_start(ranking: Ranking) -> str:
-    if ranking.plain is ranking:
-        return ""
-    return f"These gains are over {ranking.comparator} without regularisation, which is weaker."
+def backbone_table(found: Backbones) -> Table:
+    changes = backbone_changes(found)
+    rows = [
+        {"Change": Cell(name)}
+        | {
+            start: text.estimate_cell(own[name], True) if name in own else Cell("")
+            for start, own in changes.items()
+        }
+        for name in next(iter(changes.values()))
+    ]
+    caption = Fact("caption.backbones", ranking=Ranking(found.panels[0]), seeds=len(found.seeds))
+    return Table("backbones", said(caption, Fact("method.test_rows")), rows)
 
 
 def recipe_effect_table(ranking: Ranking) -> Table:
@@ -95,23 +93,19 @@ def recipe_effect_table(ranking: Ranking) -> Table:
     losses = [loss for loss in ranking.networks if loss in plain.scored and plain is not ranking]
     for loss in losses if ranking.comparator in losses else []:
         taken = ranking.panel.recipes_of(loss)
-        names = [recipe_name(results, ranking.panel.protocol, recipe) for recipe in taken]
-        counts = [f"{name} ({count})" for name, count in zip(names, taken.values(), strict=True)]
+        recipes = [recipe_name(results, ranking.panel.protocol, recipe) for recipe in taken]
+        counts = [f"{name} ({count})" for name, count in zip(recipes, taken.values(), strict=True)]
         owed = text.estimate_cell(ranking.owed_to_recipe(loss), signed=True)
         rows.append(
             {
                 "Loss": Cell(loss),
                 "Recipe (data sets)": Cell(", ".join(counts)),
-                "It adds": Cell("") if names == [PLAIN] else owed,
+                "It adds": Cell("") if recipes == [PLAIN] else owed,
                 "Gain, all plain": text.effect_cell(plain.gains.get(loss)),
                 "Gain, each with its recipe": text.effect_cell(ranking.gains.get(loss)),
             }
         )
-    caption = (
-        f"{ranking.panel.subject}: test {METRICS[ranking.metric]} with {ranking.labels}. Gains are over "
-        f"{ranking.comparator}: first with the plain recipe for every loss ({plain.panel.protocol} "
-        f"protocol), then with each loss's own ({ranking.panel.protocol} protocol). {text.DAGGER}"
-    )
+    caption = said(Fact("caption.recipe_effects", ranking=ranking), Fact("method.dagger"))
     return Table(file_name("recipe-effects", ranking.panel), caption, rows)
 
 
@@ -120,18 +114,17 @@ def ingredient_table(ranking: Ranking, ingredients: Ingredients) -> Table:
     ran = {condition for item, _ in ingredients for condition in item.panel.conditions}
     others = [condition for condition in whole.conditions if condition in ran and not condition.is_injected]
     for item, effect in ingredients:
-        row = {"Change": Cell(capital(item.description)), "Loss": Cell(item.loss)}
+        row = {"Change": Cell(_change(item)), "Loss": Cell(item.loss)}
         row["Adds"] = text.effect_cell(effect)
-        row |= {f"Adds with {whole.name_of(c)}": text.number_cell(item.effect(c).mean, True) for c in others}
+        row |= {
+            f"Adds with {names.labels_in(whole, c)}": text.number_cell(item.effect(c).mean, True)
+            for c in others
+        }
         row[f"Over plain {ranking.comparator}"] = text.estimate_cell(item.gain, signed=True)
         lead = Cell("") if item.loss == ranking.comparator else text.estimate_cell(item.lead, signed=True)
         rows.append(row | {f"Over {ranking.comparator} with the change": lead})
-    noise = listed(list(dict.fromkeys(str(c) for item, _ in ingredients for c in item.conditions)))
-    caption = (
-        f"{whole.title}: what each change adds to the same loss's test {METRICS[ranking.metric]}, with "
-        f"{noise} unless a heading names other labels. The last column is what remains of a loss's lead "
-        f"when {ranking.comparator} gets the change too. {text.DAGGER}"
-    )
+    noise = list(dict.fromkeys(str(c) for item, _ in ingredients for c in item.conditions))
+    caption = said(Fact("caption.ingredients", ranking=ranking, noise=noise), Fact("method.dagger"))
     return Table(file_name("ingredients", whole), caption, rows)
 
 
@@ -161,12 +154,11 @@ def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
         if study.timed:
             row["Microseconds a step"] = text.number_cell(step_cost(panel, loss), places=0)
         rows.append(row | {"Failed runs": failed_cell(panel, [loss])})
-    caption = (
-        f"The study {study.name}, on {first.panel.title}, with {listed(list(map(str, first.noise)))}. "
-        "The partial AUC covers false-positive rates (FPR) up to 20%, on McClish's scale, "
-        f"where 0.5 is guessing. {' '.join(larger_budgets(first.panel.results, study.losses))}"
+    results, noise = first.panel.results, list(map(str, first.noise))
+    caption = Fact("caption.variants", study=study, panel=first.panel, noise=noise)
+    return Table(
+        file_name(f"study-{study.name}", results), said(caption, *larger_budgets(results, study.losses)), rows
     )
-    return Table(file_name(f"study-{study.name}", first.panel.results), caption.strip(), rows)
 
 
 def training_table(ranking: Ranking) -> Table:
@@ -187,8 +179,4 @@ def training_table(ranking: Ranking) -> Table:
         lost = panel.estimate(measures.AUC_LOST.of(panel, loss, ranking.conditions))
         row["AUC lost if the loss picks the epoch"] = text.estimate_cell(lost, signed=True)
         rows.append(row | {"Microseconds a step": text.number_cell(step_cost(panel, loss), places=0)})
-    caption = (
-        f"{panel.title}: the course of training with {ranking.labels}. The training FPR is against the "
-        "training labels, wrong ones included. Runs that train in one stack share its time."
-    )
-    return Table(file_name("training", panel), caption, rows)
+    return Table(file_name("training", panel), said(Fact("caption.training", ranking=ranking)), rows)

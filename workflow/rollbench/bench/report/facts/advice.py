@@ -1,0 +1,182 @@
+"""What a ranking says about what to train with: a benchmark's opening, and the end of tables/summary.txt."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from rollbench.bench.analysis.ranking import Ranking
+from rollbench.bench.analysis.results import EXPERT_AUC
+from rollbench.bench.report.sentences import Fact
+from rollbench.stats.paired import Finding
+
+
+class Statement:
+    def __init__(self, heading: Fact, parts: dict[str, Iterable[Fact]] | None = None) -> None:
+        self.heading = heading
+        #: Each paragraph that has anything to say, under a label of a few words.
+        self.parts = {label: facts for label, own in (parts or {}).items() if (facts := list(own))}
+
+
+def _chance(ranking: Ranking, finding: Finding) -> Fact:
+    estimate = finding.sample.estimate
+    if math.isnan(estimate.low):
+        kind = "chance.untested"
+    elif finding.side:
+        kind = "chance.shown"
+    elif finding.p_value < finding.sample.alpha:
+        kind = "chance.skewed"
+    else:
+        kind = "chance.uncorrected" if estimate.low * estimate.high > 0 else "chance.unshown"
+    return Fact(kind, estimate=estimate, results=ranking.panel.results)
+
+
+def _gain(ranking: Ranking, loss: str) -> Iterator[Fact]:
+    if (found := ranking.gains.get(loss)) and len((sample := found.sample).values):
+        gain = sample.estimate.mean
+        yield Fact("gain.more" if gain >= 0 else "gain.less", ranking=ranking, size=abs(gain))
+        yield _chance(ranking, found)
+
+
+def _standing(ranking: Ranking, loss: str) -> Iterator[Fact]:
+    yield Fact("gain.score", ranking=ranking, score=ranking.panel.mean(ranking.values[loss]))
+    yield from _gain(ranking, loss)
+    if loss == ranking.comparator and ranking.gains:
+        yield Fact("gain.is_comparator")
+    if loss in ranking.gains and ranking.panel.is_pooled and ranking.units > 1:
+        sample = ranking.gains[loss].sample
+        yield Fact("gain.wins", ranking=ranking, wins=sample.wins, count=len(sample.values))
+
+
+def _without_noise(ranking: Ranking, loss: str) -> Iterator[Fact]:
+    if (clean := ranking.without_noise) and loss in clean.gains and loss in ranking.gains:
+        gain = clean.gains[loss].sample.estimate.mean
+        yield Fact("gain.net", clean=clean, gain=gain, net=ranking.net_gain(loss))
+
+
+def _ties(ranking: Ranking) -> Fact:
+    kinds = {"clear": "ties.none", "too-few": "ties.too_few", "tie": "ties.some"}
+    is_with_all = ranking.certainty == "tie" and len(ranking.level) == len(ranking.leads) > 1
+    return Fact("ties.all" if is_with_all else kinds[ranking.certainty], ranking=ranking, ties=ranking.level)
+
+
+def _entrants(ranking: Ranking) -> Iterator[Fact]:
+    losses = ranking.networks
+    models = [loss for loss in ranking.scored if loss not in losses]
+    kind = "entrants.both" if losses and models else "entrants.losses" if losses else "entrants.models"
+    yield Fact(kind, losses=losses, models=models)
+    if ranking.gains and ranking.can_advise and ranking.scored[0] != ranking.comparator:
+        yield Fact("gain.comparator", ranking=ranking)
+
+
+def _grounds(ranking: Ranking) -> Iterator[Fact]:
+    panel, conditions = ranking.panel, ranking.conditions
+    yield Fact("grounds.data", panel=panel)
+    if len(conditions) > 1:
+        yield Fact("grounds.injected", count=len(conditions))
+    elif not panel.is_own:
+        yield Fact("grounds.labels", condition=conditions[0])
+    rows = {about.rows for about in panel.abouts}
+    if panel.is_pooled and len(rows) > 1 and all(rows):
+        yield Fact("grounds.sizes", fewest=min(rows), most=max(rows))
+
+
+def _single_model(ranking: Ranking, leader: str) -> Iterator[Fact]:
+    """For a reader who would not run a blend."""
+    singles = ranking.of_single_models
+    if ranking.advised and leader not in singles.scored and len(singles.scored) > 1:
+        best = singles.scored[0]
+        yield Fact("best.single", loss=best, ranking=ranking, score=singles.rows[0].score.mean)
+        yield from _gain(ranking, best)
+        yield Fact("best.single_ties" if singles.level else "best.single_clear", ties=singles.level)
+        if not any(map(ranking.used_a_gpu, (best, leader))):
+            yield Fact("best.time", own=ranking.seconds(best), leader=leader, whole=ranking.seconds(leader))
+
+
+def _network(ranking: Ranking, leader: str) -> Iterator[Fact]:
+    panel, losses = ranking.panel, ranking.networks
+    if ranking.advised and leader not in losses and len(losses) > 1:
+        yield Fact("best.loss", loss=losses[0], ranking=ranking, score=panel.mean(ranking.values[losses[0]]))
+        yield from _gain(ranking, losses[0])
+        better = [loss for loss in losses if loss in ranking.gains and ranking.gains[loss].side > 0]
+        if better and losses[0] not in better:
+            yield Fact("best.steadier", losses=better)
+        if panel.results.protocols[panel.protocol].recipes:
+            yield Fact("best.recipes", ranking=ranking)
+
+
+def _by_experts(ranking: Ranking) -> Iterator[Fact]:
+    if ranking.panel.checked:
+        checked = Ranking(ranking.panel.checked, ranking.conditions, EXPERT_AUC)
+        best = checked.rows[0]
+        yield Fact("best.by_experts", panel=checked.panel, loss=best.loss, score=best.score.mean)
+        yield from _gain(checked, best.loss)
+
+
+def _to_decide(ranking: Ranking) -> Iterator[Fact]:
+    panel = ranking.panel
+    if panel.is_sample:
+        yield Fact("decide.whole")
+    elif ranking.certainty == "clear" or not ranking.can_advise:
+        return
+    elif panel.is_own:
+        yield Fact("decide.splits" if ranking.certainty == "too-few" else "decide.rows")
+    else:
+        yield Fact("decide.data" if panel.is_pooled or panel.collections[0].pooled else "decide.seeds")
+
+
+def _heading(ranking: Ranking) -> str:
+    if not ranking.can_advise:
+        return "advice.sample" if ranking.panel.is_sample else "advice.unequal"
+    if not ranking.advised:
+        return "advice.too_few" if ranking.is_too_small else "advice.tie"
+    if ranking.networks == ranking.scored:
+        return "advice.loss"
+    return "advice.own_data" if ranking.panel.is_own else "advice.learner"
+
+
+def recommendation(ranking: Ranking) -> Statement:
+    if not ranking.scored:
+        return Statement(Fact("advice.all_failed"))
+    leader, results = ranking.scored[0], ranking.panel.results
+    if len(ranking.scored) == 1:
+        heading = Fact("advice.alone", loss=leader, results=results)
+        return Statement(heading, {"What it reaches": _standing(ranking, leader)})
+    heading = Fact(_heading(ranking), loss=leader, results=results)
+    field = {"Who competed": _entrants(ranking), "On which data": _grounds(ranking)}
+    if not ranking.can_advise:
+        return Statement(heading, {**field, "To decide": _to_decide(ranking)})
+    parts = {
+        **field,
+        "What it reaches": _standing(ranking, leader),
+        "Without the noise": _without_noise(ranking, leader),
+        "How sure": [_ties(ranking)],
+        "For a single model": _single_model(ranking, leader),
+        "For a neural network": _network(ranking, leader),
+        "By the experts' labels": _by_experts(ranking),
+        "To decide": _to_decide(ranking),
+    }
+    return Statement(heading, parts)
+
+
+def _of_own_learner(ranking: Ranking, loss: str) -> Statement:
+    noun = "loss" if ranking.panel.results.learners[loss].is_network else "estimator"
+    if loss not in ranking.scored:
+        return Statement(Fact("own.failed", noun=noun, loss=loss))
+    rivals = ranking.against(loss)
+    sides = {"own.behind": 1, "own.ahead": -1, "own.level": 0}
+    named = {kind: [name for name in rivals if rivals[name].side == side] for kind, side in sides.items()}
+    place = ranking.scored.index(loss) + 1
+    return Statement(
+        Fact("own.place", noun=noun, loss=loss, place=place, count=len(ranking.rows)),
+        {
+            "What it reaches": _standing(ranking, loss),
+            "Without the noise": _without_noise(ranking, loss),
+            "How sure": [Fact(kind, rivals=names) for kind, names in named.items() if names],
+        },
+    )
+
+
+def statements(ranking: Ranking) -> list[Statement]:
+    """The reader's own learners, then what to train with."""
+    learners = ranking.panel.results.learners
+    own = [_of_own_learner(ranking, row.loss) for row in ranking.rows if learners[row.loss].own]
+    return [*own, recommendation(ranking)]
