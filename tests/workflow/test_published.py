@@ -13,12 +13,14 @@ from rollbench.base.errors import UserError
 from rollbench.base.files import checksum
 from rollbench.base.locations import PUBLISHED, ROOT
 from rollbench.bench.analysis.results import Results
+from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import load_config
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.launch.durations import minutes_of, minutes_of_embedding
 from rollbench.bench.launch.publishing import OUTPUT, Publishing
 from rollbench.bench.launch.reports import Reports
 from rollbench.bench.metrics.found_runs import aggregate_found
+from rollbench.bench.planning.grid import Grid
 from rollbench.bench.planning.targets import PARTS
 from rollbench.bench.report import publication, published_docs
 from rollbench.bench.runs.commit import current_commit
@@ -38,9 +40,8 @@ def publishing(*layers, **config):
 
 
 def test_one_part_is_made_again_in_the_working_folder_and_the_others_are_kept(monkeypatch):
-    # test_published_docs.py is about these two, which are slow.
+    # test_published_docs.py is about the page, which is slow.
     monkeypatch.setattr(published_docs, "write_report", lambda parts, page: page.write_text(str(len(parts))))
-    monkeypatch.setattr(published_docs, "draw", lambda *arguments: None)
     shipped = {file: checksum(file) for file in [ROOT / "README.md", *PUBLISHED.parent.glob("*.*")]}
     run_target(ONLY_KEEL, folder=f"{PARTS}/keel")
     receipt = (wanted := publishing(ONLY_KEEL)).receipt()
@@ -64,6 +65,13 @@ def test_one_part_is_made_again_in_the_working_folder_and_the_others_are_kept(mo
     assert publishing(ONLY_KEEL).receipt() == receipt
     (OUTPUT / "metrics.parquet").write_bytes(PUBLISHED.read_bytes())
     assert publishing(ONLY_KEEL).receipt() != receipt
+
+
+def test_the_parts_keep_their_order_whichever_the_users_config_names_first():
+    config = load_config(ONLY_KEEL)
+    turned = config.published.model_copy(update={"parts": dict(reversed(config.published.parts.items()))})
+    reports = Reports(Grid(Catalogue(config.model_copy(update={"published": turned}))))
+    assert Publishing(reports).publication().order == list(load_config().published.parts)
 
 
 def test_a_seed_that_lies_in_two_blocks_is_reported_once():

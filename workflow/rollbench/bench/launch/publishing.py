@@ -8,6 +8,7 @@ from pathlib import Path
 from rollbench.base.errors import UserError
 from rollbench.base.files import checksum, fingerprint
 from rollbench.base.terminal import tell
+from rollbench.bench.experiment.config import load_config, unique
 from rollbench.bench.launch.durations import of_the_parts
 from rollbench.bench.launch.notices import NOTE, PAGE, of_skipped
 from rollbench.bench.launch.reports import Reports
@@ -51,7 +52,8 @@ class Publishing:
         reports = self.reports
         deciding = [reports.aggregate_job(folder).model_dump() for folder in self.folders.values()]
         showing = reports.report_job(str(OUTPUT), "rollbench.bench.report.publication").code
-        order = list(self.settings.parts)
+        # Snakemake puts first whatever key the user's own config states.
+        order = unique(load_config().published.parts, self.settings.parts)
         return Publication(folders=self.folders, order=order, version=fingerprint([deciding, showing, order]))
 
     @cached_property

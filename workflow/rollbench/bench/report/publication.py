@@ -19,8 +19,6 @@ def run(settings: Publication, job: Job) -> None:
     if ROOT.samefile(Path.cwd()) and (ROOT / "docs").is_dir():
         published_docs.main()
     else:
-        parts = Results.parts(OUTPUT)
-        published_docs.write_report(parts, OUTPUT / "report.html")
-        published_docs.draw(parts, OUTPUT / "figures", "svg")
+        published_docs.write_report(Results.parts(OUTPUT), OUTPUT / "report.html")
     written = [*sorted(OUTPUT.glob("[!.]*.parquet")), OUTPUT / "report.html"]
     write_text(job.output, json.dumps({file.as_posix(): checksum(file) for file in written}))

@@ -39,7 +39,8 @@ def with_answer(readme: str, parts: Sequence[Results]) -> str:
 
 def draw(parts: Sequence[Results], folder: Path, *formats: str) -> None:
     with mpl.rc_context(STYLE):
-        study_figures.thesis_effect(effects(parts)).save(folder, "answer", formats)
+        if found := effects(parts):
+            study_figures.thesis_effect(found).save(folder, "answer", formats)
 
 
 def write_report(parts: Sequence[Results], page: Path) -> None:
