@@ -69,7 +69,7 @@ def promise_kept(task: Task, refit: Refit, ledger: Ledger) -> Record:
 def judged(task: Task, refit: Refit, ledger: Ledger) -> Record:
     record, is_refused = gains(task, refit), is_worse(refit.rows, task.first, ledger)
     table = replace(task.table, trusted=ledger.checked)
-    order = suspects(table, (task.first if is_refused else refit.rows).probabilities).index.to_numpy()
+    order = suspects(table, task.first if is_refused else refit.rows).index.to_numpy()
     first_suspects = order[ledger.checked[order] < 0][:CHECKS]
     about = {
         "turned down": float(is_refused),

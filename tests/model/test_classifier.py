@@ -19,6 +19,7 @@ from rollbench import Classifier, UserError, load_model
 from rollbench.cli.prediction import predict_file
 from rollbench.learners import blend
 from rollbench.model.fitting import contenders
+from rollbench.model.fitting.joint import smooth
 from rollbench.tables.reading.options import FileOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -42,6 +43,7 @@ def test_the_default_passes_scikit_learns_checks(estimator, check, monkeypatch, 
         small["boosting"] = {"params": {"rounds": 2}, "grid": {"leaves": [4]}}
         monkeypatch.setattr(contenders, "_sized", lambda *sizes: small)
         monkeypatch.setattr(blend, "_EPOCHS", 2)
+        monkeypatch.setattr(smooth, "_EPOCHS", 2)
     try:
         check(estimator)
     except SkipTest as reason:
@@ -182,7 +184,8 @@ def test_it_works_inside_cleanlab():
 @pytest.mark.parametrize(
     ("options", "labels"),
     [
-        ({}, [0, 1, 2, 0] * 10),
+        ({"positive": 2}, [0, 1, 2, 0] * 10),
+        ({}, range(20, 60)),
         ({}, [0] * 38 + [1] * 2),
         ({}, [0, 1, None, 0] * 10),
         ({"positive": 2}, [0, 1] * 20),

@@ -17,6 +17,7 @@ from rollbench.model.fitting import folds
 from rollbench.model.fitting.calibration import calibrate, f1_threshold
 from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import fit
+from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.fitting.own_losses import imported_afresh
 from rollbench.model.fitting.suspects import KINDS, suspects
 from rollbench.tables.table import Description, Table
@@ -31,7 +32,7 @@ def random_table(seed):
     groups = np.where(labels, np.arange(rows), rows + generator.integers(20, size=rows))
     checked = (generator.random(rows) < 0.3) | (labels == 1)
     return Table(
-        Description.model_construct(),
+        Description.model_construct(label_names=("no", "yes")),
         None,
         np.zeros((rows, 1)),
         labels,
@@ -82,7 +83,7 @@ def test_the_model_scores_new_rows_and_the_first_suspects_are_flipped(name, tmp_
             measure(data.labels, found.held_out.flagged), abs=0.1
         )
 
-    listed = suspects(data, found.held_out.probabilities)
+    listed = suspects(data, found.held_out)
     assert sorted(listed.row) == list(range(len(table)))
     assert list(listed.label) == list(table.status[listed.row])
     assert (table.status != table.truth)[listed.row[:30]].mean() > 0.55  # by chance, 0.12
@@ -113,7 +114,7 @@ def test_suspects_count_the_files_rows_even_those_without_a_label(tmp_path):
     table = loans(flipped=0.2)
     table.loc[[0, 7, 8], "status"] = None
     data = as_table(table, tmp_path)
-    listed = suspects(data, fitted("logistic", data).held_out.probabilities)
+    listed = suspects(data, fitted("logistic", data).held_out)
     assert sorted(listed.row) == list(table.status.dropna().index)
     assert list(listed.label) == list(table.status[listed.row])
 
@@ -122,7 +123,8 @@ def test_both_kinds_of_suspects_come_early_each_in_its_own_order(tmp_path):
     generator = np.random.default_rng(0)
     labels = (np.arange(1000) < 40).astype(np.int8)
     data = as_table(loans(1000).assign(status=labels), tmp_path)
-    listed = suspects(data, generator.random(1000) / 3)
+    chances = generator.random(1000) / 3
+    listed = suspects(data, HeldOut(data.rows, labels, data.known, chances, chances, chances > 0.3))
     assert list(listed.kind[:40].value_counts()) == [20, 20]
     missed, false = (listed[listed.kind == kind] for kind in KINDS)
     assert set(missed.label) == {"0"} and missed.probability.is_monotonic_decreasing
@@ -135,7 +137,7 @@ def test_trusted_labels_do_no_harm_however_picked_and_settle_their_rows(picked, 
     plain = as_table(table, tmp_path)
     blind = fitted("logistic", plain)
     rows = {
-        "suspects": suspects(plain, blind.held_out.probabilities).row[:150],
+        "suspects": suspects(plain, blind.held_out).row[:150],
         "positives": table.index[table.truth == "bad"][:150],
         "at random": table.index[:150],
     }[picked]
@@ -148,7 +150,7 @@ def test_trusted_labels_do_no_harm_however_picked_and_settle_their_rows(picked, 
     assert after > before - 0.01
     assert found.model.predict(new).probability.mean() == pytest.approx(0.2, abs=0.04)
 
-    listed = suspects(data, found.held_out.probabilities)
+    listed = suspects(data, found.held_out)
     wrong, right = (
         table.checked.notna() & agrees
         for agrees in (table.checked != table.status, table.checked == table.status)

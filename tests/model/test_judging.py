@@ -15,7 +15,8 @@ REFERENCES = [("auc", roc_auc_score), ("average_precision", average_precision_sc
 
 
 def contest(scores, labels=LABELS, metric="auc", groups=None):
-    table = Table(Description.model_construct(), None, None, np.array(labels), None, groups=groups)
+    about = Description.model_construct(label_names=("no", "yes"))
+    table = Table(about, None, None, np.array(labels), None, groups=groups)
     return Contest(table, {name: [np.array(own)] for name, own in scores.items()}, metric)
 
 

@@ -46,7 +46,7 @@ def test_one_class_stands_against_the_rest(read):
     assert prepared.about.label_names == ["not cat", "cat"]
     assert prepared.labels.tolist() == [1, 0, 0, 0] * 10
     assert prepared.expert_labels.tolist() == [-1, 0, 1, 0] * 10
-    with pytest.raises(UserError, match="--positive"):
+    with pytest.raises(UserError, match="positive"):
         read(columns)
 
 

@@ -860,7 +860,7 @@ $defs:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: The positive label, against all others. By default, the rarer of two.
+        description: One label to find, against all others. By default, the rarer of two.
       id:
         anyOf:
         - {minLength: 1, type: string}
@@ -905,6 +905,12 @@ $defs:
         default: null
         description: 'A model of the Hugging Face hub, or its folder: a sentence model for text, such as sentence-transformers/all-MiniLM-L6-v2,
           or timm:NAME or hf:NAME for images.'
+      image_size:
+        anyOf:
+        - {maximum: 1024, minimum: 32, type: integer}
+        - {type: 'null'}
+        default: null
+        description: The side in pixels at which the network sees images, such as 112.
       first_year:
         anyOf:
         - {maximum: 2100, minimum: 1700, type: integer}

@@ -130,7 +130,8 @@ def compare(
     trusted: flags.Trusted = None,
     time: flags.Time = None,
     metric: Annotated[
-        str | None, flags.option("NAME", "What to rank by: auc (the default) or average-precision.")
+        str | None,
+        flags.option("NAME", "What to rank by: auc, average-precision or, for many classes, macro-f1."),
     ] = None,
     dry_run: Annotated[
         bool, flags.switch("--dry-run", "Show how each column will be read, and stop.")
@@ -150,6 +151,7 @@ def compare(
     cores: flags.Cores = None,
     kind: flags.Kinds = None,
     embed: flags.Embed = None,
+    image_size: flags.ImageSize = None,
     first_year: flags.FirstYear = None,
     date_order: flags.DateOrder = None,
     decimal: flags.Decimal = None,
@@ -179,6 +181,7 @@ def compare(
         cores=cores,
         kinds=flags.kinds_of(kind or []),
         embed=flags.only("embed", embed),
+        image_size=image_size,
         first_year=first_year,
         date_order=cast(DateOrder | None, date_order),
         decimal=cast(Decimal | None, decimal),
@@ -197,7 +200,7 @@ def predict(
         Path, typer.Argument(metavar="FOLDER", help="The results folder of `compare`, or its model/.")
     ],
     file: flags.File,
-    out: Annotated[Path, flags.option("FILE", "The CSV to write: score, probability and prediction.")],
+    out: Annotated[Path, flags.option("FILE", "The CSV to write: predictions and their probabilities.")],
     overwrite: Annotated[
         bool, flags.switch("--overwrite", "Replace that file even if it holds no predictions.")
     ] = False,

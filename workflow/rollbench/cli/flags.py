@@ -43,6 +43,7 @@ Cores = Annotated[int | None, option("N", "How many cores to use. By default, al
 Ignore = Annotated[list[str] | None, option("COLUMN", "A column to leave out. May be repeated.")]
 Kinds = Annotated[list[str] | None, option("COLUMN=KIND", f"What a column holds: {_KINDS}. May be repeated.")]
 Embed = Annotated[list[str] | None, _of_table("embed", "MODEL")]
+ImageSize = Annotated[int | None, _of_table("image_size", "PIXELS")]
 FirstYear = Annotated[int | None, _of_table("first_year", "YEAR")]
 DateOrder = Annotated[str | None, _of_table("date_order", "ORDER")]
 Decimal = Annotated[str | None, _of_table("decimal", "MARK")]

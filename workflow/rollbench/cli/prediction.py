@@ -2,6 +2,7 @@
 
 import csv
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,16 +12,18 @@ import pandas as pd
 from rollbench.base.errors import UserError
 from rollbench.base.safe_csv import count_defused, with_column, write_csv
 from rollbench.base.terminal import tell
-from rollbench.base.wording import counted
+from rollbench.base.wording import counted, listed
 from rollbench.model.folder.access import widest_mode
 from rollbench.model.predicting.alarms import alarms_for, check_wishes, highest
 from rollbench.model.predicting.reasons import reasons
-from rollbench.model.predicting.saved import COLUMNS, Model, load_model
+from rollbench.model.predicting.saved import Model, load_model
 from rollbench.tables.reading.options import FileOptions
 
 #: Other programs would fail to open a CSV file under one of these names.
 _NOT_CSV = (".parquet", ".xlsx", ".xls", ".ods", ".json", ".npz", ".html", ".tsv", ".gz", ".zip")
-_LONGEST_HEADER = 1000
+_LONGEST_HEADER = 100_000
+#: How the predictions for two classes begin, and those for more.
+_OURS = (["score", "probability", "prediction"], ["prediction", "probability"])
 
 
 def _check_destination(out: Path, file: Path, id_column: str | None, overwrite: bool) -> None:
@@ -33,8 +36,10 @@ def _check_destination(out: Path, file: Path, id_column: str | None, overwrite: 
     with out.open(encoding="utf-8-sig", errors="replace") as existing:
         header = existing.readline(_LONGEST_HEADER)
     names = next(csv.reader([header]), [])
-    others = {name.removeprefix("your_") for name in names[len(COLUMNS) :]} - {"reasons", id_column}
-    if header and (names[: len(COLUMNS)] != list(COLUMNS) or others) and not overwrite:
+    start = next((ours for ours in _OURS if names[: len(ours)] == ours), [])
+    rest = {name.removeprefix("your_") for name in names[len(start) :]} - {"reasons", id_column}
+    others = [name for name in rest if start == _OURS[0] or not name.startswith("probability_")]
+    if header and (not start or others) and not overwrite:
         raise UserError(
             f"{out} holds something else than predictions. Name another file, or add --overwrite."
         )
@@ -75,17 +80,21 @@ def predict_file(
 ) -> None:
     check_wishes(precision, alarms)
     model = load_model(folder)
-    rows = flagged = defused = 0
+    if len(model.labels) > 2 and (precision is not None or alarms is not None):
+        raise UserError(
+            f"--precision and --alarms are for two classes, and this model has {len(model.labels)}. Sort the "
+            "predictions by the column of a class's probability, or compare again with --positive."
+        )
+    found, defused = Counter[str](), 0
 
     def counting() -> Iterator[pd.DataFrame]:
-        nonlocal rows, flagged, defused
+        nonlocal defused
         chunks: Iterable[pd.DataFrame] = _predictions(model, file, options, explain)
         if precision is not None or alarms is not None:  # These need every score before the first line.
             chunks = [_as_wished(model, pd.concat(chunks, ignore_index=True), precision, alarms)]
         for chunk in chunks:
-            rows += len(chunk)
-            flagged += int((chunk["prediction"] == model.labels[1]).sum())
-            defused += sum(count_defused(chunk[name]) for name in chunk.columns[len(COLUMNS) :])
+            found.update(chunk["prediction"].value_counts().to_dict())
+            defused += sum(count_defused(chunk[name]) for name in chunk.columns[len(model.columns) :])
             yield chunk
 
     try:
@@ -95,7 +104,9 @@ def predict_file(
         write_csv(real, counting(), mode=widest_mode(file, real.parent))
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
-    tell(f"Scored {counted(rows, 'row')}, and predicted {model.labels[1]!r} for {flagged:,} of them.")
+    named = model.labels[1:] if len(model.labels) == 2 else [label for label, _ in found.most_common(5)]
+    counts = listed([f"{label!r} for {found[label]:,}" for label in named])
+    tell(f"Scored {counted(found.total(), 'row')}, and predicted {counts} of them.")
     if defused:
         tell(
             f"{counted(defused, 'cell')} would be run as formulas by a spreadsheet, and so got an apostrophe "

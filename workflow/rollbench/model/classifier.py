@@ -20,9 +20,10 @@ from rollbench.base.errors import UserError, require
 from rollbench.base.wording import quoted
 from rollbench.learners.named import built_in
 from rollbench.model.estimator_input import SPARSE, SparseLayout, read_weights, read_y
+from rollbench.model.fitting import columns
 from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import fit
-from rollbench.model.fitting.suspects import suspects
+from rollbench.model.fitting.suspects import suggestions, suspects
 from rollbench.model.folder import access, names
 from rollbench.model.folder.rows import Rows
 from rollbench.model.folder.state import State
@@ -32,7 +33,8 @@ from rollbench.model.review import learning
 from rollbench.model.review.carrying import Carried, carried
 from rollbench.model.storing import store
 from rollbench.tables import own_table
-from rollbench.tables.columns.roles import is_affirmative
+from rollbench.tables.columns.roles import check_sizes, is_affirmative
+from rollbench.tables.columns.targets import is_measurement
 from rollbench.tables.reading.cells import as_text
 from rollbench.tables.reading.columnar import as_pandas, read_frame
 from rollbench.tables.reading.limits import check_size
@@ -52,16 +54,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     It takes a pandas or polars frame with text, categories and gaps, an array, or a sparse matrix.
     `learner` is one of those of `roll-bench compare --losses`; `auto` is `blend`, unless one of its members
-    is clearly ahead. `positive` is the class to find, by default the rarer one. `kinds`, `ignore` and
-    `embed` are as for `compare`. The same data gives the same model, whatever `n_jobs` is.
+    is clearly ahead. There may be up to 100 classes. Of two, `positive` is the one to find, by default the
+    rarer. `kinds`, `ignore` and `embed` are as for `compare`. The same data gives the same model, whatever
+    `n_jobs` is.
 
     After `fit` it has:
 
     - `learner_`: the learner that was fitted.
-    - `expected_`: the AUCs to expect, each with its `value`, its `interval` and the rows that it is `on`.
+    - `expected_`: the AUCs to expect, or the macro F1s of many classes. Each has its `value`, its `interval`
+      and the rows that it is `on`.
     - `threshold_`: the probability of `positive_` from which `predict` gives that class, tuned for F1.
+      Many classes have one each, and the class wins whose probability is the largest multiple of its own.
     - `out_of_fold_`: as `predict_proba` for the training rows, each from a fit that never saw it.
-    - `suspects_`: those rows under their own index. The classes take turns, the most doubtful first.
+    - `suspects_`: those rows under their own index, the most doubtful first, each with a `suggested` label.
     - `notes_`: how the columns were read.
 
     It keeps the training rows, so that `save` can write a folder to review.
@@ -86,7 +91,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
@@ -119,8 +123,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         )
         self.expected_, self.notes_ = fitted.card.expectations, table.about.notes
         self.out_of_fold_ = self._by_class(fitted.held_out.probabilities)
-        listed = suspects(table, fitted.held_out.probabilities)
+        listed = suspects(table, fitted.held_out)
         listed["label"] = self._as_classes(labels[listed.index])
+        listed["suggested"] = self._as_classes(suggestions(table, fitted.held_out)[listed.index])
         self.suspects_ = listed.set_axis(frame.index[listed.index])
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -128,7 +133,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._by_class(self._probabilities(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._as_classes(self._probabilities(X) >= self.threshold_)
+        flagged = columns.flags(self._probabilities(X), self.threshold_)
+        return self._as_classes(columns.predicted(flagged))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder like that of `compare`, for `predict`, `load_model` and `review`."""
@@ -137,7 +143,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if (folder / names.CONFIG).exists():
             raise UserError(f"{folder} holds the results of `roll-bench compare`. Name another folder.")
         model = replace(self.model_, threshold=self.threshold_)
-        held_out = replace(study.first, flagged=study.first.probabilities >= model.threshold)
+        held_out = replace(study.first, flagged=columns.flags(study.first.probabilities, model.threshold))
         with switching(folder) as switch:
             kept = Carried.nothing(study.table)
             with suppress(UserError):  # A review that cannot be read is set aside.
@@ -169,30 +175,47 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return list(getattr(self, "feature_names_in_", (f"x{place}" for place in range(self.n_features_in_))))
 
     def _labels(self, y: Any) -> np.ndarray:
-        """1 for the positive class. It sets `classes_` and `positive_`."""
+        """Each row's place among the model's classes. It sets `classes_` and `positive_`."""
         self.classes_, codes, counts = np.unique(read_y(y), return_inverse=True, return_counts=True)
         classes = self.classes_.tolist()
         if len(classes) < 2:
             raise UserError("y has only one class, and needs two.")
+        if self.classes_.dtype.kind in "iuf" and is_measurement(list(map(as_text, classes)), counts):
+            raise UserError(
+                f"y looks like a measurement: it has {len(classes):,} numbers, from {classes[0]} to "
+                f"{classes[-1]}. Cut it into a few ranges first. If each is a class, give them as strings."
+            )
+        positive = self._positive(classes, counts)
+        self.positive_ = None if positive is None else self.classes_[positive]
+        #: The places of the model's classes among `classes_`, and the other way round.
+        self._order = np.array([1, 0]) if positive == 0 else np.arange(len(classes))
+        check_sizes("y", [as_text(classes[place]) for place in self._order], counts[self._order])
+        return self._order[codes].astype(np.int8)
+
+    def _positive(self, classes: list[Any], counts: np.ndarray) -> int | None:
         if self.positive is not None and self.positive not in classes:
             raise UserError(f"y has no class {self.positive!r}, only {quoted(map(str, classes))}.")
-        affirmative = [is_affirmative(as_text(label)) for label in classes]
+        if len(classes) > 2:
+            if self.positive is not None:
+                raise UserError(
+                    f"`positive` is for two classes, and y has {len(classes):,}. Leave it out to learn them "
+                    f"all, or fit y == {self.positive!r}."
+                )
+            return None
         if self.positive is not None:
-            self._positive: int = classes.index(self.positive)
-        elif counts[0] != counts[1]:
-            self._positive = int(counts.argmin())
-        elif sum(affirmative) == 1:
-            self._positive = affirmative.index(True)
-        else:
-            self._positive = 1
-            warnings.warn(
-                f"Neither class is rarer, so {classes[1]!r} is taken as the one to find. Name it with "
-                "`positive`. If the rows were resampled, as by SMOTE, fit the original rows instead: made-up "
-                "rows make the held-out scores too high, and the probabilities wrong.",
-                stacklevel=4,
-            )
-        self.positive_ = self.classes_[self._positive]
-        return (codes == self._positive).astype(np.int8)
+            return classes.index(self.positive)
+        if counts[0] != counts[1]:
+            return int(counts.argmin())
+        affirmative = [is_affirmative(as_text(label)) for label in classes]
+        if sum(affirmative) == 1:
+            return affirmative.index(True)
+        warnings.warn(
+            f"Neither class is rarer, so {classes[1]!r} is taken as the one to find. Name it with "
+            "`positive`. If the rows were resampled, as by SMOTE, fit the original rows instead: made-up "
+            "rows make the held-out scores too high, and the probabilities wrong.",
+            stacklevel=5,
+        )
+        return 1
 
     def _table(
         self, frame: pd.DataFrame, labels: np.ndarray, groups: Any, name: object
@@ -213,20 +236,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
             path="X",
             header_line=1,
             target=target,
-            positive="1",
+            positive=None if self.positive_ is None else "1",
             group=group if group in roles else None,
             ignore=self.ignore,
             kinds=kinds | dict(self.kinds or {}),
             embed=self.embed,
         )
-        table = own_table.from_sheet(sheet, options, [])
-        label_names = tuple(as_text(label) for label in self._as_classes(np.array([0, 1])).tolist())
-        about = {
-            "title": "your rows",
-            "label_names": label_names,
-            "label_type": _LABEL_TYPES.get(self.classes_.dtype.kind, "text"),
-            "notes": table.about.notes[1:],  # The first names our own labels, 0 and 1.
-        }
+        label_names = [as_text(label) for label in self.classes_[self._order].tolist()]
+        table = own_table.from_sheet(sheet, options, [], classes=(labels, label_names))
+        about = {"title": "your rows", "label_type": _LABEL_TYPES.get(self.classes_.dtype.kind, "text")}
         table = replace(
             table,
             about=table.about.model_copy(update=about),
@@ -243,11 +261,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise UnfitError(str(error)) from None
 
     def _by_class(self, probabilities: np.ndarray) -> np.ndarray:
-        columns = [1 - probabilities, probabilities]
-        return np.column_stack(columns if self._positive else columns[::-1])
+        return columns.by_class(probabilities)[:, self._order]
 
-    def _as_classes(self, is_positive: np.ndarray) -> np.ndarray:
-        return self.classes_[np.where(is_positive, self._positive, 1 - self._positive)]
+    def _as_classes(self, labels: np.ndarray) -> np.ndarray:
+        return self.classes_[self._order[labels]]
 
 
 def _free_name(name: str, taken: list[str]) -> str:

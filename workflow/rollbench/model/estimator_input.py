@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from rollbench.base.errors import UserError
@@ -43,14 +43,15 @@ def read_y(y: Any) -> np.ndarray:
         raise UserError("Classifier requires y to be passed, but the target y is None.")
     if isinstance(y, pd.Series) and not y.hasnans:
         y = y.to_numpy()  # scikit-learn would turn nullable booleans into floats.
+    if sparse.issparse(y) or np.asarray(y).shape[1:] > (1,):
+        raise UserError(
+            "y should be a 1d array. For several labels a row, wrap the Classifier in scikit-learn's "
+            "OneVsRestClassifier."
+        )
     if pd.isna(y := column_or_1d(y, warn=True)).any():
         raise UserError("y contains NaN. Leave out the rows without a label.")
     y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
     check_classification_targets(y)
-    if type_of_target(y) != "binary":
-        raise UserError(
-            "Only binary classification is supported. For one class against the rest, fit y == it."
-        )
     return np.asarray(y)
 
 
@@ -66,6 +67,8 @@ def read_weights(sample_weight: Any, labels: np.ndarray) -> np.ndarray | None:
         raise UserError(
             f"sample_weight needs one number, zero or more, for each of the {len(labels):,} rows."
         )
-    if not np.bincount(labels, weights).all():
-        raise UserError("sample_weight is zero for all rows of a class. Each class needs a non-zero weight.")
+    if np.count_nonzero(np.bincount(labels, weights)) < 2:
+        raise UserError(
+            "sample_weight is zero for all rows of a class, and two classes need a non-zero weight."
+        )
     return weights / weights.mean() if np.ptp(weights) else None

@@ -1,5 +1,6 @@
 """From a user's file or frame to a `Table`: which column plays which role, and what the rest become."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from rollbench.tables.columns.roles import (
     read_trusted,
     type_of_labels,
 )
+from rollbench.tables.columns.targets import on_small_classes
 from rollbench.tables.reading.false_header import refuse_data_as_header
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import TableOptions
@@ -36,7 +38,14 @@ def read(options: TableOptions, trial: bool = False) -> Table:
     return from_sheet(read_cells(options, notes.append), options, notes, trial)
 
 
-def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: bool = False) -> Table:
+def from_sheet(
+    sheet: Sheet,
+    options: TableOptions,
+    notes: list[str],
+    trial: bool = False,
+    classes: tuple[np.ndarray, list[str]] | None = None,
+) -> Table:
+    """`classes` are the labels and their names, if the caller has read those."""
     if not len(sheet.places):
         raise UserError(f"{sheet.origin} has no rows below its header.")
     roles = _find_roles(sheet, options)
@@ -45,7 +54,10 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
     ignored = ignored_columns(sheet, options)
 
     target = sheet.column(roles["target"])
-    labels, names = read_labels(target, options.positive, lambda note: notes.insert(0, note))
+    is_category = stated_kinds(sheet, options).get(roles["target"]) == "category"
+    labels, names = classes or read_labels(
+        target, options.positive, lambda note: notes.insert(0, note), is_category
+    )
     trusted = groups = times = None
     if options.trusted:
         trusted = read_trusted(sheet.column(roles["trusted"]), names, target.levels[1], notes.append)
@@ -78,10 +90,10 @@ def from_sheet(sheet: Sheet, options: TableOptions, notes: list[str], trial: boo
     about = Description(
         title=Path(options.path).name,
         options=options,
-        label_names=(names[0], names[1]),
+        label_names=tuple(names),
         label_type=type_of_labels(sheet.column(roles["target"]), names, sheet.typed),
         notes=notes,
-        warnings=_warnings(ties, labels),
+        warnings=_warnings(ties, labels, names),
         readings=[(name or "(no name)", readings[index]) for index, name in enumerate(sheet.names)],
         copies=surplus(ties.copies),
         tied_by=[tie.column for tie in ties.ids],
@@ -138,9 +150,11 @@ def _notes_on(ties: Ties) -> list[str]:
     return notes
 
 
-def _warnings(ties: Ties, labels: np.ndarray) -> list[str]:
-    warnings = []
-    if (rarer := np.bincount(labels).min()) < FEW_ROWS:
+def _warnings(ties: Ties, labels: np.ndarray, names: Sequence[str]) -> list[str]:
+    warnings, sizes = [], np.bincount(labels)
+    if len(names) > 2:
+        warnings += on_small_classes(names, sizes, FEW_ROWS)
+    elif (rarer := sizes.min()) < FEW_ROWS:
         warnings.append(f"The rarer class has only {rarer} rows, so the AUCs and their intervals say little.")
     if ties.too_alike:
         warnings.append("A class has too few different rows to test on new ones, so scores are too high.")

@@ -13,6 +13,7 @@ from rollbench.learners.data import Arrays
 from rollbench.tables.columns.column_features import Sparse
 from rollbench.tables.columns.encoder import Encoder
 from rollbench.tables.columns.image_column import Images
+from rollbench.tables.columns.targets import SPLITS
 from rollbench.tables.columns.text_column import Text
 from rollbench.tables.reading.options import LabelType, TableOptions
 from rollbench.tables.ties.groups import renumbered
@@ -24,8 +25,8 @@ class Description(Settings):
 
     title: str
     options: TableOptions
-    #: The negative and the positive label, as the table wrote them.
-    label_names: tuple[str, str]
+    #: The classes as the table wrote them. Of two, the negative one comes first.
+    label_names: tuple[str, ...]
     label_type: LabelType
     #: What was guessed or left out.
     notes: list[str] = []
@@ -49,7 +50,7 @@ class Table:
     about: Description
     encoder: Encoder
     inputs: Inputs
-    #: Int8, 0 or 1, as given.
+    #: Int8, as given: each row's place among the classes.
     labels: np.ndarray
     #: Where each row stands among the data rows of the user's file, of which some may have no label.
     rows: np.ndarray
@@ -79,6 +80,25 @@ class Table:
     def best_labels(self) -> np.ndarray:
         """A trusted label corrects its own row alone, as nobody knows how those rows were picked."""
         return self.labels if self.trusted is None else np.where(self.trusted < 0, self.labels, self.trusted)
+
+    @property
+    def class_count(self) -> int:
+        return len(self.about.label_names)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many rows of each class have any weight."""
+        return np.bincount(self.best_labels[self.counts > 0], minlength=self.class_count)
+
+    @property
+    def learnable(self) -> np.ndarray:
+        """Which classes have enough rows. The two largest are always tried."""
+        return self.sizes >= min(SPLITS, np.sort(self.sizes)[-2])
+
+    @cached_property
+    def is_used(self) -> np.ndarray:
+        """Which rows train and judge a model. The others are only scored."""
+        return (self.counts > 0) & self.learnable[self.best_labels]
 
     @cached_property
     def certain(self) -> Split:

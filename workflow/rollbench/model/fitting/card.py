@@ -1,13 +1,18 @@
 """What a cross-validation found, apart from the model and the rows' scores."""
 
+from typing import Literal
+
 from rollbench.base.settings import Settings
 from rollbench.stats.ranking import Metric
+
+#: Of many classes, an AUC or an average precision is the mean of each class against the rest.
+Measure = Metric | Literal["macro_f1"]
 
 
 class Expectation(Settings):
     """Of the saved learner's metric, against labels like those that it was given."""
 
-    metric: Metric
+    metric: Measure
     value: float
     #: 95%, if the rows are enough for one.
     interval: tuple[float, float] | None

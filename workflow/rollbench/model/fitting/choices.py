@@ -14,7 +14,7 @@ from rollbench.base.mistakes import validated
 from rollbench.base.settings import Count, Settings, Text, as_list
 from rollbench.base.wording import quoted
 from rollbench.learners.named import LossEntry
-from rollbench.stats.ranking import Metric
+from rollbench.model.fitting.card import Measure
 
 _SHORTLIST = ["blend", "forest", "logistic", "boosting"]
 _ALL = [
@@ -35,11 +35,13 @@ _METRICS = {
     "roc-auc": "auc",
     "average-precision": "average_precision",
     "ap": "average_precision",
+    "macro-f1": "macro_f1",
 }
 
 
 class Analysis(Settings):
-    metric: Metric = "auc"
+    #: By default the AUC of two classes, and the macro F1 of more.
+    metric: Measure | None = None
 
 
 class Choices(Settings):
@@ -55,6 +57,11 @@ class Choices(Settings):
         default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N"
     )
     jobs_per_gpu: Count = 4
+
+    def metric(self, class_count: int) -> Measure:
+        if class_count == 2 and self.analysis.metric == "macro_f1":
+            raise UserError("Macro F1 is for more than two classes. Rank these by auc or average-precision.")
+        return self.analysis.metric or ("auc" if class_count == 2 else "macro_f1")
 
     def as_config(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True)

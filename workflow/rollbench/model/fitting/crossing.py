@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -13,10 +14,11 @@ from threadpoolctl import threadpool_limits
 from rollbench.base.randomness import stream
 from rollbench.learners.classical import Classical
 from rollbench.learners.data import TEST, Run
-from rollbench.learners.interface import Fitted
+from rollbench.learners.interface import Fitted, Scorer
 from rollbench.learners.scorers import Average
-from rollbench.learners.summarising import fit_runs
+from rollbench.model.fitting.classes import fit_classes
 from rollbench.model.fitting.contenders import Contender
+from rollbench.model.predicting.joint_scorers import JointAverage
 from rollbench.tables.table import Table
 
 #: Takes the number of fits that are done, and of all.
@@ -37,7 +39,8 @@ class Fits:
 
     def test_scores(self, runs: Sequence[Run]) -> np.ndarray:
         """For each row of the table, with NaN where none of these runs tests it."""
-        scores = np.full(len(runs[0].parts), np.nan)
+        columns = np.shape(self.of_run[runs[0]].test_scores)[1:]  # type: ignore[arg-type]
+        scores = np.full((len(runs[0].parts), *columns), np.nan)
         for run in runs:
             scores[run.parts == TEST] = self.of_run[run].test_scores
         return scores
@@ -45,8 +48,18 @@ class Fits:
     def average(self, runs: Sequence[Run]) -> Average:
         parts = [scorer for run in runs if isinstance(scorer := self.of_run[run].scorer, Average)]
         weights = np.concatenate([part.weights for part in parts]) / len(parts)
-        bias = float(np.mean([part.bias for part in parts]))
-        return Average(tuple(member for part in parts for member in part.members), weights, bias)
+        members = tuple(member for part in parts for member in part.members)
+        return type(parts[0])(members, weights, np.mean([part.bias for part in parts], axis=0).tolist())
+
+
+def _standardised(scorer: Scorer, reference: Any) -> Average:
+    """Several columns keep their sizes beside each other."""
+    scores = scorer.score(reference)
+    if scores.ndim == 1:
+        return Average.of([scorer], [scores])
+    centred = scores - (means := scores.mean(0, dtype=float))
+    spread = max(float((centred - centred.mean(1, keepdims=True)).std()), 1e-9)
+    return JointAverage((scorer,), np.array([1 / spread]), -means / spread)
 
 
 def _is_member(guest: Contender, host: Contender) -> bool:
@@ -74,7 +87,7 @@ def cross(
     def on_one_scale(run: Run, fitted: Fitted) -> Fitted:
         if fitted.scorer is None or fitted.test_scores is None:
             return fitted.without_scorers()
-        scorer = Average.of([fitted.scorer], [fitted.scorer.score(reference)])  # type: ignore[arg-type]
+        scorer = _standardised(fitted.scorer, reference)
         scores = scorer.combine(fitted.test_scores[None])
         return replace(fitted, scorer=scorer if run in kept else None, test_scores=scores, members={})
 
@@ -82,7 +95,7 @@ def cross(
         guests = [guest for guest, host in hosts.items() if host is contender]
         found = []
         weighted = replace(data, weights=weights[some[0]]) if weights else data
-        for run, fitted in fit_runs(contender.learner, weighted, some):
+        for run, fitted in fit_classes(contender.learner, weighted, some, table.class_count, reference):
             of_guests = {guest.name: fitted.members[guest.learner.training.method] for guest in guests}
             for name, own in (of_guests | {contender.name: fitted}).items():
                 found.append((name, run, on_one_scale(run, own)))

@@ -14,18 +14,19 @@ from rollbench.base.wording import counted
 from rollbench.learners.data import TEST, Run
 from rollbench.learners.summaries import is_one_score
 from rollbench.model.fitting.calibration import calibrate, f1_threshold
-from rollbench.model.fitting.card import Card, Expectation, Standing
+from rollbench.model.fitting.card import Card, Expectation, Measure, Standing
 from rollbench.model.fitting.choices import Choices
+from rollbench.model.fitting.columns import as_columns, flags, indicators
 from rollbench.model.fitting.contenders import Contender, contenders
 from rollbench.model.fitting.crossing import Fits, Progress, cross
-from rollbench.model.fitting.folds import Plan
+from rollbench.model.fitting.folds import Plan, can_learn
 from rollbench.model.fitting.futures import Future, any_rows
 from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.fitting.joint.summaries import is_one_summary
 from rollbench.model.fitting.judging import Contest, within_periods
 from rollbench.model.fitting.own_losses import imported_afresh
 from rollbench.model.predicting.reasons import shares_by_column, with_influence
 from rollbench.model.predicting.saved import Model
-from rollbench.stats.ranking import Metric
 from rollbench.stats.roc import RocCurves
 from rollbench.tables.table import Table
 from rollbench.tables.ties.columns import without
@@ -44,6 +45,7 @@ class Fit:
 def announce(table: Table, choices: Choices) -> str:
     """What `fit` will do. It raises for all that can be refused without training."""
     plan = Plan.of(table, choices.seeds)
+    choices.metric(table.class_count)
     with imported_afresh(choices):
         learners = contenders(choices, table)
     return (
@@ -66,7 +68,7 @@ def shown_as(title: str) -> Iterator[Progress]:
 
 
 def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lambda done, total: None) -> Fit:
-    plan = Plan.of(table, choices.seeds)
+    plan, metric = Plan.of(table, choices.seeds), choices.metric(table.class_count)
     with imported_afresh(choices):
         entered = contenders(choices, table)
         runs = [run for repeat in plan.trials for run in repeat]
@@ -75,11 +77,11 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
         if not savable:
             raise UserError(f"No model could be fitted. {_failures(fits)}")
         scores = {
-            name: [_judged(own, repeat, plan.future) for repeat in plan.trials]
+            name: [_judged(own, repeat, plan.future, metric) for repeat in plan.trials]
             for name, own in fits.items()
             if not own.failure
         }
-        contest = Contest(table, scores, choices.analysis.metric, plan.future)
+        contest = Contest(table, scores, metric, plan.future)
         learner, reason = _choose(contest, savable, favourite := _favourite(table))
         own, chosen = fits[learner], [each for each in entered if each.name == learner]
 
@@ -100,7 +102,7 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
         standings=_standings(entered, fits, contest, learner),
         columns=shares_by_column(model),
     )
-    return Fit(model, held_out, card, _metrics(fits, plan))
+    return Fit(model, held_out, card, _metrics(fits, plan, table.class_count))
 
 
 def refit(
@@ -122,16 +124,16 @@ def refit(
 
 def _taught(table: Table, run: Run, labels: np.ndarray, weights: np.ndarray) -> tuple[Run, np.ndarray]:
     taught = replace(run, labels=labels)
-    return (taught, weights * table.counts) if taught.has_both_classes() else (run, table.counts)
+    return (taught, weights * table.counts) if can_learn(taught) else (run, table.counts)
 
 
-def _judged(fits: Fits, runs: Sequence[Run], future: Future) -> np.ndarray:
+def _judged(fits: Fits, runs: Sequence[Run], future: Future, metric: Measure) -> np.ndarray:
     scores = fits.test_scores(runs)
-    return scores if future.times is None else within_periods(scores, runs)
+    return scores if future.times is None or metric == "macro_f1" else within_periods(scores, runs)
 
 
 def _other_expectations(
-    table: Table, plan: Plan, refitted: Callable[[Table, Sequence[Run]], Fits], metric: Metric
+    table: Table, plan: Plan, refitted: Callable[[Table, Sequence[Run]], Fits], metric: Measure
 ) -> Iterator[Expectation]:
     """Of the chosen learner: without the columns that give the answer away, and then in the other futures."""
     questions: list[tuple[Table, Future, list[Run], list[str]]] = [
@@ -142,7 +144,7 @@ def _other_expectations(
         questions.insert(0, (blind, plan.future, plan.trials[0], leaks))
     for asked, future, runs, left_out in questions:
         if not (fits := refitted(asked, runs)).failure:
-            contest = Contest(asked, {"chosen": [_judged(fits, runs, future)]}, metric, future)
+            contest = Contest(asked, {"chosen": [_judged(fits, runs, future, metric)]}, metric, future)
             yield contest.expectation("chosen").model_copy(update={"without": left_out})
 
 
@@ -160,7 +162,8 @@ def _failures(fits: Mapping[str, Fits]) -> str:
 
 def _favourite(table: Table) -> str:
     """On a single score, such as that of a text, trees and networks could only add noise."""
-    return "logistic" if is_one_score(table.arrays) else "blend"
+    is_one = is_one_score if table.class_count == 2 else is_one_summary
+    return "logistic" if is_one(table.arrays) else "blend"
 
 
 def _choose(contest: Contest, savable: Sequence[str], favourite: str) -> tuple[str, str]:
@@ -184,7 +187,7 @@ def _model(table: Table, learner: str, fits: Fits, members: Sequence[Run]) -> tu
     if fits.failure:
         raise UserError(f"No model could be fitted. {_failures({learner: fits})}")
     scores = fits.test_scores(members)
-    calibration = calibrate(scores, table.best_labels, table.counts)
+    calibration = calibrate(scores, indicators(table.best_labels, table.class_count), table.counts)
     probabilities = calibration(scores)
     model = Model(
         learner=learner,
@@ -195,7 +198,7 @@ def _model(table: Table, learner: str, fits: Fits, members: Sequence[Run]) -> tu
         scorer=fits.average(members),
         label_type=table.about.label_type,
     )
-    flagged = probabilities >= model.threshold
+    flagged = flags(probabilities, model.threshold)
     held_out = HeldOut(table.rows, table.labels, table.known, scores, probabilities, flagged)
     return with_influence(model, table.inputs), held_out
 
@@ -217,18 +220,18 @@ def _standings(
     return sorted(map(standing, entered), key=lambda each: 1 if each.value is None else -each.value)
 
 
-def _metrics(fits: Mapping[str, Fits], plan: Plan) -> pd.DataFrame:
+def _metrics(fits: Mapping[str, Fits], plan: Plan, class_count: int) -> pd.DataFrame:
     rows = []
     for name, own in fits.items():
         for seed, repeat in enumerate(plan.trials):
             for fold, run in enumerate(repeat):
-                fitted, labels = own.of_run[run], run.labels[run.parts == TEST]
-                scores = np.full(len(labels), np.nan) if fitted.test_scores is None else fitted.test_scores
+                fitted, labels = own.of_run[run], indicators(run.labels[run.parts == TEST], class_count)
+                scores = np.full(labels.shape, np.nan) if fitted.test_scores is None else fitted.test_scores
                 status = "ok" if fitted.test_scores is not None else "failed" if fitted.reason else "diverged"
-                measured = RocCurves(scores[None], labels[None]).metrics()
+                measured = RocCurves(as_columns(scores).T, as_columns(labels).T).metrics()
                 rows.append(
                     {"loss": name, "seed": seed, "fold": fold, "status": status}
-                    | {metric: values.item() for metric, values in measured.items()}
+                    | {metric: pd.Series(values).mean() for metric, values in measured.items()}
                     | {"validation_auc": fitted.validation_auc, "settings": canonical_json(fitted.point)}
                 )
     return pd.DataFrame(rows)

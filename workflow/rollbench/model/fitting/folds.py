@@ -11,7 +11,7 @@ from rollbench.base.mixed import Mixed, dense_of
 from rollbench.learners.data import TEST, TRAIN, UNUSED, VALIDATION, Run
 from rollbench.model.fitting.futures import Future, futures
 from rollbench.tables.table import Table
-from rollbench.tables.ties.split import dealt
+from rollbench.tables.ties.split import dealt, scarce
 
 _FOLDS = 5
 #: Past this many cells a fit is slow, and differs little from the next.
@@ -43,13 +43,14 @@ class Plan:
         if not tested and table.times is not None:
             raise UserError(
                 f"--time cannot split the rows by {table.about.options.time!r}: training, validation and a "
-                "later test each need both classes, and no group may be in two of them."
+                "later test each need two classes, and no group may be in two of them."
             )
         for place, (future, runs) in enumerate(tested):
             if members := runs if future.times is None else folds(table, 0, future):
                 again = [_trial(table, future, repeat) for repeat in range(1, repeats)]
                 return cls(future, members, [runs, *filter(None, again)], tested[place + 1 :])
-        raise UserError("The rarer class is in too few rows or groups to fit a model and check it.")
+        lacking = "The rarer class is" if table.class_count == 2 else "The classes are"
+        raise UserError(f"{lacking} in too few rows or groups to fit a model and check it.")
 
 
 def _trial(table: Table, future: Future, repeat: int) -> list[Run]:
@@ -61,14 +62,19 @@ def fold_count(table: Table) -> int:
     return _LARGE_FOLDS if dense_of(table.inputs).size + terms > _LARGE else _FOLDS
 
 
+def can_learn(run: Run) -> bool:
+    """Whether two classes or more train, and as many validate."""
+    return all(len(np.unique(run.labels[run.parts == part])) > 1 for part in (TRAIN, VALIDATION))
+
+
 def _run(
     table: Table, is_seen: np.ndarray, is_test: np.ndarray, seed: int, choosers: Iterable[np.ndarray]
 ) -> Run | None:
-    """It validates on the first of `choosers` with which both classes can train and validate, if any."""
-    is_unused = ~is_seen | (table.counts == 0)
+    """It validates on the first of `choosers` with which it can learn, if any."""
+    is_unused = ~is_seen | ~table.is_used
     for is_validation in choosers:
         parts = np.select([is_test, is_unused, is_validation], [TEST, UNUSED, VALIDATION], TRAIN)
-        if (run := Run(seed, parts.astype(np.int8), table.best_labels)).has_both_classes():
+        if can_learn(run := Run(seed, parts.astype(np.int8), table.best_labels)):
             return run
     return None
 
@@ -97,7 +103,7 @@ def _latest_first(table: Table, is_seen: np.ndarray) -> Iterator[np.ndarray]:
 def folds(table: Table, repeat: int, future: Future | None = None) -> list[Run]:
     """Each row is tested once, with its period if it can be. Empty if a class is in too few groups."""
     future = future or futures(table)[0]
-    labels, split = np.where(table.counts > 0, table.best_labels, -1), future.split
+    labels, split = np.where(table.is_used, table.best_labels, -1), future.split
     slice_of_row = _slices(table, labels, repeat)
     for times in [None] if future.times is None else [future.times, None]:
         fold_of_row = split.folds(labels, fold_count(table), repeat, times)
@@ -115,7 +121,8 @@ def forward_folds(table: Table, repeat: int, future: Future | None = None) -> li
     future = future or futures(table)[0]
     assert future.times is not None
     times, split, labels = future.times, future.split, table.best_labels
-    starts = np.unique(np.quantile(times[labels == np.bincount(labels).argmin()], _PASTS, method="higher"))
+    is_scarce = scarce(labels) if table.class_count > 2 else labels == np.bincount(labels).argmin()
+    starts = np.unique(np.quantile(times[is_scarce], _PASTS, method="higher"))
     fold_of_row, runs = split.folds(labels, len(_PASTS), repeat), list[Run]()
     slice_of_row = _slices(table, labels, repeat)
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=True)):

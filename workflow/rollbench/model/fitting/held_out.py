@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rollbench.model.fitting import columns
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -14,6 +16,28 @@ class HeldOut:
     #: The labels as given, and those that were known before any review, with -1 where there is none.
     labels: np.ndarray
     trusted: np.ndarray
+    #: These three have the shape that `columns` describes.
     scores: np.ndarray
     probabilities: np.ndarray
     flagged: np.ndarray
+
+    @property
+    def by_class(self) -> np.ndarray:
+        """The probabilities, with a column for every class."""
+        return columns.by_class(self.probabilities)
+
+    @property
+    def class_count(self) -> int:
+        return columns.by_class(self.probabilities[:0]).shape[1]
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return columns.predicted(self.flagged)
+
+    def of_class(self, label: int) -> "HeldOut":
+        """That class as the positive one, against the rest."""
+        given, trusted = (
+            np.where(each < 0, -1, each == label).astype(np.int8) for each in (self.labels, self.trusted)
+        )
+        scores = self.scores[:, label] if self.scores.ndim == 2 else self.scores * (2 * label - 1)
+        return HeldOut(self.rows, given, trusted, scores, self.by_class[:, label], self.predicted == label)

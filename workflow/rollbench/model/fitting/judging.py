@@ -5,16 +5,18 @@ And the best of many learners looks better than it is: where one half picks a wi
 lower, the promise is lowered by as much.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from rollbench.base.randomness import stream
 from rollbench.learners.data import TEST, Run
-from rollbench.model.fitting.card import Expectation
+from rollbench.model.fitting import columns
+from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.card import Expectation, Measure
 from rollbench.model.fitting.futures import Future, futures
-from rollbench.stats.ranking import Metric, Ranking
+from rollbench.stats.ranking import Ranking
 from rollbench.tables.table import Table
 from rollbench.tables.ties.groups import renumbered
 
@@ -34,20 +36,24 @@ class Contest:
         self,
         table: Table,
         scores: Mapping[str, Sequence[np.ndarray]],
-        metric: Metric,
+        metric: Measure,
         future: Future | None = None,
     ) -> None:
         """For each learner and repeat, `scores` has every row's held-out score. NaN marks untested rows."""
         future = future or futures(table)[0]
         self.metric, self._on = metric, future.on
-        rows = np.flatnonzero(np.isfinite(next(iter(scores.values()))).all(axis=0) & (table.counts > 0))
+        is_tested = [
+            np.isfinite(columns.as_columns(each)).all(axis=1) for each in next(iter(scores.values()))
+        ]
+        rows = np.flatnonzero(np.all(is_tested, axis=0) & table.is_used)
         labels, counts = table.best_labels[rows], table.counts[rows]
-        rankings = {
-            name: [Ranking(each[rows], labels) for each in repeats] for name, repeats in scores.items()
+        measures = {
+            name: [_measure(metric, each[rows], labels, counts, table.class_count) for each in repeats]
+            for name, repeats in scores.items()
         }
 
         def measured(name: str, weights: np.ndarray) -> float:
-            return float(np.mean([ranking.measure(metric, weights) for ranking in rankings[name]]))
+            return float(np.mean([measure(weights) for measure in measures[name]]))
 
         def halves_of(name: str, units: np.ndarray) -> np.ndarray:
             halvings = _halvings(units, labels, int(np.clip(_ROWS // len(rows), _FEWEST, _MOST)))
@@ -61,10 +67,10 @@ class Contest:
         if split.across:
             ties = (units, *split.across)
             units = max(ties, key=lambda tie: np.nansum(np.diff(halves_of(next(iter(scores)), tie)) ** 2))
-        self._rarer = _of_rarer_class(units, labels)
+        self._rarer = _telling_units(units, labels, table.class_count)
         if future.times is not None:
             units = _stretches(units, future.times[rows])
-        self._free = max(_of_rarer_class(units, labels) - 1, 1)
+        self._free = max(min(_telling_units(units, labels, table.class_count), units.max() + 1) - 1, 1)
 
         #: Each learner's metric on all rows, and on both sides of each halving.
         self.values = {name: measured(name, counts) for name in scores}
@@ -99,22 +105,49 @@ class Contest:
         return Expectation(metric=self.metric, value=value, interval=interval, on=self._on)
 
 
+def _measure(
+    metric: Measure, scores: np.ndarray, labels: np.ndarray, counts: np.ndarray, class_count: int
+) -> Callable[[np.ndarray], float]:
+    """From the rows' weights to the metric's mean over the columns, of those that have any rows."""
+    targets = columns.indicators(labels, class_count)
+    if metric == "macro_f1":
+        probabilities = calibrate(scores, targets, counts)(scores)
+        predicted = columns.predicted(columns.flags(probabilities, f1_threshold(probabilities, counts)))
+        return lambda weights: _mean(
+            columns.f1_of_classes(columns.confusion(labels, predicted, class_count, weights))
+        )
+    rankings = list(map(Ranking, columns.as_columns(scores).T, columns.as_columns(targets).T))
+    return lambda weights: _mean(np.array([ranking.measure(metric, weights) for ranking in rankings]))
+
+
+def _mean(values: np.ndarray) -> float:
+    return np.nan if np.isnan(values).all() else float(np.nanmean(values))
+
+
 def within_periods(scores: np.ndarray, runs: Sequence[Run]) -> np.ndarray:
     """Each score as the share of its run's negatives that lie below it.
 
     A fit that ends in a bad week scores all later rows high. That ranks none of them above another.
     """
-    shares = np.full(len(scores), np.nan)
+    shares = np.full(columns.as_columns(scores).shape, np.nan)
     for run in runs:
         rows = run.rows(TEST)
-        if len(negatives := np.sort(scores[rows][run.labels[rows] == 0])):
-            below = sum(negatives.searchsorted(scores[rows], side) for side in ("left", "right"))
-            shares[rows] = below / 2 / len(negatives)
-    return shares
+        for column, label in enumerate(columns.classes_scored(columns.by_class(scores[:0]).shape[1])):
+            own = columns.as_columns(scores)[rows, column]
+            if len(negatives := np.sort(own[run.labels[rows] != label])):
+                below = sum(negatives.searchsorted(own, side) for side in ("left", "right"))
+                shares[rows, column] = below / 2 / len(negatives)
+    return columns.from_columns(shares)
 
 
-def _of_rarer_class(units: np.ndarray, labels: np.ndarray) -> int:
-    return min(len(np.unique(units[labels == label])) for label in (0, 1))
+def _telling_units(units: np.ndarray, labels: np.ndarray, class_count: int) -> int:
+    """For one column, the units of the rarer class. The mean of several columns is as sure as this many."""
+    sizes = [
+        min(len(np.unique(units[side])) for side in (labels == label, labels != label))
+        for label in columns.classes_scored(class_count)
+    ]
+    inverses = [1 / size for size in sizes if size]
+    return round(len(inverses) ** 2 / sum(inverses)) if inverses else 0
 
 
 def _stretches(groups: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -124,12 +157,13 @@ def _stretches(groups: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 
 def _halvings(units: np.ndarray, labels: np.ndarray, count: int) -> list[np.ndarray]:
-    """Which rows are in the first half. Units stay whole, and those with a positive are shared out evenly."""
-    has_positive, generator = np.bincount(units, weights=labels) > 0, stream(0, "folds")
-    strata = [np.flatnonzero(has_positive), np.flatnonzero(~has_positive)]
+    """Which rows are in the first half. Units stay whole, and those of each class are shared out evenly."""
+    classes, generator = np.zeros(units.max() + 1, dtype=labels.dtype), stream(0, "folds")
+    np.maximum.at(classes, units, labels)
+    strata = [np.flatnonzero(classes == label) for label in np.unique(classes)[::-1]]
     halvings = []
     for _ in range(count):
-        is_first = np.zeros(len(has_positive), dtype=bool)
+        is_first = np.zeros(len(classes), dtype=bool)
         is_first[np.concatenate([generator.permutation(stratum) for stratum in strata])[::2]] = True
         halvings.append(is_first[units])
     return halvings

@@ -12,8 +12,8 @@ class Subject:
     rows: Rows
     #: The rows' numbers, labels and scores, by which they are drawn.
     first: HeldOut
-    #: The negative and the positive label, and all the target's values.
-    label_names: tuple[str, str]
+    #: The classes, and all the target's values. There are more of those if one is set against the rest.
+    label_names: tuple[str, ...]
     classes: list[str]
     #: A browser's stored answers count only for the same question.
     question: str

@@ -14,6 +14,13 @@ from rollbench.learners.interface import Scorer
 from rollbench.learners.neural.networks import Networks
 from rollbench.learners.scorers import Average, Linear, Neighbours, Summarised, Summary
 from rollbench.learners.trees import Trees
+from rollbench.model.predicting.joint_scorers import (
+    JointAverage,
+    JointNetwork,
+    JointSummary,
+    JointTrees,
+    SideBySide,
+)
 
 #: All that a saved model can be made of. The names, and the fields of these classes, are a stored format.
 _KINDS: dict[str, type] = {
@@ -24,6 +31,11 @@ _KINDS: dict[str, type] = {
     "trees": Trees,
     "stacked": Summarised,
     "digest": Summary,
+    "joint-average": JointAverage,
+    "joint-network": JointNetwork,
+    "joint-summary": JointSummary,
+    "joint-trees": JointTrees,
+    "side-by-side": SideBySide,
 }
 _STORED_AS = {"summaries": "digests"}
 

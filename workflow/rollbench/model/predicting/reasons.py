@@ -7,6 +7,7 @@ import numpy as np
 
 from rollbench.base.mixed import Inputs, Mixed, dense_of
 from rollbench.base.randomness import stream
+from rollbench.model.fitting.columns import as_columns, flags
 from rollbench.model.predicting.saved import Influence, Model
 from rollbench.tables.columns.column_features import Quantity
 from rollbench.tables.columns.encoder import Span
@@ -32,9 +33,13 @@ def _made_typical(inputs: Inputs, span: Span, typical: np.ndarray) -> Inputs:
 
 
 def _effects(model: Model, inputs: Inputs, spans: Sequence[Span], typical: np.ndarray) -> np.ndarray:
-    """(rows, columns)"""
+    """(rows, columns). Of many classes, it is on the lead of the predicted one over their mean."""
     scores = model.scores(inputs)
-    return np.column_stack([scores - model.scores(_made_typical(inputs, span, typical)) for span in spans])
+    shares: np.ndarray | float = 1
+    if scores.ndim == 2:
+        shares = flags(model.calibration(scores), model.threshold) - 1 / scores.shape[1]
+    moves = (scores - model.scores(_made_typical(inputs, span, typical)) for span in spans)
+    return np.column_stack([as_columns(move * shares).sum(1) for move in moves])
 
 
 def with_influence(model: Model, inputs: Inputs) -> Model:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, PositiveFloat, model_validator
 
 from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
@@ -17,6 +17,7 @@ from rollbench.base.release import VERSION
 from rollbench.base.safe_csv import with_column
 from rollbench.base.settings import Settings, Share
 from rollbench.learners.interface import Scorer
+from rollbench.model.fitting.columns import Threshold, by_class, flags, predicted
 from rollbench.model.folder.names import MODEL
 from rollbench.model.folder.switch import current
 from rollbench.model.predicting import packing
@@ -26,12 +27,27 @@ from rollbench.tables.reading.columnar import as_pandas
 from rollbench.tables.reading.options import LabelType
 
 #: Each version added fields or kinds of columns, and the defaults give the behaviour of the one before.
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 FILE = "model.json"
-COLUMNS = ("score", "probability", "prediction")
 _ROWS_AT_ONCE = 2048
 #: A blend walks some 900 trees for each row, and does so outside Python's lock.
 _THREADS = 4
+
+
+class Contrast(Settings):
+    """From many classes' scores to the log odds of each against all others, by a softmax."""
+
+    #: The places of the classes that had enough rows, and a slope and an offset for each of them.
+    classes: list[int] = Field(min_length=2)
+    slopes: list[float]
+    offsets: list[float]
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        own = scores[:, self.classes].astype(float)
+        logits = (own - own.mean(1, keepdims=True)) * self.slopes + self.offsets
+        logits -= logits.max(1, keepdims=True)
+        odds = np.exp(logits)
+        return np.asarray(logits - np.log(np.maximum(odds.sum(1, keepdims=True) - odds, 1e-12)))
 
 
 class Calibration(Settings):
@@ -39,6 +55,8 @@ class Calibration(Settings):
 
     scores: list[float] = Field(min_length=1)
     probabilities: list[Share]
+    #: What comes before the curve, if there are several columns of scores.
+    contrast: Contrast | None = None
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
@@ -47,7 +65,11 @@ class Calibration(Settings):
         return self
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        return np.interp(scores, self.scores, self.probabilities)
+        if not self.contrast:
+            return np.interp(scores, self.scores, self.probabilities)
+        log_odds, probabilities = self.contrast(scores), np.zeros(scores.shape)
+        probabilities[:, self.contrast.classes] = np.interp(log_odds, self.scores, self.probabilities) + 1e-12
+        return probabilities / probabilities.sum(1, keepdims=True)
 
 
 class Influence(Settings):
@@ -63,9 +85,9 @@ class _Manifest(Settings):
     model_version: int = MODEL_VERSION
     written_by: str
     learner: str
-    labels: tuple[str, str]
+    labels: tuple[str, ...] = Field(min_length=2)
     label_type: LabelType = "text"
-    threshold: Share
+    threshold: Share | tuple[PositiveFloat, ...]
     encoder: Encoder
     calibration: Calibration
     influence: Influence | None = None
@@ -76,10 +98,11 @@ class _Manifest(Settings):
 @dataclass(frozen=True, repr=False)
 class Model:
     learner: str
-    #: The negative and the positive label, as the table wrote them.
-    labels: tuple[str, str]
-    #: The probability from which a row is predicted to be positive.
-    threshold: float
+    #: The classes as the table wrote them. Of two, the negative one comes first.
+    labels: tuple[str, ...]
+    #: The probability from which a row is predicted to be positive. Of many classes each has its own, and
+    #: the one is predicted whose probability is the largest multiple of that.
+    threshold: Threshold
     encoder: Encoder
     calibration: Calibration
     scorer: Scorer
@@ -87,10 +110,19 @@ class Model:
     influence: Influence | None = None
 
     def __repr__(self) -> str:
+        if isinstance(self.threshold, tuple):
+            return f"<Model {self.learner}: {len(self.labels)} classes>"
         return f"<Model {self.learner}: {self.labels[1]!r} from a probability of {self.threshold:.2g}>"
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of what it gives for a row."""
+        if len(self.labels) == 2:
+            return ["score", "probability", "prediction"]
+        return ["prediction", "probability", *(f"probability_{label}" for label in self.labels)]
+
     def predict(self, rows: Any) -> pd.DataFrame:
-        """For a pandas or polars frame: `score`, `probability` and `prediction`, under the same index."""
+        """For a pandas or polars frame: the `columns`, under the same index."""
         if (frame := as_pandas(rows)) is None:
             raise UserError(f"predict takes a DataFrame with named columns, not {type(rows).__name__}.")
         rows = frame
@@ -110,8 +142,12 @@ class Model:
     def _predict(self, features: Inputs, labels: np.ndarray) -> pd.DataFrame:
         scores = self.scores(features)
         probabilities = self.calibration(scores)
-        predictions = labels[(probabilities >= self.threshold).astype(int)]
-        return pd.DataFrame(dict(zip(COLUMNS, (scores, probabilities, predictions), strict=True)))
+        places = predicted(flags(probabilities, self.threshold))
+        if len(self.labels) == 2:
+            values = [scores, probabilities, labels[places]]
+        else:
+            values = [labels[places], probabilities[np.arange(len(places)), places], *probabilities.T]
+        return pd.DataFrame(dict(zip(self.columns, values, strict=True)))
 
     def save(self, folder: Path) -> None:
         layout, arrays = packing.pack(self.scorer)
@@ -123,10 +159,10 @@ class Model:
 
 def score_in_chunks(scorer: Scorer, features: Inputs, threads: int = 1) -> np.ndarray:
     chunks: list[Any] = [
-        features[start : start + _ROWS_AT_ONCE] for start in range(0, len(features), _ROWS_AT_ONCE)
+        features[start : start + _ROWS_AT_ONCE] for start in range(0, len(features) or 1, _ROWS_AT_ONCE)
     ]
     with ThreadPoolExecutor(threads) as pool:
-        return np.concatenate([np.empty(0), *pool.map(scorer.score, chunks)])
+        return np.concatenate(list(pool.map(scorer.score, chunks)), dtype=float)
 
 
 def load_model(folder: str | Path) -> Model:
@@ -150,7 +186,9 @@ def load_model(folder: str | Path) -> Model:
         arrays = current(results, f"{name}/{packing.file_name(saved.arrays_checksum)}")
         scorer = packing.unpack(saved.scorer, packing.read(arrays, saved.arrays_checksum))
         zeros = np.zeros((1, len(saved.encoder.feature_names)), np.float32)
-        scorer.score(saved.encoder.without_terms(zeros))  # the parts must fit
+        # The parts must fit.
+        flagged = flags(saved.calibration(scorer.score(saved.encoder.without_terms(zeros))), saved.threshold)
+        by_class(flagged).reshape(len(saved.labels))
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, IndexError, AttributeError):

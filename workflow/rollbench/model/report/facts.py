@@ -7,17 +7,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rollbench.model.fitting.columns import confusion
 from rollbench.model.fitting.suspects import doubts, suspects
 from rollbench.model.folder.state import State
 from rollbench.model.predicting.saved import Model
+from rollbench.model.report.class_facts import ClassFacts
 from rollbench.model.report.row_views import RowView, views_of
 from rollbench.model.review.findings import Findings, Promise
 from rollbench.model.review.learning import truth_of
 from rollbench.stats.ranking import Ranking
 from rollbench.tables.table import Table
 
+#: Another class is then nine times as likely as the label.
 _VERY_DOUBTFUL = 0.9
-_SUSPECTS_SHOWN, _THUMBNAIL = 8, 200
+_THUMBNAIL = 200
 _POINTS = 150
 
 
@@ -41,10 +44,16 @@ class Facts:
         return self.state.findings and (self.state.findings.refitted or self.state.findings)
 
     @cached_property
-    def alarms(self) -> dict[str, int]:
+    def classes(self) -> ClassFacts:
         """On the held-out rows, against their labels."""
-        counts = np.bincount(2 * self.table.best_labels + self.state.held_out.flagged, minlength=4)
-        return dict(zip(("passed", "false", "missed", "found"), counts.tolist(), strict=True))
+        counts = confusion(self.table.best_labels, self.state.held_out.predicted, self.table.class_count)
+        return ClassFacts(self.model.labels, counts, self.table.learnable)
+
+    @property
+    def alarms(self) -> dict[str, int]:
+        """The same for two classes."""
+        counts = self.classes.counts.ravel().tolist()
+        return dict(zip(("passed", "false", "missed", "found"), counts, strict=True))
 
     @property
     def precision(self) -> float | None:
@@ -76,22 +85,21 @@ class Facts:
 
     @cached_property
     def suspects(self) -> pd.DataFrame:
-        return suspects(self.table, self.state.held_out.probabilities)
+        return suspects(self.table, self.state.held_out)
 
     @property
     def very_doubtful(self) -> int:
-        """Unchecked labels to which the model gives less than one chance in ten."""
+        """Of the unchecked labels."""
         doubt = doubts(self.table, self.state.held_out.probabilities)
         return int(((doubt > _VERY_DOUBTFUL) & (self.table.known < 0)).sum())
 
-    def first_suspects(self, label: int) -> list[tuple[RowView, float]]:
-        """Among the unchecked rows with that label, each with its probability of being positive."""
-        places = self.suspects.index.to_numpy()
-        places = places[(self.table.labels == label)[places] & (self.table.known < 0)[places]][
-            :_SUSPECTS_SHOWN
-        ]
+    def first_suspects(self, count: int, label: int | None = None) -> list[tuple[RowView, pd.Series]]:
+        """Among the unchecked rows with that label, or else among those that the model disagrees with."""
+        labels, places = self.table.labels, self.suspects.index.to_numpy()
+        are_meant = labels != self.state.held_out.predicted if label is None else labels == label
+        places = places[(are_meant & (self.table.known < 0))[places]][:count]
         views = views_of(self.state.study.subject, places, _THUMBNAIL)
-        return list(zip(views, self.state.held_out.probabilities[places].tolist(), strict=True))
+        return [(view, self.suspects.loc[place]) for view, place in zip(views, places, strict=True)]
 
 
 def precision_bounds(checked: np.ndarray, flagged: np.ndarray) -> tuple[float, float] | None:

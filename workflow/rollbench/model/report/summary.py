@@ -1,11 +1,11 @@
 """summary.txt, which `compare` also prints: the answer first, and then the learners."""
 
-from rollbench.base.wording import counted, quoted
+from rollbench.base.wording import counted, listed, quoted
 from rollbench.model.fitting.card import Card, Expectation, Standing
 from rollbench.model.report import commands
 from rollbench.model.report.facts import Facts
 
-METRICS = {"auc": "AUC", "average_precision": "average precision"}
+METRICS = {"auc": "AUC", "average_precision": "average precision", "macro_f1": "macro F1"}
 #: A smaller share of copies moves no figure, and is told among the notes alone.
 _MANY_COPIES = 0.05
 
@@ -32,9 +32,37 @@ def gain(standing: Standing, card: Card) -> str:
     return f"{standing.gain:+.3f}" + ("" if standing.margin is None else f" ± {standing.margin:.3f}")
 
 
+def _on_alarms(facts: Facts) -> list[tuple[str, str]]:
+    positive, threshold = repr(facts.model.labels[1]), f"from a probability of {facts.model.threshold:.2g}"
+    if truth := facts.truth:
+        precision, recall = truth.precision.as_share(), truth.recall.as_share()
+        return [
+            ("Truth", f"precision {precision} and recall {recall}, by your checks"),
+            ("Alarms", f"it predicts {positive} {threshold}"),
+        ]
+    found, false, missed = (facts.alarms[name] for name in ("found", "false", "missed"))
+    return [
+        ("Alarms", f"{found + false:,} on your rows when held out, of which {false:,} false, {threshold}"),
+        ("Misses", f"{missed:,} of the {counted(found + missed, 'row')} labelled {positive}, rightly or not"),
+    ]
+
+
+def _on_classes(facts: Facts) -> list[tuple[str, str]]:
+    classes, names = facts.classes, [quoted([name]) for name in facts.model.labels]
+    hardest = listed([f"{quoted([each.name])} (F1 {each.f1:.2f})" for each in classes.hardest[:2]])
+    return [
+        ("Agrees", f"with {classes.accuracy:.0%} of your labels when held out, in {len(names)} classes"),
+        ("Hardest", hardest),
+        *(
+            ("Mix-up", f"{counted(rows, 'row')} labelled {names[label]} predicted as {names[predicted]}")
+            for label, predicted, rows, _ in classes.mix_ups[:1]
+        ),
+    ]
+
+
 def _headlines(facts: Facts) -> list[tuple[str, str]]:
-    study, findings, model, alarms = facts.state.study, facts.state.findings, facts.model, facts.alarms
-    rows, positive = counted(len(study.table.labels), "row"), repr(model.labels[1])
+    study, findings, model = facts.state.study, facts.state.findings, facts.model
+    rows = counted(len(study.table.labels), "row")
     is_refitted = findings and findings.refitted
     lines = [
         ("Model", f"{model.learner}, {'refitted with your checks' if is_refitted else 'fitted'} on {rows}")
@@ -46,28 +74,13 @@ def _headlines(facts: Facts) -> list[tuple[str, str]]:
         lines.append(
             ("Copies", f"{counted(copies, 'row')} (nearly) like an earlier one, and held out with it")
         )
-    threshold = f"from a probability of {model.threshold:.2g}"
-    if truth := facts.truth:
-        precision, recall = truth.precision.as_share(), truth.recall.as_share()
-        lines += [
-            ("Truth", f"precision {precision} and recall {recall}, by your checks"),
-            ("Alarms", f"it predicts {positive} {threshold}"),
-        ]
-    else:
-        false, missed = alarms["false"], alarms["missed"]
-        raised, positives = alarms["found"] + false, counted(alarms["found"] + missed, "row")
-        lines += [
-            ("Alarms", f"{raised:,} on your rows when held out, of which {false:,} false, {threshold}"),
-            ("Misses", f"{missed:,} of the {positives} labelled {positive}, rightly or not"),
-        ]
+    lines += _on_alarms(facts) if len(model.labels) == 2 else _on_classes(facts)
     if len(study.card.columns) > 1:
         lines.append(("Columns", f"{quoted(name for name, _ in study.card.columns[:3])} weigh most"))
+    odds = "under 10%" if len(model.labels) == 2 else "another class is 9 times as likely"
     return [
         *lines,
-        (
-            "Labels",
-            f"{facts.very_doubtful:,} very unlikely (under 10%); suspects.csv begins with the worst",
-        ),
+        ("Labels", f"{facts.very_doubtful:,} very unlikely ({odds}); suspects.csv begins with the worst"),
         ("Next", commands.predicting(study, facts.folder)),
         ("Or", commands.drawing(facts.folder)),
     ]

@@ -22,7 +22,8 @@ def write_results(switch: Switch, state: State, model: Model) -> str:
     write_csv(switch.path(names.SUSPECTS), [facts.suspects])
     if state.findings:
         write_text(switch.path(names.FINDINGS), state.findings.model_dump_json(indent=2) + "\n")
-    page = templates_in(Path(__file__).parent).get_template("report.html")
+    template = "two_classes.html" if len(model.labels) == 2 else "many_classes.html"
+    page = templates_in(Path(__file__).parent).get_template(template)
     next_commands = commands.next_commands(state.study, facts.folder)
     write_text(
         switch.path(names.REPORT),

@@ -6,6 +6,7 @@ import numpy as np
 
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.terminal import tell
+from rollbench.model.fitting.columns import classes_scored
 from rollbench.model.folder import names
 from rollbench.model.folder.rows import Match, Rows, match
 from rollbench.model.folder.state import State
@@ -42,7 +43,7 @@ class Carried:
 
 def carried(old: State, table: Table, rows: Rows) -> Carried:
     before = old.study.table
-    if fold_value(before.about.label_names[1]) != fold_value(table.about.label_names[1]):
+    if _question(before) != _question(table):
         return Carried.nothing(table, old)
     found = match(old.study.rows, before.labels, rows, table.labels)
     same = Carried(old, True, found.carry(old.study.inherited))
@@ -52,6 +53,11 @@ def carried(old: State, table: Table, rows: Rows) -> Carried:
             same, ledger=ledger, is_renumbered=bool((before.rows[found.places] != table.rows).any())
         )
     return Carried(old, found.is_whole, _checks_found(old, table, found))
+
+
+def _question(table: Table) -> list[str]:
+    """The classes that have a column of scores."""
+    return [fold_value(table.about.label_names[label]) for label in classes_scored(table.class_count)]
 
 
 def _checks_found(old: State, table: Table, found: Match) -> np.ndarray:

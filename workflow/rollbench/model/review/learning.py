@@ -47,5 +47,6 @@ def concluded(state: State, findings: Findings, model: Model, outcome: Outcome) 
     promise = None
     if outcome == "refitted" or (state.findings and state.findings.refitted):
         precision, recall = truth_of(state.held_out, state.ledger).on_new_rows()
+        assert isinstance(model.threshold, float)
         promise = Promise(threshold=model.threshold, precision=precision, recall=recall)
     return replace(state, findings=findings.model_copy(update={"refitted": promise, "outcome": outcome}))

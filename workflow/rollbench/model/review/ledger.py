@@ -101,7 +101,7 @@ class Ledger:
         order = tuple(moved_to[list(self.order)].tolist())
         return Ledger(strata, self.drawn[places], self.checked[places], self.rounds, tuple(changes), order)
 
-    def write(self, switch: Switch, label_names: tuple[str, str]) -> None:
+    def write(self, switch: Switch, label_names: tuple[str, ...]) -> None:
         numbers, names = self.strata.rows.rows, np.array(label_names, dtype=object)
         stamp = {
             "drawn": {"index": numbers[self.drawn].tolist()},

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.columns import Threshold
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Calibration
 from rollbench.model.review.strata import Strata
@@ -17,7 +18,7 @@ def for_the_truth(
     checked: np.ndarray,
     weights: np.ndarray,
     generator: np.random.Generator,
-) -> tuple[Calibration, float, np.ndarray]:
+) -> tuple[Calibration, Threshold, np.ndarray]:
     """The calibration, the threshold, and the alarms by which to judge the model.
 
     `rows` hold the new model's out-of-fold scores, so no row's check has trained its own score. Nor does it
@@ -25,7 +26,7 @@ def for_the_truth(
     """
     strata = Strata.cut(rows)
 
-    def fit(hidden: np.ndarray) -> tuple[Calibration, float]:
+    def fit(hidden: np.ndarray) -> tuple[Calibration, Threshold]:
         truth = Truth(strata, np.where(hidden, -1, checked), weights * ~hidden, generator)
         calibration = calibrate(rows.scores, truth.chances(), counts)
         return calibration, f1_threshold(calibration(rows.scores), counts)

@@ -24,7 +24,7 @@ _ORDERS = 10_000
 _CHARACTERS = 200
 
 
-def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: tuple[str, str]) -> None:
+def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: tuple[str, ...]) -> None:
     """`drawn` has the cells that the sheet's rows were drawn with."""
     if (given.labels < 0).all():
         raise UserError(
@@ -36,7 +36,7 @@ def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: tup
     _refuse_misplaced_answers(given, ledger, names)
 
 
-def _refuse_one_class(given: Answers, ledger: Ledger, names: tuple[str, str]) -> None:
+def _refuse_one_class(given: Answers, ledger: Ledger, names: tuple[str, ...]) -> None:
     """The rows are shuffled, so someone who stops early has still met both classes."""
     answered = given.labels >= 0
     only, *other = np.unique(given.labels[answered]).tolist()
@@ -64,7 +64,7 @@ def _agreement(guesses: np.ndarray, labels: np.ndarray) -> float:
     return float(np.corrcoef(guesses, labels)[0, 1] * np.sqrt(len(labels)))
 
 
-def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: tuple[str, str]) -> None:
+def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: tuple[str, ...]) -> None:
     """Very wrong labels have little to do with honest answers either, so a slip needs a sign of its own."""
     guesses, labels = first_guess(ledger.strata.rows), given.labels
     agreement, answers = _agreement(guesses[given.places], labels), labels[labels >= 0]

@@ -80,7 +80,7 @@ def fit_columns(
             fitted[index] = quantity, quantity.encode(values)
         else:
             categorical[index] = column
-    embedded, sketches = fit_media(sheet, media, options.embed, notify, trial)
+    embedded, sketches = fit_media(sheet, media, options, notify, trial)
     fitted |= embedded
     fitted |= _fit_categories(sheet, categorical, sum(len(each.names) for each, _ in fitted.values()))
     fitted = dict(sorted(fitted.items()))

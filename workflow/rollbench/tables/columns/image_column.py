@@ -178,10 +178,12 @@ class Images(Feature):
     view: View | None = None
 
     @classmethod
-    def fit(cls, column: Column, embedder: ModelFiles, levels: tuple[float, float] | None) -> "Images":
+    def fit(
+        cls, column: Column, embedder: ModelFiles, levels: tuple[float, float] | None, side: int | None = None
+    ) -> "Images":
         from rollbench.embedding.image_models import input_size, trial_features
 
-        side = _SIDES.get(embedder.name)
+        side = side or _SIDES.get(embedder.name)
         backbone = _backbone(embedder, side)
         view = View(side=side, size=input_size(backbone), levels=levels)
         return cls(name=column.name, embedder=embedder, size=len(trial_features(backbone)), view=view)

@@ -18,7 +18,7 @@ from rollbench.tables.columns.image_column import (
 from rollbench.tables.columns.text_column import Text, holds_text
 from rollbench.tables.reading import limits
 from rollbench.tables.reading.cells import Column
-from rollbench.tables.reading.options import Kind
+from rollbench.tables.reading.options import Kind, TableOptions
 from rollbench.tables.reading.sheet import Notify, Sheet
 
 
@@ -33,10 +33,12 @@ def medium_of(column: Column, sheet: Sheet, stated: Kind | None, most_categories
 
 
 def fit_media(
-    sheet: Sheet, media: Mapping[int, tuple[Column, Kind]], embed: str | None, notify: Notify, trial: bool
+    sheet: Sheet, media: Mapping[int, tuple[Column, Kind]], options: TableOptions, notify: Notify, trial: bool
 ) -> tuple[dict[int, tuple[Text | Images, Inputs]], dict[int, np.ndarray]]:
     """With the images' sketches. `embed` is for the text, unless there is none or it is a model of timm."""
-    kinds = [kind for _, kind in media.values()]
+    kinds, embed = [kind for _, kind in media.values()], options.embed
+    if options.image_size and "image" not in kinds:
+        raise UserError(f"--image-size is for images, and {sheet.origin} has none.")
     embedded = "text" if "text" in kinds and not str(embed).startswith("timm:") else "image"
     if embed and embedded not in kinds:
         raise UserError(
@@ -53,7 +55,7 @@ def fit_media(
     chosen: dict[int, Text | Images] = {}
     for index, (column, kind) in media.items():
         if kind == "image":
-            chosen[index] = Images.fit(column, files["image"], levels[index])
+            chosen[index] = Images.fit(column, files["image"], levels[index], options.image_size)
         else:
             chosen[index] = Text.fit(column, rows * kinds.count("text"), files.get("text"))
     limits.check_size(f"{sheet.origin}, once embedded,", rows, sum(each.size for each in chosen.values()))

@@ -9,16 +9,16 @@ import pandas as pd
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted, quoted
+from rollbench.tables.columns import targets
 from rollbench.tables.columns.column_features import Quantity
 from rollbench.tables.columns.joined_labels import holding
 from rollbench.tables.columns.kinds import guess
 from rollbench.tables.columns.styles import Styles
+from rollbench.tables.columns.targets import SPLITS
 from rollbench.tables.reading.cells import Column, fold, fold_value, is_numeric
 from rollbench.tables.reading.options import Kind, LabelType, TableOptions
 from rollbench.tables.reading.sheet import Notify
 
-#: Training, validation and test each need a row of each class.
-SPLITS = 3
 _LONGEST_ID = 256
 _AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos"}
 # YAML turns yes into true, and an export may turn true into 1.
@@ -26,8 +26,13 @@ _SYNONYMS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 
 
-def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[np.ndarray, list[str]]:
-    """1, 0, or -1 for a row without a label; and the negative and the positive label as they are written."""
+def read_labels(
+    column: Column, positive: str | None, notify: Notify, is_category: bool = False
+) -> tuple[np.ndarray, list[str]]:
+    """Each row's place among the classes, or -1 if it has no label; and the classes as they are written.
+
+    Of two classes, the negative one comes first. `is_category` says that every value is one class.
+    """
     codes, levels = column.levels
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
     subject = f"The target {column.name!r}"
@@ -36,14 +41,9 @@ def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[n
         blanks = " Empty cells count as unlabelled, not as negatives." if levels and (codes < 0).any() else ""
         raise UserError(f"{subject} {holds}. It needs two values.{blanks}")
     if len(levels) > 2 and positive is None:
-        ranked = np.argsort(-counts, kind="stable")
-        raise UserError(
-            f"{subject} has {len(levels):,} values: "
-            f"{quoted((levels[code] for code in ranked), limit=5)}. "
-            f"The rarest is {quoted([levels[ranked[-1]]])} "
-            f"({column.where(int((codes == ranked[-1]).argmax()))}). "
-            "Pick one against the rest with --positive, or correct the labels."
-        )
+        if not is_category:
+            targets.refuse_unless_classes(column.name, levels, counts)
+        return _read_classes(column, subject, counts, notify)
 
     chosen, reason = _choose_positive(subject, levels, counts, positive)
     is_positive = _positives_among(levels, chosen)
@@ -51,12 +51,7 @@ def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[n
     joined = [level for level in compress(levels, is_positive) if level != chosen]
     names = [others[0] if len(others) == 1 else f"not {chosen}", chosen]
     sizes = (counts[~is_positive].sum(), counts[is_positive].sum())
-    for label, role in ((1, "positive"), (0, "negative")):
-        if sizes[label] < SPLITS:
-            raise UserError(
-                f"{subject} has too few {role}s to split: {counted(sizes[label], 'row')} of "
-                f"{names[label]!r}. Training, validation and test need at least {SPLITS} between them."
-            )
+    check_sizes(subject, names, np.array(sizes))
     notify(
         f"The positive value of {column.name!r} is {chosen!r}{reason}: "
         f"{sizes[1]:,} of {counts.sum():,} rows ({sizes[1] / counts.sum():.1%})."
@@ -64,6 +59,40 @@ def read_labels(column: Column, positive: str | None, notify: Notify) -> tuple[n
         + (f" All others count as negative: {quoted(others, limit=8)}." if len(others) > 1 else "")
     )
     return np.where(codes < 0, -1, is_positive[codes]).astype(np.int8), names
+
+
+def _read_classes(
+    column: Column, subject: str, counts: np.ndarray, notify: Notify
+) -> tuple[np.ndarray, list[str]]:
+    codes, levels = column.levels
+    if (counts >= SPLITS).sum() == 2:  # The others are most likely slips in a column of two classes.
+        ranked = np.argsort(-counts, kind="stable")
+        raise UserError(
+            f"{subject} has {len(levels):,} values: "
+            f"{quoted((levels[code] for code in ranked), limit=5)}. Only two have enough rows to learn from. "
+            f"The rarest is {quoted([levels[ranked[-1]]])} "
+            f"({column.where(int((codes == ranked[-1]).argmax()))}). "
+            "Pick one against the rest with --positive, or correct the labels."
+        )
+    check_sizes(subject, levels, counts)
+    order = targets.in_order(levels)
+    names = [levels[code] for code in order]
+    notify(
+        f"{column.name!r} has {len(names)} classes, of {counts.min():,} to {counts.max():,} rows: "
+        f"{quoted(names, limit=10)}. To find one against the rest, name it with --positive."
+    )
+    return np.append(np.argsort(order), -1)[codes].astype(np.int8), names
+
+
+def check_sizes(subject: str, names: Sequence[str], sizes: np.ndarray) -> None:
+    if len(names) > 2:
+        targets.check_sizes(subject, names, sizes)
+    elif sizes[label := int(sizes[1] < SPLITS)] < SPLITS:
+        raise UserError(
+            f"{subject} has too few {('negative', 'positive')[label]}s to split: "
+            f"{counted(sizes[label], 'row')} of {names[label]!r}. "
+            f"Training, validation and test need at least {SPLITS} between them."
+        )
 
 
 def _positives_among(levels: Sequence[str], positive: str) -> np.ndarray:
@@ -89,7 +118,7 @@ def typed_labels(names: Sequence[str], label_type: LabelType) -> np.ndarray:
     return pd.to_numeric(written) if label_type == "number" else written
 
 
-def _find_label(wanted: str, levels: list[str]) -> int | None:
+def find_label(wanted: str, levels: list[str]) -> int | None:
     for synonyms in ({}, _SYNONYMS):
         key, *keys = (synonyms.get(text, text) for text in map(fold_value, (wanted, *levels)))
         if key in keys:
@@ -105,7 +134,7 @@ def _choose_positive(
     subject: str, levels: list[str], counts: np.ndarray, given: str | None
 ) -> tuple[str, str]:
     if given is not None:
-        if (code := _find_label(given, levels)) is not None:
+        if (code := find_label(given, levels)) is not None:
             return levels[code], ""
         if any(holding(given, levels)):
             return given, ""
@@ -131,15 +160,18 @@ def read_trusted(
     notify: Notify,
     advice: str = "Leave the cell empty where a label is not checked.",
 ) -> np.ndarray:
-    """1, 0, or -1 for an unchecked row. `names` are the two labels, and `classes` the target's values."""
+    """Each row's place among `names`, or -1 for an unchecked row. `classes` are the target's values."""
     codes, levels = column.levels
-    places = [_find_label(level, [*names, *classes]) for level in levels]
-    is_positive = [False, True, *_positives_among(classes, names[1])]
-    meanings = [None if place is None else int(is_positive[place]) for place in places]
-    if None in meanings:
-        column.refuse(codes == meanings.index(None), f"is neither {names[0]!r} nor {names[1]!r}. {advice}")
-    trusted = np.array([*meanings, -1], dtype=np.int8)[codes]
-    notify(f"Trusted in {column.name!r}: {(codes >= 0).sum():,}, of which {(trusted == 1).sum():,} positive.")
+    spellings, places = list(names), list(range(len(names)))
+    if len(names) == 2:
+        spellings, places = spellings + classes, places + _positives_among(classes, names[1]).tolist()
+    found = [find_label(level, spellings) for level in levels]
+    if None in found:
+        is_none = f"neither {names[0]!r} nor {names[1]!r}" if len(names) == 2 else f"none of {quoted(names)}"
+        column.refuse(codes == found.index(None), f"is {is_none}. {advice}")
+    trusted = np.array([*(places[place or 0] for place in found), -1], dtype=np.int8)[codes]
+    positives = f", of which {(trusted == 1).sum():,} positive" if len(names) == 2 else ""
+    notify(f"Trusted in {column.name!r}: {(codes >= 0).sum():,}{positives}.")
     return trusted
 
 
@@ -170,10 +202,14 @@ def read_groups(column: Column, labels: np.ndarray, notify: Notify) -> np.ndarra
     groups, levels = column.levels[0].copy(), column.levels[1]
     alone = groups < 0
     groups[alone] = len(levels) + np.arange(alone.sum())
-    for label, role in ((1, "positive"), (0, "negative")):
-        if (count := len(np.unique(groups[labels == label]))) < SPLITS:
+    # One class of many may lie in few groups. Its own figures then show what that costs.
+    parts = (
+        {"positives": labels == 1, "negatives": labels == 0} if labels.max() < 2 else {"rows": labels >= 0}
+    )
+    for role, are_meant in parts.items():
+        if (count := len(np.unique(groups[are_meant]))) < SPLITS:
             raise UserError(
-                f"The {role}s lie in {counted(count, 'group')} of {column.name!r}, too few to split. "
+                f"The {role} lie in {counted(count, 'group')} of {column.name!r}, too few to split. "
                 f"Training, validation and test need at least {SPLITS} between them."
             )
     notify(f"No split cuts any of the {counted(len(levels), 'group')} of {column.name!r}.")

@@ -15,6 +15,7 @@ DateOrder = Literal["day-first", "month-first", "year-first"]
 Decimal = Literal["point", "comma"]
 LabelType = Literal["text", "number", "boolean"]
 _Year = Annotated[int, Field(ge=1700, le=2100)]
+_Side = Annotated[int, Field(ge=32, le=1024)]
 
 
 def _said(description: str, default: Any = None) -> Any:
@@ -49,7 +50,7 @@ class TableOptions(FileOptions):
 
     path: Text
     target: Text = Field(description="The column of labels.")
-    positive: Text | None = _said("The positive label, against all others. By default, the rarer of two.")
+    positive: Text | None = _said("One label to find, against all others. By default, the rarer of two.")
     id: Text | None = _said("A column that names the rows. The suspects and the predictions carry it.")
     ignore: list[Text] = _said("Columns to leave out.", [])
     group: Text | None = _said("Rows that share this column's value stay in one part of a split.")
@@ -60,4 +61,5 @@ class TableOptions(FileOptions):
         "A model of the Hugging Face hub, or its folder: a sentence model for text, such as "
         "sentence-transformers/all-MiniLM-L6-v2, or timm:NAME or hf:NAME for images."
     )
+    image_size: _Side | None = _said("The side in pixels at which the network sees images, such as 112.")
     first_year: _Year | None = _said("Years of two digits lie in the century that begins here.")

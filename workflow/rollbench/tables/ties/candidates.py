@@ -36,7 +36,8 @@ _CALENDARS = [(9e8, 2.2e9), (9e11, 2.2e12), (1990, 2040), (199001, 204012), (199
 #: Dates in no order that spread over more days than this, as those of birth do, describe their rows.
 _LONGEST_COLLECTION = 15 * 365
 _FEWEST_TIMES = 5
-#: With fewer changes of label from one row to the next, the file is sorted by class.
+#: With fewer changes of label from one row to the next, for each class after the first, the
+#: file is sorted by class.
 _FEWEST_CHANGES = 6
 
 
@@ -131,8 +132,8 @@ def _is_sorted(values: np.ndarray) -> bool:
     return bool(abs(np.corrcoef(values, np.arange(len(values)))[0, 1]) > 0.9)
 
 
-def comes_in_runs(labels: np.ndarray, groups: np.ndarray) -> bool:
+def comes_in_runs(labels: np.ndarray, classes: np.ndarray, groups: np.ndarray) -> bool:
     """Whether rows have the label of those beside them in the file, as the readings of a sensor do."""
     places = np.arange(len(labels))
-    is_mixed = np.count_nonzero(np.diff(labels)) >= _FEWEST_CHANGES
+    is_mixed = np.count_nonzero(np.diff(classes)) >= _FEWEST_CHANGES * int(classes.max())
     return bool(is_mixed and agreement(places // 8, groups, labels, places) > LEAST_AGREEMENT)

@@ -13,7 +13,8 @@ from rollbench.tables.ties import candidates
 from rollbench.tables.ties.candidates import Order, Tie
 from rollbench.tables.ties.columns import Plain, filled_cells, plain_columns, without
 from rollbench.tables.ties.copies import near_rows
-from rollbench.tables.ties.leaks import gives_away
+from rollbench.tables.ties.groups import too_large
+from rollbench.tables.ties.leaks import class_given_away, gives_away
 from rollbench.tables.ties.split import dealt
 from rollbench.tables.ties.trial import Trial
 
@@ -39,6 +40,7 @@ class _Candidate:
 def find_doubts(
     encoder: Encoder,
     whole: Trial,
+    classes: np.ndarray,
     rows: np.ndarray,
     ids: list[Tie],
     alike: list[np.ndarray],
@@ -47,13 +49,15 @@ def find_doubts(
     """Each candidate is tried on top of those before it, and on `rows` alone, which hold no copies.
 
     `ids` are the candidates that are no plain column of the `encoder`. `alike` are similar texts or images.
+    The trial's labels put the rows' `classes` on two sides.
     """
     labels, split = whole.labels[rows], whole.split[rows]
     plain = list(plain_columns(encoder, whole.inputs))
     ids = [*ids, *(tie for tie in _categories(plain) if _may_be_id(tie, labels, rows))]
 
     # A leak would keep the score up under any split, and so hide every tie.
-    suspects = _suspects(encoder, plain, whole, {tie.column for tie in ids}, rows)
+    given_away = _suspects(encoder, plain, whole, classes, ids, rows)
+    suspects = list(given_away)
     inputs: Inputs = without(suspects, encoder.spans, whole.inputs) if suspects else whole.inputs
     plain = [each for each in plain if each.column.name not in suspects]
     trial = Trial(inputs[rows], labels, split)
@@ -80,7 +84,7 @@ def find_doubts(
                 trial = Trial(trial.inputs, labels, stricter)
 
     orders = orders[:_MOST_ORDER_TRIALS]
-    if candidates.comes_in_runs(labels, trial.split.groups):
+    if candidates.comes_in_runs(labels, classes[rows], trial.split.groups):
         orders.append(Order(None, np.arange(len(whole.labels), dtype=float), is_dated=False))
 
     def matters(order: Order) -> bool:
@@ -88,7 +92,10 @@ def find_doubts(
         return trial.fall_for_later(order.times[rows], order.is_dated) > least
 
     order = next(filter(matters, orders), None) if find_order else None
-    is_leak = suspects and trial.fall_from(whole.inputs[rows]) > LEAST_FALL
+    is_leak = any(
+        Trial(trial.inputs, own, trial.split).fall_from(whole.inputs[rows]) > LEAST_FALL
+        for own in {own.tobytes(): own for own in given_away.values()}.values()
+    )
     return Doubts(found, order, suspects if is_leak else [])
 
 
@@ -131,18 +138,26 @@ def _tiers(
 
 
 def _suspects(
-    encoder: Encoder, plain: list[Plain], whole: Trial, ids: set[str | None], rows: np.ndarray
-) -> list[str]:
-    """The columns that give the answer away, unless all do. An id does so only for the rows that have it."""
-    labels = whole.labels[rows]
+    encoder: Encoder, plain: list[Plain], whole: Trial, classes: np.ndarray, ids: list[Tie], rows: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The columns that give the answer away, unless all do, each with the labels that it gives.
+
+    An id does so only for the rows that have it.
+    """
+    labels, classes, are_many = whole.labels[rows], classes[rows], classes.max() > 1
     halves = dealt(whole.split.groups[rows], labels, 2, 0)
+    # Another name for each of many classes has as many values as an id.
+    named = {name for name, groups in ids if not (are_many and too_large(groups[rows], classes).mean() > 0.5)}
     views = [(name, is_filled, True) for name, is_filled in filled_cells(encoder, whole.inputs)]
     for column, values in plain:
-        is_id = column.name in ids
+        is_id = column.name in named
         views.append(
             (column.name, np.isnan(values) if is_id else values, is_id or isinstance(column, Quantity))
         )
-    found = [
-        name for name, values, is_ordered in views if gives_away(values[rows], is_ordered, labels, halves)
-    ]
-    return list(dict.fromkeys(found)) if len(found) < len(views) else []
+    found = []
+    for name, values, is_ordered in views:
+        if not are_many and gives_away(values[rows], is_ordered, labels, halves):
+            found.append((name, labels))
+        elif are_many and (label := class_given_away(values[rows], is_ordered, classes, halves)) is not None:
+            found.append((name, (classes == label).astype(np.int64)))
+    return dict(found) if len(found) < len(views) else {}

@@ -10,6 +10,8 @@ LARGEST_SHARE = 0.1
 _MOST_OF_A_CLASS = 0.4
 #: Chains from one tie to another must not gather more of a class than this in one group.
 _LONGEST_CHAIN = 0.15
+#: With fewer rows of a class than this, chance may explain any tie or leak, and only copies are looked for.
+FEW_ROWS = 10
 
 
 def renumbered(keys: np.ndarray) -> np.ndarray:
@@ -52,9 +54,16 @@ def joined(*groupings: np.ndarray) -> np.ndarray:
 
 
 def _class_shares(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each row, the largest share of a class that its group holds. A single row counts as 0."""
-    counts = (np.bincount(groups, weights=labels == label) for label in np.unique(labels))
-    return np.max([np.where(count > 1, count / count.sum(), 0) for count in counts], axis=0)[groups]
+    """For each row, the largest share of a class that its group holds. A single row counts as 0.
+
+    Of many classes, a tiny one is not worth cutting a group for.
+    """
+    classes, sizes = np.unique(labels, return_counts=True)
+    shares = np.zeros(groups.max() + 1)
+    for label in classes[sizes >= min(FEW_ROWS, np.sort(sizes)[-2:][0])]:
+        count = np.bincount(groups[labels == label], minlength=len(shares))
+        shares = np.maximum(shares, np.where(count > 1, count / count.sum(), 0))
+    return shares[groups]
 
 
 def too_large(groups: np.ndarray, labels: np.ndarray) -> np.ndarray:

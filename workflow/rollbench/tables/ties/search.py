@@ -15,14 +15,21 @@ from rollbench.tables.reading.sheet import Sheet
 from rollbench.tables.ties.candidates import Order, Tie, as_ids, names_things
 from rollbench.tables.ties.copies import equal_rows, rated_rows
 from rollbench.tables.ties.doubtful import Doubts, find_doubts
-from rollbench.tables.ties.groups import chained, firsts_of, joined, released, renumbered, surplus, too_large
+from rollbench.tables.ties.groups import (
+    FEW_ROWS,
+    chained,
+    firsts_of,
+    joined,
+    released,
+    renumbered,
+    surplus,
+    too_large,
+)
 from rollbench.tables.ties.likeness import LOOSE_RATIO, by_embedding
 from rollbench.tables.ties.split import Split
 from rollbench.tables.ties.texts import text_copies
 from rollbench.tables.ties.trial import Trial
 
-#: With fewer rows of a class than this, chance may explain any tie or leak, and only copies are looked for.
-FEW_ROWS = 10
 #: Texts or images that come back more often than this on average describe a product or a place. They are ids.
 _MOST_COPIES = 10
 
@@ -64,14 +71,25 @@ def find_ties(
             both = joined(copies, near)
             copies = renumbered(np.where(chained(both, (copies, near), labels), rows + copies, both))
 
-    # Ties show in the labels of any class, and best in those of a large one.
-    is_commonest = labels == np.bincount(labels).argmax()
-    sides = (is_commonest ^ (is_commonest.mean() > 0.5)).astype(np.int64)
+    sides = _sides(labels)
     originals, doubts = firsts_of(copies), Doubts([], None, [])
     if np.bincount(sides[originals], minlength=2).min() >= FEW_ROWS:
         alike = [loose for _, loose in media]
-        doubts = find_doubts(encoder, Trial(inputs, sides, given), originals, ids, alike, times is None)
+        doubts = find_doubts(
+            encoder, Trial(inputs, sides, given), labels, originals, ids, alike, times is None
+        )
     return Ties(copies, bool(is_heap.any()), *doubts)
+
+
+def _sides(labels: np.ndarray) -> np.ndarray:
+    """The classes as two sides of about equal size, with 1 for the smaller. Ties show best on those."""
+    sizes = np.bincount(labels)
+    is_first = np.zeros(len(sizes), dtype=bool)
+    lead = 0
+    for label in np.argsort(-sizes, kind="stable"):
+        is_first[label] = lead <= 0
+        lead += sizes[label] if is_first[label] else -sizes[label]
+    return np.asarray(is_first[labels] ^ (lead > 0), dtype=np.int64)
 
 
 def _equal_rows(encoder: Encoder, inputs: Inputs, times: np.ndarray | None) -> np.ndarray:

@@ -46,18 +46,25 @@ class Split:
         return renumbered(side ** np.arange(len(ties)) @ sides)
 
 
+def scarce(labels: np.ndarray) -> np.ndarray:
+    """The rows that limit what a test can show: those of the rarer of two classes, or all of many classes."""
+    if labels.max() > 1:
+        return labels >= 0
+    return np.asarray(labels == int((labels == 1).sum() <= (labels == 0).sum()))
+
+
 def dealt(
     groups: np.ndarray, labels: np.ndarray, count: int, seed: int, times: np.ndarray | None = None
 ) -> np.ndarray:
     """A fold for each row. Groups stay whole, and classes are spread evenly.
 
-    With `times`, the folds are periods with as many rows of the rarer class each.
+    With `times`, the folds are periods with as many `scarce` rows each.
     """
     groups = renumbered(groups)
     sizes = np.bincount(groups)
     if times is not None:
         middles = (np.bincount(groups, weights=times) / sizes)[groups]
-        rarer = middles[labels == int((labels == 1).sum() <= (labels == 0).sum())]
+        rarer = middles[scarce(labels)]
         cuts = np.quantile(rarer if len(rarer) else middles, np.arange(1, count) / count, method="higher")
         return cuts.searchsorted(middles, "right")
     strata = np.full(len(sizes), labels.min())

@@ -64,6 +64,11 @@ def as_prepared(table: "Table") -> Prepared:
     from rollbench.tables.ties.groups import surplus
 
     arrays, own = table.arrays, table.about
+    if table.class_count > 2:
+        raise UserError(
+            f"The target of {own.title} has {table.class_count} values: {quoted(own.label_names, limit=5)}. "
+            "The benchmark takes two, so pick one against the rest with `positive`."
+        )
     about = About(
         title=own.title,
         notes=own.notes,
