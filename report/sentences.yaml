@@ -3,8 +3,8 @@
 
 headline:
   its_settings_only: >-
-    Not in a fair comparison: with the thesis's own training settings, ROLL does resist wrong labels better than three rival
-    losses, but when every loss gets the same budget, most of that advantage is gone.
+    Not at the size that it claims: with the thesis's own training settings, ROLL does resist wrong labels better than three
+    rival losses, but when every loss gets the same budget, most of that advantage is gone.
   smaller: >-
     Not at the size that it claims: when every loss gets the same training budget, ROLL's advantage over its rivals on wrong
     labels is smaller than the thesis says.
@@ -38,6 +38,8 @@ advice:
   own_data: Train with {{ loss | described(results) }}
   learner: On data like this, train with {{ loss | described(results) }}
   loss: Of these losses, train with {{ loss | described(results) }}
+  tied_learner: On data like this, {{ loss | described(results) }} is among the best
+  tied_loss: Of these losses, {{ loss | described(results) }} is among the best
   tie: No learner is shown to be ahead, but {{ loss | described(results) }} has the highest score
   too_few: There is too little data to choose, but {{ loss | described(results) }} has the highest score
   sample: This sample is not a random one, so it cannot say what to train with
@@ -53,14 +55,14 @@ own:
   level: These runs cannot tell it apart from {{ rivals | listed("or") }}.
 
 gain:
-  score: With {{ ranking | labels }}, it reaches a test {{ ranking | metric }} of {{ score | number }}.
+  score: With {{ ranking | labels }}, {{ loss }} reaches a test {{ ranking | metric }} of {{ score | number }}.
   more: That is {{ size | number }} more than {{ ranking.comparator }} reaches.
   less: That is {{ size | number }} less than {{ ranking.comparator }} reaches.
   is_comparator: The other learners' gains are measured from it.
   wins: It is ahead of {{ ranking.comparator }} on {{ wins }} of {{ count | units(ranking.panel) }}.
   comparator: The learner to beat is {{ ranking.comparator | described(ranking.panel.results) }}.
   net: >-
-    With {{ clean | labels }}, its gain over {{ clean.comparator }} is {{ gain | signed }}. The rest of its gain,
+    With {{ clean | labels }}, the gain of {{ loss }} over {{ clean.comparator }} is {{ gain | signed }}. The rest of its gain,
     which it owes to bearing wrong labels better, is {{ net | with_interval(true) }}.
 
 chance:
@@ -89,10 +91,13 @@ entrants:
   models: There were {{ models | length }} models ({{ models | join(", ") }}), and no loss for a neural network.
 
 grounds:
-  data: They ran on {{ panel | benchmark }}. All had the training settings that we call the “{{ panel.protocol }}” protocol.
+  data: They ran on {{ panel | benchmark }}, under the settings that we call the “{{ panel.protocol }}” protocol.
+  keel: KEEL is the public collection from which the thesis took its tables.
+  cifar: CIFAR-10N has small photographs of ten classes, with labels from crowd workers beside the correct ones.
+  radiographs: ChestX-ray14 has chest radiographs, some of which three radiologists have also read.
   injected: Their training labels were made wrong on purpose in {{ count }} ways, which we call injected noise.
   labels: "They trained with {{ condition }}: {{ condition | meaning }}."
-  sizes: The data sets have {{ fewest | whole }} to {{ most | whole }} rows, and on data of another size or kind the order may differ.
+  sizes: They learnt from {{ fewest | whole }} to {{ most | whole }} rows, and on larger or other data the order may differ.
 
 best:
   single: The best single model is {{ loss | described(ranking.panel.results) }}, at {{ score | number }}.
@@ -168,7 +173,9 @@ method:
   time: Times are processor seconds for one run, with its tuning.
   gpu: Those marked GPU are in part a GPU's seconds, and cannot be set beside the others.
   bold: The best of each column is in bold.
-  unregularised: Here every loss trains without regularisation, so the gains are over a weaker {{ ranking.comparator }} than above.
+  unregularised: >-
+    These runs have no regularisation unless it is named, which we call the “{{ ranking.plain.panel.protocol }}” protocol. So their
+    gains are over a weaker {{ ranking.comparator }} than above.
 
 verdict:
   on_claim: The thesis claims that {{ claim.text }}, and our verdict is “{{ verdict.word }}”.
@@ -232,7 +239,7 @@ origin:
   some: The runs of {{ parts | listed }} were trained by the code of commit `{{ commit }}`, with the command `{{ command }}`.
   unrecorded: >-
     The runs of {{ parts | listed }} were trained by earlier code, which recorded its version but not its commit. The command
-    given for each of these parts asks for the same runs, but may not be the one that was typed.
+    that stands below asks for the same runs, but may not be the one that was typed.
 
 rerun:
   nothing: No run can be set beside a published one.

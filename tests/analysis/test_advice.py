@@ -1,5 +1,7 @@
 """Each kind of advice, on made-up results in which the truth is known."""
 
+from itertools import chain
+
 import pytest
 from made_up_results import CLEAN, LOSSES, NOISY, grid, results_in_memory, tables
 
@@ -27,7 +29,7 @@ def by_kind(facts):
 
 
 def facts_of(statement):
-    return by_kind([statement.heading, *(fact for own in statement.parts.values() for fact in own)])
+    return by_kind([statement.heading, *chain(*statement.parts.values(), *statement.details.values())])
 
 
 def new_cautions(runs, *effect, **options):
@@ -43,23 +45,28 @@ def test_a_clear_winner_is_advised_with_its_gain_and_all_who_competed():
     statement = recommendation(ranking)
     facts = facts_of(statement)
     assert facts["advice.learner"]["loss"] == "forest" and facts["best.loss"]["loss"] == "roll-aoc"
-    sizes = [fact.values["size"] for own in statement.parts.values() for fact in own if "size" in fact.values]
-    assert sizes == pytest.approx([0.05, 0.02])
+    gains = [
+        by_kind(chain(*own.values()))["gain.more"]["size"] for own in (statement.parts, statement.details)
+    ]
+    assert gains == pytest.approx([0.05, 0.02])
     assert (facts["gain.wins"]["wins"], facts["gain.wins"]["count"]) == (12, 12)
     assert facts["entrants.both"] == {"losses": ["roll-aoc", "bce", "gce"], "models": ["forest", "boosting"]}
     assert "ties.none" in facts and not any(kind.startswith("decide") for kind in facts)
 
 
 def test_advice_from_public_tables_says_how_large_they_are():
-    about = {"table0": {"rows": 306}, "table1": {"rows": 1484}}
-    facts = facts_of(recommendation(ranked(grid(tables(8)), ahead(bce=0.05), about=about)))
-    assert facts["grounds.sizes"] == {"fewest": 306, "most": 1484} and facts["advice.loss"]["loss"] == "bce"
+    def effect(run):
+        return ahead(bce=0.05)(run) | {"n_train": 600 * (run["dataset"] == "table1")}
+
+    facts = facts_of(recommendation(ranked(grid(tables(8)), effect)))
+    assert facts["grounds.sizes"] == {"fewest": 100, "most": 700} and facts["advice.loss"]["loss"] == "bce"
 
 
 def test_a_tie_at_the_top():
     ranking = ranked(grid(tables(12), LEARNERS), ahead(forest=0.0501, boosting=0.05))
     assert (ranking.certainty, {ranking.advised, *ranking.level}) == ("tie", {"forest", "boosting"})
-    assert facts_of(recommendation(ranking))["ties.some"]["ties"] == ranking.level
+    facts = facts_of(recommendation(ranking))
+    assert facts["ties.some"]["ties"] == ranking.level and "advice.tied_learner" in facts
 
 
 def test_beside_a_blend_stands_the_best_single_model():

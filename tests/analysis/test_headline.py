@@ -10,10 +10,12 @@ from made_up_results import CLEAN, grid, results_in_memory, tables
 from rollbench.base.locations import ROOT
 from rollbench.bench.analysis.backbones import Backbones
 from rollbench.bench.report import figure_files
+from rollbench.bench.report.benchmarks import benchmarks_of
 from rollbench.bench.report.facts.headline import answers
 from rollbench.bench.report.facts.origin import of_parts
 from rollbench.bench.report.page import render
 from rollbench.bench.report.sentences import FILTERS, templates
+from rollbench.bench.report.tables.study_tables import lever_table, recipe_effect_table
 from rollbench.bench.thesis.literature import KEEL_SETS
 
 
@@ -89,6 +91,21 @@ def test_one_backbone_or_a_sample_gives_no_comparison():
     weak = on_backbone("weak", ["cat", "dog"], 2, 0)
     assert Backbones.among([weak]) is None
     assert Backbones.among([weak, on_backbone("strong", ["cat", "dog"], 2, 0.04, sample=True)]) is None
+
+
+def test_a_study_of_cross_entropy_alone_shows_what_else_helps_and_judges_no_claim():
+    protocols = ["budgeted", "budgeted+decay"]
+    runs = grid(tables(3), protocols=["tuned"], seeds=1) + grid(tables(3), ["bce"], protocols, seeds=1)
+    study = {"name": "controls", "protocols": protocols, "datasets": tables(3), "losses": ["bce"]}
+    results = results_in_memory(
+        runs, lambda run: {"test_auc": 0.01 * ("+" in run["protocol"])}, 0, studies=[study]
+    )
+    (benchmark,) = benchmarks_of([results])
+    gains = [row["Gain"].value for row in lever_table(benchmark.lead.plain, benchmark.ingredients).rows]
+    assert gains == pytest.approx([0.04, 0.01]) and recipe_effect_table(benchmark.lead).rows == []
+    assert {item.panel.protocol for one in benchmark.verdicts["tuned"].values() for item in one.evidence} == {
+        "tuned"
+    }
 
 
 def test_parts_are_named_with_their_commit_and_command_and_none_is_made_up():

@@ -136,7 +136,7 @@ def wide(tmp_path_factory):
         (
             "full",
             "ladder studies",
-            "ladder ladder-advantage variants gradients gains roc training tracking learning learning-noisy",
+            "ladder variants gradients gains roc training tracking learning learning-noisy",
         ),
         ("wide", "rarity levers", "rarity"),
     ],
@@ -148,7 +148,7 @@ def test_the_page_opens_with_the_answer_and_holds_every_figure_and_table(request
     assert found[:4] == ["answer", "degradation", "claims", "guide"]
     assert {*sections.split(), "data-sets", "claims", "failures", "provenance"} <= set(found)
     figures = list((folder / "figures").iterdir())
-    always = {"answer", "degradation", "change", "ranks", "heat-map", "cost"}
+    always = {"answer", "degradation", "change", "ranks"}
     assert {path.stem.split("--")[0] for path in figures} == always | set(kinds.split())
     for path in figures:
         assert files[path.name] == path.read_bytes()
@@ -179,7 +179,7 @@ def test_every_benchmark_is_answered_first_and_then_has_its_table_its_figure_and
     shown = table.set_index("Learner").loc["libauc", ["Clean labels", "Worst labels", "Change"]]
     assert shown.tolist() == pytest.approx([clean, worst, worst - clean], abs=1e-6)
     # Ten epochs on 100 made-up images, beside the thesis's 150 and 550 on 16,500.
-    assert short_training(benchmarks[1].lead.panel) == (10, 100, 1000 / 150 / 16500, 1000 / 550 / 16500)
+    assert short_training(benchmarks[1].lead.panel) == pytest.approx((10, 100, 1 / 2475, 1 / 9075))
 
 
 def test_the_page_says_what_the_tables_hold(full):
@@ -261,7 +261,7 @@ def test_names_stay_text(full):
     source = (full / "report.html").read_text()
     assert AWKWARD not in source
     assert AWKWARD in words(source)
-    for name in ("answer", "ladder", "ranks--controlled--(pooled)", "roc--controlled--(pooled)"):
+    for name in ("answer", "ranks--controlled--(pooled)", "roc--controlled--(pooled)"):
         assert AWKWARD in figure_words(full / f"figures/{name}.svg")
 
 

@@ -37,18 +37,15 @@ def _in_full(ranking: Ranking) -> Iterator[tuple[str, Canvas | None]]:
     if not ranking.conditions[0].is_baseline:
         yield from study_figures.training(ranking)
     yield "roc", benchmark_figures.roc(ranking)
-    yield "cost", benchmark_figures.cost(ranking)
     if ranking.mean_ranks:
         yield "ranks", benchmark_figures.ranks(ranking)
-    if panel.has_several and len(ranking.scored) > 1:
-        yield "heat-map", benchmark_figures.heat_map(ranking)
 
 
 def _of_studies(results: Results) -> Iterator[tuple[str, Canvas]]:
     if sweep := rarity_sweep(results):
         yield "rarity", study_figures.rarity(sweep)
     if ladder := climb(results):
-        yield from study_figures.ladder(ladder)
+        yield "ladder", study_figures.ladder(ladder)
     if variants := [variant for _, found in variant_studies(results) for variant in found]:
         yield "variants", study_figures.variants(variants)
     if results.gradients:

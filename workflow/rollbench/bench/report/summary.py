@@ -25,7 +25,7 @@ def _filled(paragraph: str | Fact) -> str:
 
 def _advice(ranking: Ranking) -> Iterator[str]:
     for statement in statements(ranking):
-        lines = (f"{label}: {said(*facts)}" for label, facts in statement.parts.items())
+        lines = (f"{label}: {said(*facts)}" for label, facts in (statement.parts | statement.details).items())
         yield "\n".join(map(_filled, [f"{statement.heading}.", *lines]))
 
 

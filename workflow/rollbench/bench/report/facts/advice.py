@@ -1,19 +1,28 @@
 """What a ranking says about what to train with: a benchmark's opening, and the end of tables/summary.txt."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import EXPERT_AUC
 from rollbench.bench.report.sentences import Fact
+from rollbench.bench.thesis.verdicts import IMAGES, RADIOGRAPHS, TABLES
 from rollbench.stats.paired import Finding
+
+_SOURCES = {TABLES: "grounds.keel", IMAGES: "grounds.cifar", RADIOGRAPHS: "grounds.radiographs"}
+#: Paragraphs, each under a label of a few words.
+_Parts = Mapping[str, Iterable[Fact]]
+
+
+def _not_empty(parts: _Parts | None) -> dict[str, list[Fact]]:
+    return {label: facts for label, own in (parts or {}).items() if (facts := list(own))}
 
 
 class Statement:
-    def __init__(self, heading: Fact, parts: dict[str, Iterable[Fact]] | None = None) -> None:
-        self.heading = heading
-        #: Each paragraph that has anything to say, under a label of a few words.
-        self.parts = {label: facts for label, own in (parts or {}).items() if (facts := list(own))}
+    """The page shows its `parts` above the chart of gains, and its `details` below."""
+
+    def __init__(self, heading: Fact, parts: _Parts | None = None, details: _Parts | None = None) -> None:
+        self.heading, self.parts, self.details = heading, _not_empty(parts), _not_empty(details)
 
 
 def _chance(ranking: Ranking, finding: Finding) -> Fact:
@@ -37,7 +46,7 @@ def _gain(ranking: Ranking, loss: str) -> Iterator[Fact]:
 
 
 def _standing(ranking: Ranking, loss: str) -> Iterator[Fact]:
-    yield Fact("gain.score", ranking=ranking, score=ranking.panel.mean(ranking.values[loss]))
+    yield Fact("gain.score", ranking=ranking, loss=loss, score=ranking.panel.mean(ranking.values[loss]))
     yield from _gain(ranking, loss)
     if loss == ranking.comparator and ranking.gains:
         yield Fact("gain.is_comparator")
@@ -49,7 +58,7 @@ def _standing(ranking: Ranking, loss: str) -> Iterator[Fact]:
 def _without_noise(ranking: Ranking, loss: str) -> Iterator[Fact]:
     if (clean := ranking.without_noise) and loss in clean.gains and loss in ranking.gains:
         gain = clean.gains[loss].sample.estimate.mean
-        yield Fact("gain.net", clean=clean, gain=gain, net=ranking.net_gain(loss))
+        yield Fact("gain.net", loss=loss, clean=clean, gain=gain, net=ranking.net_gain(loss))
 
 
 def _ties(ranking: Ranking) -> Fact:
@@ -70,13 +79,16 @@ def _entrants(ranking: Ranking) -> Iterator[Fact]:
 def _grounds(ranking: Ranking) -> Iterator[Fact]:
     panel, conditions = ranking.panel, ranking.conditions
     yield Fact("grounds.data", panel=panel)
+    source, *others = {collection.thesis_benchmark for collection in panel.collections}
+    if source and not others:
+        yield Fact(_SOURCES[source])
     if len(conditions) > 1:
         yield Fact("grounds.injected", count=len(conditions))
     elif not panel.is_own:
         yield Fact("grounds.labels", condition=conditions[0])
-    rows = {about.rows for about in panel.abouts}
-    if panel.is_pooled and len(rows) > 1 and all(rows):
-        yield Fact("grounds.sizes", fewest=min(rows), most=max(rows))
+    rows = panel.results.column("n_train")[panel.all_rows]
+    if panel.is_pooled and ranking.units > 1 and rows.min() < rows.max():
+        yield Fact("grounds.sizes", fewest=rows.min(), most=rows.max())
 
 
 def _single_model(ranking: Ranking, leader: str) -> Iterator[Fact]:
@@ -128,9 +140,11 @@ def _heading(ranking: Ranking) -> str:
         return "advice.sample" if ranking.panel.is_sample else "advice.unequal"
     if not ranking.advised:
         return "advice.too_few" if ranking.is_too_small else "advice.tie"
+    if ranking.panel.is_own:
+        return "advice.own_data"
     if ranking.networks == ranking.scored:
-        return "advice.loss"
-    return "advice.own_data" if ranking.panel.is_own else "advice.learner"
+        return "advice.tied_loss" if ranking.level else "advice.loss"
+    return "advice.tied_learner" if ranking.level else "advice.learner"
 
 
 def recommendation(ranking: Ranking) -> Statement:
@@ -139,22 +153,20 @@ def recommendation(ranking: Ranking) -> Statement:
     leader, results = ranking.scored[0], ranking.panel.results
     if len(ranking.scored) == 1:
         heading = Fact("advice.alone", loss=leader, results=results)
-        return Statement(heading, {"What it reaches": _standing(ranking, leader)})
+        return Statement(heading, {"The result": _standing(ranking, leader)})
     heading = Fact(_heading(ranking), loss=leader, results=results)
     field = {"Who competed": _entrants(ranking), "On which data": _grounds(ranking)}
     if not ranking.can_advise:
         return Statement(heading, {**field, "To decide": _to_decide(ranking)})
-    parts = {
-        **field,
-        "What it reaches": _standing(ranking, leader),
+    parts = {**field, "The result": _standing(ranking, leader), "How sure": [_ties(ranking)]}
+    details = {
         "Without the noise": _without_noise(ranking, leader),
-        "How sure": [_ties(ranking)],
         "For a single model": _single_model(ranking, leader),
         "For a neural network": _network(ranking, leader),
         "By the experts' labels": _by_experts(ranking),
         "To decide": _to_decide(ranking),
     }
-    return Statement(heading, parts)
+    return Statement(heading, parts, details)
 
 
 def _of_own_learner(ranking: Ranking, loss: str) -> Statement:
@@ -168,7 +180,7 @@ def _of_own_learner(ranking: Ranking, loss: str) -> Statement:
     return Statement(
         Fact("own.place", noun=noun, loss=loss, place=place, count=len(ranking.rows)),
         {
-            "What it reaches": _standing(ranking, loss),
+            "The result": _standing(ranking, loss),
             "Without the noise": _without_noise(ranking, loss),
             "How sure": [Fact(kind, rivals=names) for kind, names in named.items() if names],
         },

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise
 from rollbench.bench.analysis.results import Results
@@ -35,10 +34,10 @@ def prediction(group: Group) -> Iterator[Fact]:
         )
 
 
-def elsewhere(real: RealNoise, parts: Sequence[Results]) -> Iterator[Fact]:
+def elsewhere(group: Group, parts: Sequence[Results]) -> Iterator[Fact]:
     """Why another part gives other figures for the same data and labels."""
-    for group, whole in product(real.kinds, (panel for results in parts for panel in results.panels)):
-        comparator, metric = group.ranking.comparator, group.ranking.metric
+    comparator, metric = group.ranking.comparator, group.ranking.metric
+    for whole in (panel for results in parts for panel in results.panels):
         if not (whole.is_pooled and set(group.panel.datasets) <= set(whole.datasets)):
             continue
         same = whole.only(group.panel.datasets)

@@ -1,16 +1,15 @@
-"""The figures of a ranking: gains, degradation, ranks, the heat map, ROC curves and cost."""
+"""The figures of a ranking: gains, degradation, ranks and ROC curves."""
 
 import math
 
 import numpy as np
-import pandas as pd
 import seaborn as sns
 
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.metrics.curves import FPR_GRID, ROC
 from rollbench.bench.report import names
-from rollbench.bench.report.figures.canvas import FAINT, INK, Canvas, Interval, short
+from rollbench.bench.report.figures.canvas import FAINT, INK, Canvas, Interval
 from rollbench.bench.report.figures.in_page import bars
 from rollbench.bench.report.palette import Look, drawn
 from rollbench.bench.report.tables.ranking_tables import time_cell
@@ -124,48 +123,4 @@ def ranks(ranking: Ranking) -> Canvas:
     places = {loss: Estimate(ranking.mean_ranks[loss], math.nan, math.nan) for loss in order}
     _by_standing(canvas, ranking, places)
     canvas.column([number(places[loss].mean, places=1) + _star(ranking, loss) for loss in order])
-    return canvas
-
-
-def heat_map(ranking: Ranking) -> Canvas:
-    panel = ranking.panel
-    scores = pd.DataFrame({loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored})
-    scores = scores.set_axis(list(panel.datasets)).sort_index()
-    canvas = Canvas(panel.results, _title(ranking), height=2.2 + 0.14 * len(panel.datasets))
-    label = f"Test {METRICS[ranking.metric]} minus the row's median"
-    sns.heatmap(
-        # Data sets differ far more than learners do, so colour compares within a row.
-        scores.sub(scores.median(axis=1), axis=0),
-        cmap="RdBu",
-        vmin=-0.08,
-        vmax=0.08,
-        xticklabels=list(map(short, ranking.scored)),
-        yticklabels=list(map(short, scores.index)),
-        cbar_kws={
-            "label": label,
-            "location": "top",
-            "extend": "both",
-            "ticks": [-0.05, 0, 0.05],
-            "aspect": 30,
-        },
-        rasterized=True,
-        ax=canvas.axes,
-    )
-    canvas.axes.tick_params(labelsize=8)
-    canvas.axes.tick_params("x", labelrotation=90)
-    canvas.axes.tick_params("y", labelrotation=0)
-    return canvas
-
-
-def cost(ranking: Ranking) -> Canvas:
-    panel = ranking.panel
-    seconds = {loss: ranking.seconds(loss) for loss in ranking.scored}
-    order = sorted(seconds, key=seconds.__getitem__)
-    canvas = Canvas.of_rows(
-        panel.results, names.setting(panel), "Seconds for one run, with its tuning", len(order)
-    )
-    colours = [canvas.looks[loss].colour for loss in order]
-    sns.barplot(x=sorted(seconds.values()), y=order, hue=order, palette=colours, saturation=1, ax=canvas.axes)
-    canvas.name_rows(order)
-    canvas.column([number(seconds[loss], places=2) for loss in order])
     return canvas

@@ -108,6 +108,10 @@ class Canvas:
             ax=self.axes,
         )
         self.name_rows(rows)
+        if apart:  # Bands show which points belong to one row.
+            for place in range(0, len(rows), 2):
+                self.axes.axhspan(place - 0.5, place + 0.5, color=FAINT, alpha=0.1, linewidth=0, zorder=0)
+            self.axes.set_ylim(len(rows) - 0.5, -0.5)
 
     def lines(self, curves: Mapping[str, tuple[Iterable, Iterable]], **options: Any) -> None:
         """Each learner's x and y. `units` has a name for each point, and a line joins those of one name."""

@@ -71,7 +71,7 @@ def thesis_effect(effects: Sequence[Effect]) -> Canvas:
         "lose than a rival loss?"
     )
     xlabel = f"ROLL's advantage, with its {confidence(results)} interval"
-    canvas = Canvas.of_rows(results, title, xlabel, 2.3 * len(rows))
+    canvas = Canvas.of_rows(results, title, xlabel, 2.6 * len(rows))
     canvas.zero_line()
     intervals = [
         Interval(row, own[rival], f"over {RIVALS[rival]}") for row, own in rows.items() for rival in own
@@ -94,19 +94,10 @@ def backbones(found: Backbones) -> Canvas:
     return canvas
 
 
-def ladder(found: Ladder) -> Iterator[tuple[str, Canvas]]:
+def ladder(found: Ladder) -> Canvas:
     panels = [rung.panel for rung in found.rungs]
     results, rungs = panels[0].results, [panel.protocol for panel in panels]
     title = f"From {rungs[0]} to {rungs[-1]}: {names.subject(panels[0])}, with {found.condition}"
-    canvas = Canvas.of_rows(results, title, "Test AUC", len(rungs))
-    means = {
-        loss: [panel.mean(panel.values(loss, found.condition)) for panel in panels] for loss in found.losses
-    }
-    canvas.lines({loss: (own, range(len(rungs))) for loss, own in means.items()})
-    canvas.name_rows(rungs)
-    canvas.axes.invert_yaxis()
-    yield "ladder", canvas
-
     xlabel = f"roll-aoc minus the others' mean, with its {confidence(results)} interval"
     canvas = Canvas.of_rows(results, title, xlabel, 1.5 * len(rungs))
     canvas.zero_line()
@@ -115,7 +106,7 @@ def ladder(found: Ladder) -> Iterator[tuple[str, Canvas]]:
         Interval(rung.panel.protocol, rung.change_advantage, "in the change") for rung in found.rungs
     ]
     canvas.intervals(intervals, {"in AUC": _FIRST, "in the change": _SECOND}, apart=True)
-    yield "ladder-advantage", canvas
+    return canvas
 
 
 def _histories(ranking: Ranking, condition: Condition, name: str) -> dict[str, np.ndarray]:
@@ -199,7 +190,6 @@ def gradients(results: Results, path: Path) -> Canvas:
 
 def variants(found: Sequence[Variant]) -> Canvas:
     panel = found[0].panel
-    several = len({variant.panel.protocol for variant in found}) > 1
     # Two studies may set one learner against different first ones.
     repeated = len({(variant.loss, variant.panel.protocol) for variant in found}) < len(found)
     xlabel = f"Gain in test AUC over the study's first learner, with its {confidence(panel.results)} interval"
@@ -211,7 +201,8 @@ def variants(found: Sequence[Variant]) -> Canvas:
     canvas.zero_line()
     intervals = []
     for variant in found:
-        name = variant.loss + f" ({variant.panel.protocol})" * several + f" - {variant.reference}" * repeated
+        protocol = f" ({variant.panel.protocol})" * (variant.panel.protocol != panel.protocol)
+        name = variant.loss + protocol + f" - {variant.reference}" * repeated
         intervals.append(Interval(name, variant.without_noise, "without noise"))
         intervals.append(Interval(name, variant.with_noise, "with noise"))
     canvas.intervals(intervals, {"without noise": _SECOND, "with noise": _FIRST}, apart=True)

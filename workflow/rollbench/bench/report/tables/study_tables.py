@@ -41,7 +41,7 @@ def _levers(ranking: Ranking, ingredients: Ingredients) -> Iterator[tuple[str, F
             if gain := studied.gains.get(loss):
                 yield names.described(loss, panel.results) + names.part_of(studied.panel, panel), gain
     yield from ((_change(item), gain) for item, gain in ingredients if item.loss == comparator)
-    if ranking.gains and ranking.without_noise:
+    if ranking.without_noise:
         cost = ranking.cost_of_noise
         yield f"Training on {names.labels_in(panel, panel.baseline)}", Finding(cost, 0, cost.p_value())
 
@@ -91,7 +91,7 @@ def recipe_effect_table(ranking: Ranking) -> Table:
     """Empty unless the losses also ran with one recipe for all."""
     plain, results, rows = ranking.plain, ranking.panel.results, []
     losses = [loss for loss in ranking.networks if loss in plain.scored and plain is not ranking]
-    for loss in losses if ranking.comparator in losses else []:
+    for loss in losses if ranking.comparator in losses and len(losses) > 1 else []:
         taken = ranking.panel.recipes_of(loss)
         recipes = [recipe_name(results, ranking.panel.protocol, recipe) for recipe in taken]
         counts = [f"{name} ({count})" for name, count in zip(recipes, taken.values(), strict=True)]
