@@ -62,8 +62,8 @@ gain:
   wins: It is ahead of {{ ranking.comparator }} on {{ wins }} of {{ count | units(ranking.panel) }}.
   comparator: The learner to beat is {{ ranking.comparator | described(ranking.panel.results) }}.
   net: >-
-    With {{ clean | labels }}, the gain of {{ loss }} over {{ clean.comparator }} is {{ gain | signed }}. The rest of its gain,
-    which it owes to bearing wrong labels better, is {{ net | with_interval(true) }}.
+    With {{ clean | labels }}, the gain of {{ loss }} over {{ clean.comparator }} is {{ gain | signed }}. With wrong labels its
+    gain differs from that by {{ net | with_interval(true) }}, and only this much comes of bearing them better.
 
 chance:
   shown: >-
@@ -97,7 +97,7 @@ grounds:
   radiographs: ChestX-ray14 has chest radiographs, some of which three radiologists have also read.
   injected: Their training labels were made wrong on purpose in {{ count }} ways, which we call injected noise.
   labels: "They trained with {{ condition }}: {{ condition | meaning }}."
-  sizes: They learnt from {{ fewest | whole }} to {{ most | whole }} rows, and on larger or other data the order may differ.
+  sizes: Their training sets had {{ fewest | whole }} to {{ most | whole }} rows, and on larger or other data the order may differ.
 
 best:
   single: The best single model is {{ loss | described(ranking.panel.results) }}, at {{ score | number }}.
@@ -239,7 +239,7 @@ origin:
   some: The runs of {{ parts | listed }} were trained by the code of commit `{{ commit }}`, with the command `{{ command }}`.
   unrecorded: >-
     The runs of {{ parts | listed }} were trained by earlier code, which recorded its version but not its commit. The command
-    that stands below asks for the same runs, but may not be the one that was typed.
+    that stands below asks for the same learners on the same data, but may not be the one that was typed.
 
 rerun:
   nothing: No run can be set beside a published one.

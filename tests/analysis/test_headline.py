@@ -8,11 +8,14 @@ import pytest
 from made_up_results import CLEAN, grid, results_in_memory, tables
 
 from rollbench.base.locations import ROOT
+from rollbench.bench.analysis.agreement import agreement
 from rollbench.bench.analysis.backbones import Backbones
+from rollbench.bench.analysis.results import Results
+from rollbench.bench.metrics.against_published import AS_PUBLISHED, PUBLISHED_AUC
 from rollbench.bench.report import figure_files
 from rollbench.bench.report.benchmarks import benchmarks_of
 from rollbench.bench.report.facts.headline import answers
-from rollbench.bench.report.facts.origin import of_parts
+from rollbench.bench.report.facts.origin import of_parts, of_rerun
 from rollbench.bench.report.page import render
 from rollbench.bench.report.sentences import FILTERS, templates
 from rollbench.bench.report.tables.study_tables import lever_table, recipe_effect_table
@@ -120,6 +123,21 @@ def test_parts_are_named_with_their_commit_and_command_and_none_is_made_up():
         ("origin.unrecorded", ["a", "c"], "", ""),
         ("origin.some", ["b"], "c0ffee", "make"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("shift", "same_data", "kinds"),
+    [(0, True, ["same"]), (0.002, True, ["near", "rounding"]), (0.002, False, ["near", "other_data"])],
+)
+def test_a_rerun_says_how_far_it_is_from_the_published_runs(tmp_path, shift, same_data, kinds):
+    results = results_in_memory(grid())
+    published = results.column("test_auc") + shift * (results.column("loss") == "bce")
+    metrics = results.metrics.append_column(PUBLISHED_AUC, [published])
+    rerun = Results(results.plan, metrics.append_column(AS_PUBLISHED, [[same_data] * len(published)]))
+    facts = list(of_rerun(agreement(rerun)))
+    assert [fact.kind for fact in facts] == [f"rerun.{kind}" for kind in kinds]
+    assert (facts[0].values["runs"], facts[0].values["mean"]) == (12, pytest.approx(shift))
+    assert str(facts[-1]) in render([rerun], tmp_path)
 
 
 def test_each_sentence_is_used_and_has_no_condition():
