@@ -46,6 +46,9 @@ CHOSEN_ON = (
 TOO_WIDE = ("hiva", "internet-ads")
 # Under `budgeted`, these are 100 steps.
 SHORT_EPOCHS = 5
+# Longer than the published heads train, so that the last step shows what a loss memorises.
+HEADS = {"epochs": 20, "grid": {"learning_rate": [0.001, 0.003, 0.01]}}
+CIFAR = {"dataset_settings": {"cifar10n-classes": {"protocols": {"controlled": HEADS}}}}
 STOPPED, SHORT, LAST = "early stopping", "100 steps", "last step"
 
 
@@ -136,7 +139,7 @@ def main():
     on_tables = options.kind == "tables"
     if not (on_tables or options.features):
         parser.error("cifar needs a folder, the labels' file and a file for the features")
-    catalogue = Catalogue(load_config({"sources": {"adbench": str(options.folder)}} if on_tables else {}))
+    catalogue = Catalogue(load_config({"sources": {"adbench": str(options.folder)}} if on_tables else CIFAR))
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     warnings.filterwarnings("ignore", "A batch lacks")

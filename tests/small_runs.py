@@ -27,7 +27,10 @@ def catalogue(**config):
     return Catalogue(load_config(config))
 
 
-default_catalogue = cache(catalogue)
+@cache
+def default_catalogue():
+    """Every loss picks its epoch in one way, unless a test of the trainer asks for the other."""
+    return catalogue(protocol_settings={"controlled": {"choose_by": "auc"}})
 
 
 def problem(rows=120, features=5, seed=0):
