@@ -1,21 +1,26 @@
-"""The tables and texts of `real` as a user would bring them, with the truth kept aside.
+"""The tasks of `real` as a user would bring them, with the truth kept aside.
 
-Each is read as `compare` reads it by default, so a text becomes its TF-IDF terms. The folder of data holds
-jira/ and texts/, as for `sources`.
+Each is read as `compare` reads it by default, so a text becomes its TF-IDF terms. With --embeddings a text
+has its sentence embedding too, as in `real`, and CIFAR-10N joins. The folder of data holds jira/ and texts/,
+as for `sources`, and for the images cifar10/ (the six .bin files) and cifar10n/.
 """
 
 import argparse
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 import pandas as pd
+import review_embeddings
 
-from rollbench.base.mixed import Inputs
+from rollbench.base.mixed import Inputs, Mixed
+from rollbench.bench.sources.collections.cifar10n import CLASSES, Cifar10N, read_cifar, read_label_sets
+from rollbench.bench.sources.fetching.inputs import Input
+from rollbench.bench.sources.readers.text_sets.cutting import rows_used
 from rollbench.bench.sources.readers.text_sets.sets import SETS
 from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import refit
@@ -24,6 +29,7 @@ from rollbench.model.predicting.saved import Model
 from rollbench.model.review import design
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.question import first_guess
+from rollbench.tables.columns.image_column import Images
 from rollbench.tables.own_table import from_sheet
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.options import TableOptions
@@ -32,6 +38,7 @@ from rollbench.tables.table import Table
 CHECKS = 200
 #: So much of a task is the user's table, and the rest plays the new rows.
 SHARE, MOST_ROWS, MOST_NEW_ROWS = 0.7, 2500, 4000
+MOST_IMAGES = 3500
 #: The rule by which `real` chooses its tasks.
 MOST_POSITIVES, FEWEST_POSITIVES, MOST_TASKS = 0.3, 10, 3
 
@@ -47,10 +54,13 @@ class Labelled(NamedTuple):
     frame: pd.DataFrame
     given: np.ndarray
     truth: np.ndarray
+    embedding: np.ndarray | None = None
+    most_rows: int = MOST_ROWS
 
     def cut(self) -> tuple[np.ndarray, np.ndarray]:
-        rows, count = np.random.default_rng(0).permutation(len(self.truth)), int(SHARE * len(self.truth))
-        return rows[: min(count, MOST_ROWS)], rows[min(count, MOST_ROWS) :][:MOST_NEW_ROWS]
+        rows = np.random.default_rng(0).permutation(len(self.truth))
+        count = min(int(SHARE * len(rows)), self.most_rows)
+        return rows[:count], rows[count:][:MOST_NEW_ROWS]
 
     @property
     def names(self) -> dict[str, str]:
@@ -85,26 +95,47 @@ def only(truth: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.where(np.isin(np.arange(len(truth)), rows), truth, -1).astype(np.int8)
 
 
-def _sources(data: Path) -> Iterator[list[Labelled]]:
+def _sources(data: Path, embeddings: Path | None) -> Iterator[list[Labelled]]:
     for path in sorted((data / "jira").glob("*.csv")):
         raw = pd.read_csv(path)
         frame = raw.drop(columns=["File", "RealBug", "RealBugCount", "HeuBug", "HeuBugCount"])
         given, truth = (raw[name].to_numpy(np.int8) for name in ("HeuBug", "RealBug"))
         yield [Labelled(path.stem, path.stem, "keywords", frame, given, truth)]
-    for source, own in SETS.items():
-        read, tasks = own.read({Path(file).name: data / file for file in own.downloads}), []
-        for name in own.tasks:
-            given, truth = read.tasks[name]
-            rows, frame = (given >= 0) & (truth >= 0), pd.DataFrame({"text": read.texts})
-            tasks.append(
-                Labelled(source, f"{source}-{name}", own.labeller, frame[rows], given[rows], truth[rows])
-            )
-        yield tasks
+    for source in SETS:
+        yield list(_text_tasks(data, source, embeddings))
+    if embeddings:
+        yield list(_image_tasks(data, embeddings))
 
 
-def _chosen(data: Path, spare: bool) -> list[Labelled]:
+def _text_tasks(data: Path, source: str, embeddings: Path | None) -> Iterator[Labelled]:
+    own = SETS[source]
+    read = own.read({Path(file).name: data / file for file in own.downloads})
+    used = rows_used(read.texts) if embeddings else np.arange(len(read.texts))
+    texts, embedded = [read.texts[row] for row in used], None
+    if embeddings:
+        embedded = review_embeddings.of_texts(texts, own.english, embeddings / f"{source}.npz")
+    for name in own.tasks:
+        given, truth = (labels[used] for labels in read.tasks[name])
+        rows = (given >= 0) & (truth >= 0)
+        frame, embedding = pd.DataFrame({"text": texts})[rows], None if embedded is None else embedded[rows]
+        yield Labelled(source, f"{source}-{name}", own.labeller, frame, given[rows], truth[rows], embedding)
+
+
+def _image_tasks(data: Path, embeddings: Path) -> Iterator[Labelled]:
+    cifar = read_cifar(Input(identity="", paths=[str(path) for path in (data / "cifar10").glob("*.bin")]))
+    of_each = (MOST_IMAGES + MOST_NEW_ROWS) // len(CLASSES)
+    rows = np.concatenate([np.flatnonzero(cifar.classes == own)[:of_each] for own in range(len(CLASSES))])
+    said = read_label_sets(data / "cifar10n/CIFAR-10_human.pt")[Cifar10N.real_labels][rows]
+    embedded = review_embeddings.of_images(cifar.images[rows], embeddings / "cifar10n.npz")
+    frame = pd.DataFrame({"image": list(embedded)})
+    for number, name in enumerate(CLASSES):
+        given, truth = ((classes == number).astype(np.int8) for classes in (said, cifar.classes[rows]))
+        yield Labelled("cifar10n", f"cifar10n-{name}", "raters", frame, given, truth, embedded, MOST_IMAGES)
+
+
+def _chosen(data: Path, spare: bool, embeddings: Path | None) -> list[Labelled]:
     chosen = []
-    for tasks in _sources(data):
+    for tasks in _sources(data, embeddings):
         usable = sorted(filter(Labelled.has_enough, tasks), key=lambda task: task.truth.mean())
         count = sum(task.truth.mean() <= MOST_POSITIVES for task in usable[:MOST_TASKS])
         chosen += usable[count:] if spare else usable[:count]
@@ -115,12 +146,29 @@ def fitted(table: Table, learner: str, lesson: Any = None) -> tuple[Model, HeldO
     return refit(table, Choices(), learner, 1, lambda done, total: None, lesson)
 
 
+def _embedded(inputs: Inputs, embedding: np.ndarray) -> Inputs:
+    return Mixed(embedding, inputs.sparse) if isinstance(inputs, Mixed) else embedding
+
+
+def _with_embedding(table: Table, embedding: np.ndarray) -> Table:
+    """As if `compare` had embedded the table's one column itself."""
+    (column,), size = table.encoder.columns, embedding.shape[1]
+    if column.form == "text":
+        column = column.model_copy(update={"size": size})
+    else:
+        column = Images(name=column.name, embedder=review_embeddings.RESNET, size=size)
+    encoder = table.encoder.model_copy(update={"columns": [column]})
+    return replace(table, encoder=encoder, inputs=_embedded(table.inputs, embedding))
+
+
 def prepared(labelled: Labelled, learner: str) -> Task:
     (own, new), frame = labelled.cut(), labelled.frame
     options = TableOptions(path=labelled.name, target="label", positive="1")
     table = from_sheet(read_frame(frame.iloc[own].assign(label=labelled.given[own])), options, [])
-    model, first = fitted(table, learner)
     inputs = table.encoder.transform(frame.iloc[new])
+    if (embedding := labelled.embedding) is not None:
+        table, inputs = _with_embedding(table, embedding[own]), _embedded(inputs, embedding[new])
+    model, first = fitted(table, learner)
     scores = model.scores(inputs)
     names = {"labelled by": labelled.labelled_by, "source": labelled.source, "task": labelled.name}
     flagged = model.calibration(scores) >= model.threshold
@@ -132,6 +180,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("data", type=Path, help="the folder that holds jira/ and texts/")
     parser.add_argument("--spare", action="store_true", help="the tasks that `real` leaves out, to tune on")
     parser.add_argument("--only", default="", help="the tasks whose names match this")
+    parser.add_argument("--embeddings", type=Path, help="embed texts and images, and keep that in this folder")
     parser.add_argument("--learner", default="logistic")
     parser.add_argument("--cache", help="a folder that keeps the tasks and their first fits")
     return parser
@@ -142,7 +191,7 @@ def cached(options: argparse.Namespace, function: Callable[..., Any]) -> Callabl
 
 
 def labelled_of(options: argparse.Namespace) -> list[Labelled]:
-    chosen = cached(options, _chosen)(options.data, options.spare)
+    chosen = cached(options, _chosen)(options.data, options.spare, options.embeddings)
     return [labelled for labelled in chosen if re.search(options.only, labelled.name)]
 
 
