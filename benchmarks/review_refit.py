@@ -1,11 +1,11 @@
 """What do 200 checks buy for the model, and is the promise for the refitted one kept?
 
-The reference labels play the checker, and judge each model on rows that it never saw. `review` learns the
-mistakes' pattern if it sees one, and keeps the first model if the checks show the refit to be worse. It is
-set against only replacing the checked labels, against a model of the checks alone, and against correcting
-every label.
+The reference labels play the checker, and judge each model on rows that it never saw. `review` weighs each
+row by how likely its label is to be right, relabels rows if the mistakes have a pattern, and keeps the first
+model if the checks show the refit to be worse. It is set against only replacing the checked labels, against a
+model of the checks alone, and against correcting every label.
 
-    python benchmarks/review_refit.py DATA --draws 3
+    python benchmarks/review_refit.py DATA --draws 3 --embeddings FOLDER
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ from rollbench.model.predicting.saved import Model
 from rollbench.model.review.learning import truth_of
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.refitting import is_worse, set_for_the_truth
-from rollbench.model.review.teaching import Teacher
+from rollbench.model.review.teaching import Likeness, Teacher
 
 
 class Refit(NamedTuple):
@@ -79,14 +79,12 @@ def judged(task: Task, refit: Refit, ledger: Ledger) -> Record:
     return about | (dict.fromkeys(record, 0.0) if is_refused else record | promise_kept(task, refit, ledger))
 
 
-def refits(task: Task, learner: str, seed: int) -> dict[str, Refit]:
+def refits(task: Task, learner: str, seed: int) -> tuple[dict[str, Refit], bool]:
+    """With whether the mistakes had a pattern."""
     ledger = task.reviewed(seed)
-    table, teacher = (
-        replace(task.table, trusted=ledger.checked),
-        Teacher(task.table.inputs, task.first, ledger.checked),
-    )
-    found, lessons = {}, {"replacing": None} | ({"review": teacher.lesson} if teacher.sees_a_pattern else {})
-    for method, lesson in lessons.items():
+    table, found = replace(task.table, trusted=ledger.checked), {}
+    teacher = Teacher(Likeness(table.inputs), task.first, ledger.checked)
+    for method, lesson in {"replacing": None, "review": teacher.lesson}.items():
         model, rows = fitted(table, learner, lesson)
         rows = replace(rows, trusted=task.first.trusted)
         found[method] = Refit.of(task, *set_for_the_truth(model, rows, table.counts, ledger))
@@ -94,13 +92,12 @@ def refits(task: Task, learner: str, seed: int) -> dict[str, Refit]:
         alone = replace(table, weights=(ledger.checked >= 0).astype(float))
         with suppress(UserError):  # Too few of the checks are positive.
             found["the checks alone"] = Refit.of(task, *fitted(alone, learner))
-    return found
+    return found, teacher.saw_a_pattern
 
 
-def one_draw(task: Task, found: dict[str, Refit], ledger: Ledger) -> Iterator[Record]:
-    yield (replacing := judged(task, found["replacing"], ledger)) | {"method": "replacing"}
-    review = judged(task, found["review"], ledger) if "review" in found else replacing
-    yield review | {"method": "review", "pattern": float("review" in found)}
+def one_draw(task: Task, found: dict[str, Refit], pattern: bool, ledger: Ledger) -> Iterator[Record]:
+    yield judged(task, found["replacing"], ledger) | {"method": "replacing"}
+    yield judged(task, found["review"], ledger) | {"method": "review", "pattern": float(pattern)}
     if alone := found.get("the checks alone"):
         yield gains(task, alone) | {"method": "the checks alone"}
 
@@ -118,7 +115,7 @@ def main() -> None:
     for task in tasks_of(options):
         own = [cached(options, every_label)(task, options.learner)]
         for seed in range(options.draws):
-            own += one_draw(task, cached(options, refits)(task, options.learner, seed), task.reviewed(seed))
+            own += one_draw(task, *cached(options, refits)(task, options.learner, seed), task.reviewed(seed))
         records += [task.names | record for record in own]
     sources, draws = by_source(records), pd.DataFrame(records).query("method == 'review'")
     auc = sources["AUC gain"].unstack("method").assign(pattern=sources.loc["review", "pattern"])

@@ -180,7 +180,9 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("data", type=Path, help="the folder that holds jira/ and texts/")
     parser.add_argument("--spare", action="store_true", help="the tasks that `real` leaves out, to tune on")
     parser.add_argument("--only", default="", help="the tasks whose names match this")
-    parser.add_argument("--embeddings", type=Path, help="embed texts and images, and keep that in this folder")
+    parser.add_argument(
+        "--embeddings", type=Path, help="embed texts and images, and keep that in this folder"
+    )
     parser.add_argument("--learner", default="logistic")
     parser.add_argument("--cache", help="a folder that keeps the tasks and their first fits")
     return parser

@@ -118,7 +118,9 @@ def refit(
     weights = dict(_taught(table, run, *lesson(run)) for run in members) if lesson else {}
     members = list(weights) or members
     with imported_afresh(choices):
-        fits = cross(table, contenders(choices, table), members, members, cores, progress, weights)
+        entered = contenders(choices, table)
+        can_weigh = entered[0].entry.method != "knn"
+        fits = cross(table, entered, members, members, cores, progress, weights if can_weigh else None)
     return _model(table, learner, fits[learner], members)
 
 

@@ -17,7 +17,7 @@ from rollbench.model.review.findings import Interval
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.recalibration import for_the_truth
 from rollbench.model.review.strata import Strata
-from rollbench.model.review.teaching import Teacher
+from rollbench.model.review.teaching import Likeness, Teacher
 from rollbench.stats.ranking import ranks_of
 
 #: The whole interval of the refit's gain must lie this far below nothing.
@@ -27,12 +27,12 @@ _BEHIND = 0.005
 def refitted(study: Study, ledger: Ledger, cores: int) -> tuple[Model, HeldOut, int | None]:
     """With the number of unchecked labels that were changed, or None if the mistakes show no pattern."""
     table = replace(study.table, trusted=np.maximum(study.table.known, ledger.checked))
-    teacher = Teacher(table.inputs, study.first, ledger.checked)
-    lesson = teacher.lesson if (table.known < 0).any() and teacher.sees_a_pattern else None
+    teacher = Teacher(Likeness(table.inputs), study.first, ledger.checked)
+    lesson = teacher.lesson if (table.known < 0).any() else None
     with shown_as(f"Refitting {study.card.learner}") as progress:
         model, rows = refit(table, study.choices, study.card.learner, cores, progress, lesson)
     model, rows = set_for_the_truth(model, replace(rows, trusted=study.first.trusted), table.counts, ledger)
-    return model, rows, teacher.relabelled() if lesson else None
+    return model, rows, int(teacher.relabelled.sum()) if teacher.saw_a_pattern else None
 
 
 def set_for_the_truth(

@@ -2,14 +2,14 @@
 
 The log odds of the true label are a regression on the given label and the held-out score, plus a Gaussian
 process on the features. Laplace's approximation gives the posterior, and each check's loss if left out.
+Several variances of the process are averaged by those losses, so that a faint pattern counts a little.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import linalg
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, softmax
 from sklearn.utils.extmath import randomized_svd
 
 from rollbench.base.mixed import Inputs, dense_of, sparse_of
@@ -18,9 +18,13 @@ from rollbench.learners.data import TRAIN, VALIDATION, Run
 from rollbench.model.fitting.held_out import HeldOut
 
 #: Of each coefficient of the regression, and the choices for that of the process.
-_REGRESSION_VARIANCE, _VARIANCES = 4, (3, 10, 30)
+_REGRESSION_VARIANCE, _VARIANCES = 4, (0, 5, 20, 80)
 #: The nats that the process must save on all checks together, for the mistakes to have a pattern.
 _PATTERN = 3
+#: A variance with a smaller share of the average is not worth its time.
+_NEGLIGIBLE = 0.01
+#: A row weighs as the chance that its label is right, to this power.
+_POWER = 1.5
 #: Few checks share a rare term, but they do share the leading directions of all terms.
 _TOPICS = 100
 #: Beside terms, so many other columns count as much as the terms do.
@@ -29,7 +33,7 @@ _COLUMNS = 20
 _MOST_CHECKS, _SAMPLE, _ROWS_AT_ONCE = 800, 4000, 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Posterior:
     variance: float
     #: The checks' weights in the mean, and the inverse of their covariance with its noise.
@@ -37,9 +41,16 @@ class _Posterior:
     inverse: np.ndarray
     loss: float
 
+    def chances(self, covariances: np.ndarray, prior_variances: np.ndarray) -> np.ndarray:
+        """Of rows that have these covariances with the checks."""
+        variances = prior_variances - (covariances @ self.inverse * covariances).sum(1)
+        return expit(_moderated(covariances @ self.weights, variances))
+
 
 class Teacher:
-    def __init__(self, inputs: Inputs, first: HeldOut, checked: np.ndarray) -> None:
+    """For one question of yes or no. Those for several classes, each against the rest, share a likeness."""
+
+    def __init__(self, likeness: "Likeness", first: HeldOut, checked: np.ndarray) -> None:
         """`first` has learnt from no check. Trusted rows are no sample, and speak only for themselves."""
         self._given, self._known = first.labels, np.maximum(checked, first.trusted)
         self._checks = stream(0, "review").permutation(np.flatnonzero(checked >= 0))[:_MOST_CHECKS]
@@ -48,45 +59,43 @@ class Teacher:
             (first.scores - first.scores.mean()) / (first.scores.std() or 1),
         )
         self._regressors = np.column_stack([np.ones(len(signs)), signs, scores, signs * scores])
-        self._likeness = _Likeness(inputs)
+        self._likeness = likeness
         self._among_checks = self._likeness.between(self._checks, self._checks)
-
-    @cached_property
-    def sees_a_pattern(self) -> bool:
-        every = np.arange(len(self._checks))
-        return self._fit(every, 0).loss - self._best(every).loss >= _PATTERN
-
-    def relabelled(self) -> int:
-        """How many labels of unchecked rows the checks change."""
-        labels, _ = self._soft_labels(np.ones(len(self._known), dtype=bool))
-        return int(((labels != self._given) & (self._known < 0)).sum())
+        #: Of the lessons so far: whether any saw a pattern, and the rows whose label any changed for it.
+        self.saw_a_pattern, self.relabelled = False, np.zeros(len(signs), dtype=bool)
 
     def lesson(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """Labels and weights for a run. One check reaches many rows, so those of its test rows are hidden."""
-        return self._soft_labels(np.isin(run.parts, (TRAIN, VALIDATION)))
+        """Labels and weights for a run. One check reaches many rows, so those of its test rows are hidden.
 
-    def _soft_labels(self, is_seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Learners take no chances as labels. So as many rows as should be positive get that label, and a row
-        weighs more the further its chance is from the cut."""
-        chances = np.where(is_seen & (self._known >= 0), self._known, self._chances(is_seen))
-        cut = np.quantile(chances[is_seen], 1 - chances[is_seen].mean()).clip(0.01, 0.99)
-        weights = (chances - cut) ** 2 + 1e-4
-        return (chances > cut).astype(np.int8), weights / weights[is_seen].mean()
+        Learners take no chances as labels. With a pattern, as many rows as should be positive get that label.
+        Without one, that would only drop the positives that score low, which teach the most.
+        """
+        is_seen = np.isin(run.parts, (TRAIN, VALIDATION))
+        chances, has_pattern = self.chances(is_seen)
+        labels = np.where(is_seen & (self._known >= 0), self._known, self._given).astype(np.int8)
+        if has_pattern:
+            cut = np.quantile(chances[is_seen], 1 - chances[is_seen].mean()).clip(0.01, 0.99)
+            self.saw_a_pattern = True
+            self.relabelled |= is_seen & ((chances > cut) != labels)
+            labels = (chances > cut).astype(np.int8)
+        return labels, weights_of(labels, np.where(labels, chances, 1 - chances), is_seen)
 
-    def _chances(self, is_seen: np.ndarray) -> np.ndarray:
-        fit = self._best(places := np.flatnonzero(is_seen[self._checks]))
-        checks, chances = self._checks[places], []
+    def chances(self, is_seen: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Each row's chance of being positive, and whether the mistakes have a pattern. Only the checks of
+        the rows that are seen have a say."""
+        places = np.flatnonzero(is_seen[self._checks])
+        fits = [self._fit(places, variance) for variance in _VARIANCES]
+        shares = softmax([-fit.loss - _PATTERN * (fit.variance > 0) for fit in fits])
+        likely = {fit: share for fit, share in zip(fits, shares, strict=True) if share > _NEGLIGIBLE}
+        checks, pieces = self._checks[places], []
         for rows in np.array_split(np.arange(len(is_seen)), len(is_seen) // _ROWS_AT_ONCE + 1):
-            regressors = self._regressors[rows]
-            covariances = _REGRESSION_VARIANCE * regressors @ self._regressors[checks].T
-            covariances += fit.variance * self._likeness.between(rows, checks)
-            prior = _REGRESSION_VARIANCE * (regressors**2).sum(1) + fit.variance
-            variances = prior - (covariances @ fit.inverse * covariances).sum(1)
-            chances.append(expit(_moderated(covariances @ fit.weights, variances)))
-        return np.concatenate(chances)
-
-    def _best(self, places: np.ndarray) -> _Posterior:
-        return min((self._fit(places, variance) for variance in _VARIANCES), key=lambda fit: fit.loss)
+            regressors, likeness = self._regressors[rows], self._likeness.between(rows, checks)
+            shared = _REGRESSION_VARIANCE * regressors @ self._regressors[checks].T
+            own = _REGRESSION_VARIANCE * (regressors**2).sum(1)
+            each = [fit.chances(shared + fit.variance * likeness, own + fit.variance) for fit in likely]
+            pieces.append(np.average(each, axis=0, weights=list(likely.values())))
+        chances = np.where(is_seen & (self._known >= 0), self._known, np.concatenate(pieces))
+        return chances, fits[shares.argmax()].variance > 0
 
     def _fit(self, places: np.ndarray, variance: float) -> _Posterior:
         regressors, labels = self._regressors[self._checks[places]], self._known[self._checks[places]]
@@ -106,13 +115,24 @@ class Teacher:
         return _Posterior(variance, weights, inverse, float(-log_expit((2 * labels - 1) * left_out).sum()))
 
 
+def weights_of(labels: np.ndarray, chances_right: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+    """For any number of classes. Each keeps its total weight, however doubtful all its labels are."""
+    weights = chances_right**_POWER + 1e-4
+    for label in np.unique(labels[is_seen]):
+        weights[labels == label] /= weights[is_seen & (labels == label)].mean()
+    return weights
+
+
 def _moderated(means: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """The log odds of the mean chance, where the log odds are themselves unsure."""
     return means / np.sqrt(1 + np.pi * np.maximum(variances, 0) / 8)
 
 
-class _Likeness:
-    """The cosine between rows, in their ranks within each column, their terms, and their terms' topics."""
+class Likeness:
+    """The cosine between rows, in their ranks within each column, their terms, and their terms' topics.
+
+    Without terms, half of it is nearness: a table's mistakes may lie in a region that no line marks off.
+    """
 
     def __init__(self, inputs: Inputs) -> None:
         dense, self._sparse = dense_of(inputs), sparse_of(inputs)
@@ -132,10 +152,15 @@ class _Likeness:
             topics *= np.sqrt(squares / np.maximum((topics**2).sum(1), 1e-12))[:, None]
             self._dense = np.hstack([self._dense, topics], dtype=np.float32)
         self._lengths = np.sqrt(squares + (self._dense**2).sum(1)).clip(1e-6)
+        self._mean_distance = 2 * (self._lengths**2).mean()  # Squared, as all distances here.
 
     def between(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         products = (
             self._dense[rows] @ self._dense[others].T
             + (self._sparse[rows] @ self._sparse[others].T).toarray()
         )
-        return products.astype(float) / np.outer(self._lengths[rows], self._lengths[others])
+        cosines = products.astype(float) / np.outer(self._lengths[rows], self._lengths[others])
+        if self._sparse.nnz:
+            return cosines
+        distances = self._lengths[rows, None] ** 2 + self._lengths[others] ** 2 - 2 * products
+        return (cosines + np.exp(-distances / self._mean_distance)) / 2
