@@ -6,6 +6,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from own_tables import loans
 
@@ -35,6 +37,28 @@ def compared(table, tmp_path_factory):
 @pytest.fixture
 def folder(compared, tmp_path):
     return Path(shutil.copytree(compared, tmp_path / "out"))
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """A table of four classes, and the truth. Of "science", four rows in ten are labelled "business"."""
+    generator, names = np.random.default_rng(0), np.array(["business", "science", "sport", "world"], object)
+    truth = generator.integers(4, size=700)
+    table = pd.DataFrame(2.2 * np.eye(4)[truth] + generator.normal(size=(700, 4))).add_prefix("x")
+    labels = np.where((truth == 1) & (generator.random(700) < 0.4), 0, truth)
+    return table.assign(topic=names[labels]), names[truth]
+
+
+@pytest.fixture(scope="session")
+def topics_compared(topics, tmp_path_factory):
+    return rollbench.compare(
+        topics[0], "topic", losses=["logistic"], out=tmp_path_factory.mktemp("topics")
+    ).folder
+
+
+@pytest.fixture
+def topics_folder(topics_compared, tmp_path):
+    return Path(shutil.copytree(topics_compared, tmp_path / "out"))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from PIL import Image
 
 import rollbench
 
-LEFT = "\ue012"
+LEFT, DOWN, ENTER, CONTROL = "\ue012", "\ue015", "\ue007", "\ue009"
 
 
 @pytest.fixture
@@ -29,12 +29,27 @@ def press(browser, keys):
     browser.find_element("tag name", "body").send_keys(keys)
 
 
+def type_in(browser, keys):
+    """Wherever the focus is."""
+    from selenium.webdriver import ActionChains
+
+    ActionChains(browser).send_keys(keys).perform()
+
+
+def strike(browser, key, code):
+    """A key of another keyboard layout."""
+    for kind, text in (("keyDown", key), ("keyUp", "")):
+        browser.execute_cdp_cmd(
+            "Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code, "text": text}
+        )
+
+
 def answered(browser):
     return browser.execute_script("return document.querySelector('progress').value")
 
 
-def downloaded(browser, path):
-    press(browser, "d")
+def downloaded(browser, path, keys="d"):
+    press(browser, keys)
     deadline = time.monotonic() + 30
     while not path.exists() and time.monotonic() < deadline:
         time.sleep(0.05)
@@ -101,6 +116,57 @@ def test_a_double_click_or_the_space_bar_answers_no_row_unseen(folder, browser):
     assert answered(browser) == 1
     browser.execute_script("dispatchEvent(new KeyboardEvent('keydown', {key: 'т', code: 'KeyN'}))")
     assert answered(browser) == 2
+
+
+def test_classes_are_chosen_by_a_key_or_by_letters_over_two_rounds(topics_folder, browser, tmp_path):
+    first = rollbench.review(topics_folder, 9)
+    browser.get(first.page.as_uri())
+    type_in(browser, f"4sport{ENTER}S{DOWN}{ENTER} qq{ENTER}")
+    assert answered(browser) == 3  # Neither the rest of a word, nor a misspelling, nor a space has answered.
+    type_in(browser, f', "x{DOWN}{ENTER}')
+    strike(browser, "ы", "KeyS")
+    strike(browser, "\u0441", "KeyC")
+    type_in(browser, ENTER)
+    strike(browser, "&", "Digit1")
+    type_in(browser, f"q{ENTER}")
+    expected = ["world", "sport", "sport", 'qq, "x', "science", "business", 'qq, "x']
+    rollbench.review(topics_folder, done=downloaded(browser, tmp_path / "review-round-1.csv", CONTROL + "s"))
+    type_in(browser, "3")
+
+    second = rollbench.review(topics_folder, 2, seed=1)
+    browser.refresh()
+    type_in(browser, f"qq{ENTER}2")
+    found = rollbench.review(
+        topics_folder, done=downloaded(browser, tmp_path / "review-round-2.csv", CONTROL + "s")
+    )
+    kept = pd.read_csv(topics_folder / "checks/labels.csv", index_col="row").checked
+    assert found.new_answers == 3
+    assert list(kept[[*first.rows.row[:8], *second.rows.row]]) == [*expected, "sport", 'qq, "x', "science"]
+
+
+def test_a_hundred_classes_are_checked_on_a_phone_and_their_report_fits_it(browser, tmp_path):
+    names = [f"{number} <b>kinds</b> of a long name" for number in range(100)]
+    table = pd.DataFrame({"text": "words", "model": names * 3})
+    drawn = rollbench.review(table, 3, score="model", out=tmp_path / "audit")
+    on_a_phone(browser)
+    browser.get(drawn.page.as_uri())
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+    assert browser.find_element("tag name", "header").size["height"] < 640 / 2
+    # A phone's keyboard puts text into the box, and names no keys.
+    browser.find_element("id", "search").click()
+    browser.execute_cdp_cmd("Input.insertText", {"text": "4"})
+    browser.find_elements("css selector", "#classes button")[3].click()
+    type_in(browser, f"7{ENTER}")
+    browser.find_element("id", "download").click()
+    found = rollbench.review(
+        tmp_path / "audit", done=downloaded(browser, tmp_path / "review-round-1.csv", "")
+    )
+    kept = pd.read_csv(tmp_path / "audit/checks/labels.csv", index_col="row").checked
+    assert list(kept[drawn.rows.row[:2]]) == [names[42], names[7]] and found.new_answers == 2
+
+    browser.get((tmp_path / "audit/report.html").as_uri())
+    assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+    assert len(browser.find_elements("css selector", ".classes tbody tr")) == 100
 
 
 def test_a_wide_row_and_long_labels_fit_a_phone(browser, tmp_path):

@@ -15,6 +15,7 @@ from sklearn.datasets import load_digits
 
 import rollbench
 from rollbench import UserError
+from rollbench.base.stamped import read_arrays, write_arrays
 from rollbench.model.folder.state import State
 from rollbench.model.report.commands import next_commands
 from rollbench.model.review import answers, refitting, rounds
@@ -288,6 +289,24 @@ def test_a_changed_answer_counts_and_an_older_file_does_not_undo_it(folder, tabl
     assert kept(folder) == as_dict(sheet) | as_dict(changed)
     assert (folder / "model/model.json").stat().st_mtime_ns == model
     assert hand_in(folder, sheet) == as_dict(sheet)
+
+
+def test_a_ledger_that_knows_only_two_classes_opens_whole(folder, table):
+    sheet = answered(folder, table, 30)
+    hand_in(folder, sheet)
+    hand_in(folder, sheet[:1].assign(checked=flipped(sheet.checked[:1])))
+    whole, (arrays, stamp) = State.read(folder).ledger, read_arrays(folder / "checks/design.npz")
+    del (
+        arrays["meanings"],
+        arrays["leverage"],
+        arrays["groups"],
+        stamp["added"],
+        stamp["changes"][0]["became"],
+    )
+    write_arrays(folder / "checks/design.npz", arrays, stamp)
+    opened = State.read(folder).ledger
+    assert opened.changes == whole.changes and np.array_equal(opened.checked, whole.checked)
+    assert np.array_equal(opened.strata.rows.leverage, whole.strata.rows.leverage)
 
 
 def test_the_checks_may_be_edited_in_a_spreadsheet(folder, table):

@@ -19,6 +19,12 @@ def quoted(names: Iterable[str], limit: int = 8) -> str:
     return ", ".join(repr(name if len(name) <= 60 else f"{name[:57]}...") for name in names[:limit]) + rest
 
 
+def aligned(lines: Sequence[Sequence[str]]) -> str:
+    """A table for the terminal."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in lines)
+
+
 def as_size(megabytes: float) -> str:
     return f"{megabytes / 1000:,.1f} GB" if megabytes >= 1000 else f"{max(1, round(megabytes))} MB"
 

@@ -18,7 +18,8 @@ def review(
     done: Annotated[list[str] | None, flags.option("FILE", "Hand in a sheet of checked rows.")] = None,
     seed: Annotated[int, flags.option("N", "Another number draws other rows.")] = 0,
     score: Annotated[
-        list[str] | None, flags.option("COLUMN", "Audit this column of scores or decisions. May be repeated.")
+        list[str] | None,
+        flags.option("COLUMN", "Audit this column of scores or predicted classes. May be repeated."),
     ] = None,
     threshold: Annotated[
         list[float] | None,

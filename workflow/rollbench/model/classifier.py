@@ -151,7 +151,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             state = State(replace(study, first=held_out), held_out, kept.ledger)
             if kept.ledger and (kept.ledger.checked >= 0).any():
                 state = learning.concluded(
-                    state, learning.estimate(held_out, kept.ledger), model, "not refitted"
+                    state, learning.estimate(state.study, kept.ledger), model, "not refitted"
                 )
             store(switch, kept, state, self._fitted, model)
 

@@ -164,7 +164,7 @@ def _fit_into(
         state, model = State(study, fitted.held_out, kept.ledger), fitted.model
         if kept.ledger and (kept.ledger.checked >= 0).any():
             tell(f"Using the checked labels in {folder / names.LABELS}.")
-            state, model = learning.learn(state, learning.estimate(study.first, kept.ledger), model, cores)
+            state, model = learning.learn(state, learning.estimate(study, kept.ledger), model, cores)
         write_text(switch.path(names.CONFIG), json.dumps(choices.as_config(), indent=2) + "\n")
         summary = store(switch, kept, state, fitted, model)
     return Comparison(summary, model, model.learner, folder.absolute(), folder.absolute() / names.REPORT)

@@ -1,19 +1,28 @@
 """An audit without a folder: arrays go in, and rows to check or estimates come out."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rollbench.base.errors import UserError
-from rollbench.base.wording import counted
+from rollbench.base.wording import counted, quoted
+from rollbench.model.audit.class_verdict import ClassVerdict
+from rollbench.model.audit.classed import Classed, has_many_classes
 from rollbench.model.audit.findings import Verdict
 from rollbench.model.audit.measuring import refuse_as_precision, verdict
 from rollbench.model.audit.scored import Scored
+from rollbench.model.review.answers import with_classes
 from rollbench.model.review.strata import Strata
 from rollbench.model.review.truth import NEXT_ROUND, next_rows
-from rollbench.tables.reading.columnar import as_pandas
+from rollbench.tables.columns.roles import read_trusted
+from rollbench.tables.reading.cells import Column
+from rollbench.tables.reading.columnar import as_pandas, read_frame
+
+#: Among more answers than these, most are of a class that the labels or the models have.
+_FEW_ANSWERS = 10
 
 
 class Audit:
@@ -21,9 +30,12 @@ class Audit:
 
     `scores` are one model's scores or decisions, or a dict or frame of several models'. A model flags a row
     from its `threshold` on: one number, or one for each model. For probabilities it is 0.5 by default.
-    `labels` are optional, and may be wrong: 1, 0, or NaN where a row has none. Bad input raises `UserError`.
+    `labels` are optional, and may be wrong: 1, 0, or NaN where a row has none.
 
-    It keeps no answers, and the same arguments always give the same audit.
+    With more than two classes, give each model's predicted classes in place of its scores, and no threshold.
+    The labels and the answers are then classes too, and an answer may name one that no row has.
+
+    It keeps no answers, and the same arguments always give the same audit. Bad input raises `UserError`.
     """
 
     def __init__(
@@ -31,53 +43,91 @@ class Audit:
     ) -> None:
         frame = as_pandas(scores)
         named = frame if frame is not None else scores if isinstance(scores, Mapping) else {"score": scores}
-        columns = {str(name): _numbers(own, repr(name)) for name, own in named.items()}
-        sizes = {len(own) for own in columns.values()}
-        for name, own in columns.items():
-            if (missing := ~np.isfinite(own)).any():
-                raise UserError(f"{name!r} has no finite score in row {missing.argmax()}.")
-        given = np.full(max(sizes, default=0), -1, np.int8) if labels is None else _labels(labels, "`labels`")
-        if len(sizes | {len(given)}) > 1 or not len(given):
+        arrays = {str(name): _column(own, repr(name)) for name, own in named.items()}
+        given = None if labels is None else _column(labels, "`labels`")
+        if (
+            len(sizes := {len(own) for own in (*arrays.values(), given) if own is not None}) != 1
+            or 0 in sizes
+        ):
             raise UserError("The scores and the labels must have the same number of rows, and at least one.")
-        thresholds = [] if threshold is None else _numbers(np.atleast_1d(threshold), "`threshold`").tolist()
-        self._scored = Scored.checked(columns, thresholds, given)
+        columns = [_as_cells(own, name) for name, own in arrays.items()]
+        target = None if given is None else _as_cells(given, "labels")
+        self._scored: Scored | Classed
+        if threshold is None and has_many_classes(columns, target):
+            self._scored, self._classes = Classed.read(columns, target)
+        else:
+            self._scored, self._classes = _scored(arrays, threshold, given), ["0", "1"]
         self._strata = Strata.cut(self._scored.as_one())
 
     def draw(self, rows: int = NEXT_ROUND, checked: Any = None, seed: int = 0) -> np.ndarray:
         """The places of the rows to check, from 0 and shuffled. A later round takes those `checked`."""
-        known = self._known({} if checked is None else checked)
+        known, _ = self._known({} if checked is None else checked)
         if not isinstance(rows, int | np.integer) or not 1 <= rows <= (known < 0).sum():
             raise UserError(f"Cannot draw {rows!r} of {counted((known < 0).sum(), 'unchecked row')}.")
         return next_rows(self._strata, known, rows, seed)
 
-    def estimate(self, checked: Any, precision: float | None = None) -> Verdict:
-        """`checked` is a dict or Series, from the place of each drawn row to its true label, 1 or 0."""
-        refuse_as_precision(precision)
-        if ((known := self._known(checked)) < 0).all():
+    def estimate(self, checked: Any, precision: float | None = None) -> Verdict | ClassVerdict:
+        """`checked` is a dict or Series, from each drawn row's place to its true label: 1, 0, or a class."""
+        refuse_as_precision(precision, len(self._classes))
+        known, classes = self._known(checked)
+        if (known < 0).all():
             raise UserError("`checked` holds no answer.")
+        if isinstance(self._scored, Classed):
+            return ClassVerdict.of(self._scored, self._strata, known, classes)
         return verdict(self._scored, self._strata, known, precision)
 
-    def _known(self, checked: Any) -> np.ndarray:
+    def _known(self, checked: Any) -> tuple[np.ndarray, list[str]]:
+        """With the classes, to which the answers may add."""
         if not isinstance(checked, Mapping | pd.Series):
             raise UserError("`checked` takes a dict or a Series, from each row's place to its true label.")
-        answers, known = pd.Series(checked), np.full_like(self._scored.labels, -1)
-        if len(answers):
-            places = answers.index.to_numpy()
-            if places.dtype.kind not in "iu" or not 0 <= places.min() <= places.max() < len(known):
-                raise UserError(f"The rows of `checked` must be places, from 0 to {len(known) - 1}.")
-            if answers.index.has_duplicates:
-                raise UserError(f"`checked` has row {places[answers.index.duplicated()][0]} twice.")
+        answers, known, classes = pd.Series(checked), np.full_like(self._scored.labels, -1), self._classes
+        if not len(answers):
+            return known, classes
+        places = answers.index.to_numpy()
+        if places.dtype.kind not in "iu" or not 0 <= places.min() <= places.max() < len(known):
+            raise UserError(f"The rows of `checked` must be places, from 0 to {len(known) - 1}.")
+        if answers.index.has_duplicates:
+            raise UserError(f"`checked` has row {places[answers.index.duplicated()][0]} twice.")
+        if isinstance(self._scored, Scored):
             known[places] = _labels(answers, "`checked`")
-        return known
+            return known, classes
+        column = _as_cells(answers, "checked")
+        classes = with_classes(classes, column.levels[1])
+        known[places] = read_trusted(column, classes, classes, lambda note: None)
+        if 2 * (known >= len(self._classes)).sum() > max((known >= 0).sum(), _FEW_ANSWERS):
+            raise UserError(
+                f"`checked` holds {quoted(column.levels[1], limit=3)}, but the classes are "
+                f"{quoted(self._classes, limit=3)}. Both must name the classes alike."
+            )
+        return known, classes
+
+
+def _scored(arrays: Mapping[str, pd.Series], threshold: Any, labels: pd.Series | None) -> Scored:
+    scores = {name: _numbers(own, repr(name)) for name, own in arrays.items()}
+    for name, own in scores.items():
+        if (missing := ~np.isfinite(own)).any():
+            raise UserError(f"{name!r} has no finite score in row {missing.argmax()}.")
+    none = np.full(max(map(len, scores.values()), default=0), -1, np.int8)
+    thresholds = [] if threshold is None else _numbers(np.atleast_1d(threshold), "`threshold`").tolist()
+    return Scored.checked(scores, thresholds, none if labels is None else _labels(labels, "`labels`"))
+
+
+def _column(values: Any, name: str) -> pd.Series:
+    with suppress(TypeError, ValueError):
+        if np.ndim(values) == 1:
+            return pd.Series(values).reset_index(drop=True)
+    raise UserError(f"{name} must be one column.")
+
+
+def _as_cells(values: pd.Series, name: str) -> Column:
+    return read_frame(pd.DataFrame({name: values})).column(0)
 
 
 def _numbers(values: Any, name: str) -> np.ndarray:
     try:
-        if np.ndim(values) == 1:
-            return pd.Series(values).to_numpy(float, na_value=np.nan)
+        return _column(values, name).to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError):
-        pass
-    raise UserError(f"{name} must be one column of numbers.")
+        raise UserError(f"{name} must be one column of numbers.") from None
 
 
 def _labels(values: Any, name: str) -> np.ndarray:

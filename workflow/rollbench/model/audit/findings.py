@@ -1,11 +1,12 @@
 """What an audit has found: the contents of its review.json, and the same in words."""
 
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from pydantic import Field
 
 from rollbench.base.settings import Settings
-from rollbench.base.wording import counted
+from rollbench.base.wording import aligned, counted
 from rollbench.model.review.findings import Interval
 
 MEASURES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
@@ -19,10 +20,7 @@ class Measures(Settings):
 
     def cells(self, sign: str = "") -> list[str]:
         """`sign` is "+" for differences."""
-        intervals: list[Interval] = [getattr(self, name) for name in MEASURES]
-        return [
-            f"{each.estimate:{sign}.3f} ({each.low:{sign}.3f} to {each.high:{sign}.3f})" for each in intervals
-        ]
+        return [getattr(self, name).as_score(sign, 3) for name in MEASURES]
 
 
 class Point(Settings):
@@ -60,34 +58,45 @@ class Performance(Measures):
         return [(point.recall.estimate, point.precision.estimate) for point in self.curve]
 
 
-class Verdict(Settings):
+class BaseVerdict(Settings):
+    """What is found for any number of classes. Each kind of verdict adds its measures of the models."""
+
     rows: int
     checked: int
-    positives: Interval
     #: A share of the rows that have a label, if any has.
     wrong_labels: Interval | None
-    models: dict[str, Performance]
-    #: Under "a - b", for each pair.
-    differences: dict[str, Measures]
 
     def heading(self) -> str:
         return f"You have checked {counted(self.checked, 'row')}. For all {self.rows:,}, with 95% intervals:"
 
     def on_the_rows(self) -> str:
-        wrong = f" Of the labels, {self.wrong_labels.as_share(1)} are wrong." if self.wrong_labels else ""
-        return f"About {self.positives.as_count()} rows are truly positive.{wrong}"
+        return f"Of the labels, {self.wrong_labels.as_share(1)} are wrong." if self.wrong_labels else ""
+
+    @staticmethod
+    def _compared(models: Iterable[str], differences: Sequence[Interval], measure: str) -> list[str]:
+        sentences = []
+        for (first, second), difference in zip(combinations(models, 2), differences, strict=True):
+            if difference.low <= 0 <= difference.high:
+                sentences.append(f"The checks cannot tell {first!r} from {second!r} by {measure}.")
+            else:
+                better, worse = (first, second) if difference.low > 0 else (second, first)
+                sentences.append(f"{better!r} has a higher true {measure} than {worse!r}.")
+        return sentences
+
+
+class Verdict(BaseVerdict):
+    """Of two classes."""
+
+    positives: Interval
+    models: dict[str, Performance]
+    #: Under "a - b", for each pair.
+    differences: dict[str, Measures]
+
+    def on_the_rows(self) -> str:
+        return f"About {self.positives.as_count()} rows are truly positive. {super().on_the_rows()}".rstrip()
 
     def on_the_pairs(self) -> list[str]:
-        sentences = []
-        for (first, second), difference in zip(
-            combinations(self.models, 2), self.differences.values(), strict=True
-        ):
-            if difference.f1.low <= 0 <= difference.f1.high:
-                sentences.append(f"The checks cannot tell {first!r} from {second!r} by F1.")
-            else:
-                better, worse = (first, second) if difference.f1.low > 0 else (second, first)
-                sentences.append(f"{better!r} has a higher true F1 than {worse!r}.")
-        return sentences
+        return self._compared(self.models, [each.f1 for each in self.differences.values()], "F1")
 
     def columns(self) -> dict[str, list[str]]:
         """The measures of each model, and then of each difference."""
@@ -104,14 +113,9 @@ class Verdict(Settings):
         ]
         paragraphs = [
             self.heading(),
-            *(_aligned([[line[0], *line[start : start + 2]] for line in measures]) for start in (1, 3)),
+            *(aligned([[line[0], *line[start : start + 2]] for line in measures]) for start in (1, 3)),
             "\n".join([self.on_the_rows(), *self.on_the_pairs()]),
             f"The lowest thresholds for a true precision of {100 * wanted:g}%:",
-            _aligned(thresholds),
+            aligned(thresholds),
         ]
         return "\n\n".join(paragraphs)
-
-
-def _aligned(lines: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in lines)

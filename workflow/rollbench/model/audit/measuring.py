@@ -20,7 +20,9 @@ _USUAL = (0.5, 0.7, 0.8, 0.9, 0.95)
 _POINTS, _FEWEST_ALARMS = 120, 10
 
 
-def refuse_as_precision(wanted: float | None) -> None:
+def refuse_as_precision(wanted: float | None, class_count: int) -> None:
+    if wanted is not None and class_count > 2:
+        raise UserError("--precision finds a threshold for a score, and predicted classes have none.")
     if wanted is not None and not (isinstance(wanted, int | float | np.number) and 0 < wanted <= 1):
         raise UserError(
             f"--precision cannot be {wanted!r}. It is a share above 0 and at most 1, such as 0.9."

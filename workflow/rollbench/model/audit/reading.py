@@ -10,6 +10,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.files import fingerprint
 from rollbench.base.settings import Text
 from rollbench.base.wording import quoted
+from rollbench.model.audit.classed import FIRST_ROWS, Classed, has_many_classes
 from rollbench.model.audit.scored import Scored
 from rollbench.model.audit.stored import About, Audited
 from rollbench.tables.columns.image_column import finds_images, names_images
@@ -20,9 +21,6 @@ from rollbench.tables.reading.cells import Column, fold_value
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import FileOptions
 from rollbench.tables.reading.sheet import Notify, Request, Sheet
-
-#: So many rows show what kind of column it is.
-_FIRST_ROWS = 200
 
 
 class AuditOptions(FileOptions):
@@ -50,14 +48,14 @@ def audited(sheet: Sheet, options: AuditOptions, mode: int, notify: Notify) -> A
     if repeated := [name for name, index in zip(named, roles, strict=True) if roles.count(index) > 1]:
         raise UserError(f"The column {repeated[0]!r} is named twice among --score, --target and --id.")
     columns = [sheet.column(index) for index in roles[: len(options.score)]]
-    numbers = _numbers(columns, options, notify)
-    in_words = [column for column in columns if column.name not in numbers]
-    labels, names, classes = _labels(sheet, options, in_words, notify)
-    scores = {
-        column.name: numbers[column.name] if column.name in numbers else _decisions(column, names, classes)
-        for column in columns
-    }
-    scored = Scored.checked(scores, _thresholds(options.threshold, columns, in_words), labels)
+    target = sheet.column(roles[len(columns)]) if options.target else None
+    scored: Scored | Classed
+    if not (options.positive or options.threshold) and has_many_classes(columns, target):
+        scored, names = Classed.read(columns, target)
+        classes, digest = names, hashlib.sha256(scored.predicted.data).hexdigest()
+    else:
+        scored, names, classes = _scored(columns, target, options, notify)
+        digest = hashlib.sha256(scored.scores.data).hexdigest()
 
     id_index = roles.pop() if options.id else None
     hidden = {*roles, *(index for name in options.ignore for index in sheet.find(name) if index != id_index)}
@@ -66,13 +64,12 @@ def audited(sheet: Sheet, options: AuditOptions, mode: int, notify: Notify) -> A
         sheet.origin,
         [sheet.names[index] for index in shown],
         [sheet.cells[index] for index in shown],
-        np.arange(len(labels)),
+        np.arange(len(sheet.places)),
         folder=sheet.folder.absolute(),
     )
-    digest = hashlib.sha256(scored.scores.data).hexdigest()
     about = About(
         title=sheet.origin,
-        label_names=(names[0], names[1]),
+        label_names=tuple(names),
         classes=classes,
         question=fingerprint([digest, *names]),
         id_column=None if id_index is None else sheet.names[id_index],
@@ -82,8 +79,35 @@ def audited(sheet: Sheet, options: AuditOptions, mode: int, notify: Notify) -> A
     return Audited(about, cells, scored, scored.as_one())
 
 
+def _scored(
+    columns: list[Column], target: Column | None, options: AuditOptions, notify: Notify
+) -> tuple[Scored, list[str], list[str]]:
+    """With the names of the negative and the positive label, and all the classes."""
+    numbers = _numbers(columns, options, notify)
+    in_words = [column for column in columns if column.name not in numbers]
+    none = np.full(len(columns[0].cells), -1, np.int8)
+    if named_by := target or next(iter(in_words), None):
+        if not options.positive and len(named_by.levels[1]) > 2:
+            raise UserError(
+                f"{named_by.name!r} has {len(named_by.levels[1]):,} values. Say with --positive which one "
+                "a high score stands for. Or give only columns of predicted classes, and no --threshold."
+            )
+        (labels, names), classes = read_labels(named_by, options.positive, notify), named_by.levels[1]
+    elif options.positive:
+        negative = "0" if fold_value(options.positive) == "1" else f"not {options.positive}"
+        labels, names, classes = none, [negative, options.positive], []
+    else:
+        labels, names, classes = none, ["no", "yes"], []
+    scores = {
+        column.name: numbers[column.name] if column.name in numbers else _decisions(column, names, classes)
+        for column in columns
+    }
+    thresholds = _thresholds(options.threshold, columns, in_words)
+    return Scored.checked(scores, thresholds, labels if target else none), names, classes
+
+
 def _start(column: Column) -> Column:
-    return replace(column, cells=column.cells[:_FIRST_ROWS])
+    return replace(column, cells=column.cells[:FIRST_ROWS])
 
 
 def _numbers(columns: list[Column], options: AuditOptions, notify: Notify) -> dict[str, np.ndarray]:
@@ -99,25 +123,6 @@ def _numbers(columns: list[Column], options: AuditOptions, notify: Notify) -> di
             numeric.append(parsed)
     settled = Styles(options, notify).settle(numeric)
     return {parsed.column.name: values for parsed, (_, values) in zip(numeric, settled, strict=True)}
-
-
-def _labels(
-    sheet: Sheet, options: AuditOptions, in_words: list[Column], notify: Notify
-) -> tuple[np.ndarray, list[str], list[str]]:
-    """With the names of the negative and the positive label, and all the classes."""
-    if options.target:
-        target = sheet.column(sheet.find_one(options.target))
-        return *read_labels(target, options.positive, notify), target.levels[1]
-    none = np.full(len(sheet.places), -1, np.int8)
-    if in_words:
-        return none, read_labels(in_words[0], options.positive, notify)[1], in_words[0].levels[1]
-    if not options.positive:
-        return none, ["no", "yes"], []
-    return (
-        none,
-        ["0" if fold_value(options.positive) == "1" else f"not {options.positive}", options.positive],
-        [],
-    )
 
 
 def _decisions(column: Column, names: list[str], classes: list[str]) -> np.ndarray:

@@ -38,8 +38,7 @@ class Scored:
         cls, scores: Mapping[str, np.ndarray], thresholds: Sequence[float], labels: np.ndarray
     ) -> "Scored":
         """There is no threshold, one for all models, or one for each. The scores are finite."""
-        if not 1 <= len(scores) <= MOST_MODELS:
-            raise UserError(f"An audit takes from 1 to {MOST_MODELS} models, and not {len(scores)}.")
+        refuse_as_models(len(scores))
         if len(thresholds) not in (0, 1, len(scores)):
             raise UserError(
                 f"{counted(len(thresholds), 'threshold')} do not fit {counted(len(scores), 'score')}. "
@@ -103,3 +102,8 @@ class Scored:
                     f"{name!r} is clearly lower for the positive label than for the other. Name the label "
                     "that a high score stands for with --positive, or negate the scores."
                 )
+
+
+def refuse_as_models(count: int) -> None:
+    if not 1 <= count <= MOST_MODELS:
+        raise UserError(f"An audit takes from 1 to {MOST_MODELS} models, and not {count}.")

@@ -11,7 +11,9 @@ from rollbench.base.release import VERSION
 from rollbench.base.terminal import tell
 from rollbench.base.wording import counted, quoted
 from rollbench.model.audit import reading
-from rollbench.model.audit.findings import MEASURES
+from rollbench.model.audit.class_verdict import CLASS_MEASURES, ClassVerdict
+from rollbench.model.audit.classed import Classed
+from rollbench.model.audit.findings import MEASURES, Verdict
 from rollbench.model.audit.measuring import refuse_as_precision, verdict
 from rollbench.model.audit.reading import AuditOptions
 from rollbench.model.audit.stored import Audited
@@ -57,7 +59,7 @@ def begin(table: Any, options: AuditOptions, folder: Path, asked: Round, wanted:
         audited.write(switch)
         ledger.write(switch, audited.about.label_names)
         switch.commit(mode)
-    return Review("").with_draw(drawn, folder)
+    return Review("").with_draw(drawn, folder, audited.about.label_names)
 
 
 def _refuse_a_used_folder(folder: Path) -> None:
@@ -72,22 +74,27 @@ def _refuse_a_used_folder(folder: Path) -> None:
 
 
 def _as_read(audited: Audited) -> list[str]:
-    scored, shown, (negative, positive) = audited.scored, audited.cells.names, audited.about.label_names
-    lines = [
-        f"{name!r} flags {flagged.sum():,} of {len(flagged):,} rows, from {threshold:g} on."
-        for name, flagged, threshold in zip(scored.names, scored.flagged, scored.thresholds, strict=True)
-    ]
+    scored, shown, labels = audited.scored, audited.cells.names, audited.about.label_names
+    if isinstance(scored, Classed):
+        lines = [f"Read as predicted classes: {quoted(scored.names)}. For scores, give --threshold."]
+        answers = f"one of {len(labels)} classes"
+    else:
+        lines = [
+            f"{name!r} flags {flagged.sum():,} of {len(flagged):,} rows, from {threshold:g} on."
+            for name, flagged, threshold in zip(scored.names, scored.flagged, scored.thresholds, strict=True)
+        ]
+        answers = f"{labels[1]!r} or {labels[0]!r}"
     sees = (
         f"{quoted(shown, limit=12)}. Hide any that give a score away with --ignore" if shown else "no column"
     )
-    return [*lines, f"The checker answers {positive!r} or {negative!r}, and sees {sees}."]
+    return [*lines, f"The checker answers {answers}, and sees {sees}."]
 
 
 def go_on(folder: Path, asked: Round, wanted: float | None) -> Review:
-    refuse_as_precision(wanted)
     found, estimates = Review(""), asked.done is not None or wanted is not None
     with switching(folder) as switch:
         audited = Audited.read(folder)
+        refuse_as_precision(wanted, len(audited.about.label_names))
         if not (ledger := Ledger.read(folder, audited.subject)):
             raise UserError(f"{folder / names.CHECKS} is not whole.")
         if asked.done is not None:
@@ -97,7 +104,7 @@ def go_on(folder: Path, asked: Round, wanted: float | None) -> Review:
             found = _conclude(switch, audited, ledger, found, wanted or _WANTED)
         if asked.rows is not None or not estimates:
             ledger, drawn = draw(switch, audited.subject, ledger, asked.rows or NEXT_ROUND, asked.seed)
-            found = found.with_draw(drawn, folder)
+            found = found.with_draw(drawn, folder, ledger.names(audited.about.label_names))
         ledger.write(switch, audited.about.label_names)
         switch.commit(audited.about.mode)
     return found
@@ -107,18 +114,23 @@ def _conclude(switch: Switch, audited: Audited, ledger: Ledger, found: Review, w
     folder = switch.folder.absolute()
     if (ledger.checked < 0).all():
         raise UserError(f"No row in {folder} has been checked. Hand in the answers with --done.")
-    findings = verdict(audited.scored, ledger.strata, ledger.checked, wanted)
+    commands = {"Narrow the intervals": command("review", folder, "--rows", NEXT_ROUND)}
+    findings: Verdict | ClassVerdict
+    if isinstance(audited.scored, Classed):
+        classes = ledger.names(audited.about.label_names)
+        findings = ClassVerdict.of(audited.scored, ledger.strata, ledger.checked, classes)
+        text, template, measures = findings.as_text(), "audit_of_classes.html", CLASS_MEASURES
+    else:
+        findings = verdict(audited.scored, ledger.strata, ledger.checked, wanted)
+        text, template, measures = findings.as_text(wanted), "audit.html", MEASURES
+        commands["Ask for another precision"] = command("review", folder, "--precision", 0.85)
     write_text(switch.path(names.FINDINGS), findings.model_dump_json(indent=2) + "\n")
-    page = templates_in(Path(__file__).parent).get_template("audit.html")
-    commands = {
-        "Narrow the intervals": command("review", folder, "--rows", NEXT_ROUND),
-        "Ask for another precision": command("review", folder, "--precision", 0.85),
-    }
+    page = templates_in(Path(__file__).parent).get_template(template)
     write_text(
         switch.path(names.REPORT),
         page.render(
-            about=audited.about, findings=findings, measures=MEASURES, commands=commands, version=VERSION
+            about=audited.about, findings=findings, measures=measures, commands=commands, version=VERSION
         ),
     )
-    paragraphs = [found.summary, findings.as_text(wanted), str(folder / names.REPORT)]
+    paragraphs = [found.summary, text, str(folder / names.REPORT)]
     return replace(found, summary="\n\n".join(paragraphs).lstrip(), findings=findings)

@@ -1,6 +1,6 @@
 """All that a later command needs of an audited table, even once the user's file is gone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from rollbench.base.errors import DamagedError, UserError
 from rollbench.base.settings import Settings
 from rollbench.base.stamped import read_arrays, write_arrays
+from rollbench.model.audit.classed import Classed
 from rollbench.model.audit.scored import Scored
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.names import AUDIT, AUDITED_CELLS
@@ -21,7 +22,7 @@ from rollbench.tables.reading.sheet import Sheet
 
 class About(Settings):
     title: str
-    label_names: tuple[str, str]
+    label_names: tuple[str, ...]
     classes: list[str]
     question: str
     id_column: str | None
@@ -36,7 +37,7 @@ class Audited:
     about: About
     #: What the checker may see: no score, no label, and nothing that was ignored.
     cells: Sheet
-    scored: Scored
+    scored: Scored | Classed
     first: HeldOut
 
     @cached_property
@@ -58,7 +59,9 @@ class Audited:
     def write(self, switch: Switch) -> None:
         scored = self.scored
         write_cells(switch.path(AUDITED_CELLS), self.cells)
-        arrays = {"scores": scored.scores, "thresholds": scored.thresholds, "labels": scored.labels}
+        arrays = {
+            field.name: getattr(scored, field.name) for field in fields(scored) if field.name != "names"
+        }
         write_arrays(switch.path(AUDIT), arrays, {"names": scored.names, "about": self.about.model_dump()})
 
     @staticmethod
@@ -69,7 +72,8 @@ class Audited:
     def read(cls, folder: Path) -> "Audited":
         try:
             arrays, stamp = read_arrays(folder / AUDIT)
-            about, scored = About.model_validate(stamp["about"]), Scored(stamp["names"], **arrays)
+            about = About.model_validate(stamp["about"])
+            scored = (Scored if len(about.label_names) == 2 else Classed)(stamp["names"], **arrays)
             return cls(about, read_cells(folder / AUDITED_CELLS, about.title), scored, scored.as_one())
         except FileNotFoundError:
             raise UserError(f"{folder / AUDITED_CELLS} is missing.") from None

@@ -9,6 +9,7 @@ from rollbench.model.folder import migration, names
 from rollbench.model.folder.study import Study, read_scores, write_scores
 from rollbench.model.folder.switch import Switch, current
 from rollbench.model.predicting.saved import Model, files_of_model
+from rollbench.model.review.class_findings import AnyFindings, ClassFindings
 from rollbench.model.review.findings import Findings
 from rollbench.model.review.ledger import Ledger
 
@@ -20,7 +21,7 @@ class State:
     held_out: HeldOut
     #: There is one from the first draw on, and there are findings once checks have been handed in.
     ledger: Ledger | None = None
-    findings: Findings | None = None
+    findings: AnyFindings | None = None
 
     @staticmethod
     def is_in(folder: Path) -> bool:
@@ -37,7 +38,8 @@ class State:
         else:
             raise UserError(f"{folder / names.STUDY} is not whole.")
         ledger = Ledger.read(folder, study.subject)
-        return cls(study, held_out, ledger, Findings.read(folder) if ledger else None)
+        kind = Findings if study.table.class_count == 2 else ClassFindings
+        return cls(study, held_out, ledger, kind.read(folder) if ledger else None)
 
     def bring_up_to_date(self, switch: Switch) -> None:
         """For a folder that an earlier version wrote."""

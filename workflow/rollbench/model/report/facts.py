@@ -1,6 +1,6 @@
 """What the summary and the page say of a folder, computed once for both."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from rollbench.model.folder.state import State
 from rollbench.model.predicting.saved import Model
 from rollbench.model.report.class_facts import ClassFacts
 from rollbench.model.report.row_views import RowView, views_of
+from rollbench.model.review.class_findings import ClassFindings, ClassMeasures
 from rollbench.model.review.findings import Findings, Promise
 from rollbench.model.review.learning import truth_of
 from rollbench.stats.ranking import Ranking
@@ -36,12 +37,19 @@ class Facts:
         table, ledger = self.state.study.table, self.state.ledger
         if not ledger or (ledger.checked < 0).all():
             return table
-        return replace(table, trusted=np.maximum(table.known, ledger.checked))
+        return ledger.trusted_in(table)
 
     @property
     def truth(self) -> Promise | Findings | None:
         """The saved model's true precision and recall, once there are checks."""
-        return self.state.findings and (self.state.findings.refitted or self.state.findings)
+        findings = self.state.findings
+        return (findings.refitted or findings) if isinstance(findings, Findings) else None
+
+    @property
+    def true_classes(self) -> ClassMeasures | None:
+        """The same for more than two classes."""
+        findings = self.state.findings
+        return (findings.refitted or findings) if isinstance(findings, ClassFindings) else None
 
     @cached_property
     def classes(self) -> ClassFacts:
@@ -70,7 +78,8 @@ class Facts:
 
     @property
     def precision_bounds(self) -> tuple[float, float] | None:
-        return precision_bounds(self.table.known, self.state.held_out.flagged)
+        has_alarms = self.table.class_count == 2
+        return precision_bounds(self.table.known, self.state.held_out.flagged) if has_alarms else None
 
     @property
     def curve(self) -> list[tuple[float, float]]:

@@ -48,11 +48,20 @@ def _on_alarms(facts: Facts) -> list[tuple[str, str]]:
 
 
 def _on_classes(facts: Facts) -> list[tuple[str, str]]:
+    if truth := facts.true_classes:
+        accuracy, macro_f1 = truth.accuracy.as_share(), truth.macro_f1.as_score()
+        hardest = [
+            f"{quoted([name])} (F1 {truth.classes[name].f1.estimate:.2f})" for name in truth.hardest()[:2]
+        ]
+        return [
+            ("Truth", f"macro F1 {macro_f1} and accuracy {accuracy}, by your checks"),
+            ("Hardest", listed(hardest)),
+        ]
     classes, names = facts.classes, [quoted([name]) for name in facts.model.labels]
-    hardest = listed([f"{quoted([each.name])} (F1 {each.f1:.2f})" for each in classes.hardest[:2]])
+    hardest = [f"{quoted([each.name])} (F1 {each.f1:.2f})" for each in classes.hardest[:2]]
     return [
         ("Agrees", f"with {classes.accuracy:.0%} of your labels when held out, in {len(names)} classes"),
-        ("Hardest", hardest),
+        ("Hardest", listed(hardest)),
         *(
             ("Mix-up", f"{counted(rows, 'row')} labelled {names[label]} predicted as {names[predicted]}")
             for label, predicted, rows, _ in classes.mix_ups[:1]
@@ -68,7 +77,10 @@ def _headlines(facts: Facts) -> list[tuple[str, str]]:
         ("Model", f"{model.learner}, {'refitted with your checks' if is_refitted else 'fitted'} on {rows}")
     ]
     first, *others = (expected(each) for each in study.card.expectations if not each.without)
-    lines += [("Expect", f"{first}, against labels like yours"), *(("", other) for other in others)]
+    lines += [
+        ("Expect", f"{first}, against labels like yours{', before the refit' if is_refitted else ''}"),
+        *(("", other) for other in others),
+    ]
     lines += [("Leak", leak(each)) for each in study.card.expectations if each.without]
     if (copies := study.table.about.copies) >= _MANY_COPIES * len(study.table.labels):
         lines.append(

@@ -1,5 +1,7 @@
 """Read the checked labels from a sheet, however a spreadsheet program has saved it."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,34 +11,47 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rollbench.base.errors import UserError
 from rollbench.base.terminal import tell
 from rollbench.model.folder.subject import Subject
-from rollbench.tables.columns.roles import read_trusted
-from rollbench.tables.reading.cells import fold_value
+from rollbench.tables.columns.roles import find_label, read_trusted
+from rollbench.tables.reading.cells import MISSING, fold_value, tidy
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import FileOptions
 from rollbench.tables.reading.sheet import Request, Sheet
 
 ROW, CHECKED = "row", "checked"
+#: Marks a class that no row is labelled with. Without a mark, every misspelling would become a class.
+_NEW = re.compile(r"^\s*new\s*:\s*(?=\S)", re.IGNORECASE)
+_ADVICE = "Leave the cell empty where a label is not checked."
+_ADVICE_ON_NEW = "If it is a class of its own, write 'new:' before its name."
+#: With the new ones. A class is stored in one byte.
+_MOST_CLASSES = 120
 _THOUSANDS = r"(?<=\d)[,.' ](?=\d{3}\b)"
 
 
 @dataclass(frozen=True)
 class Answers:
     sheet: Sheet
-    #: For each line: its row's place in the table, and 1, 0, or -1 where the cell is empty.
+    #: For each line: its row's place in the table, and its class, or -1 where the cell is empty.
     places: np.ndarray
     labels: np.ndarray
     saved_at: datetime
+    #: The classes that checkers have named so far, which come after the table's own.
+    added: tuple[str, ...] = ()
 
 
 def read(
-    source: Path | pd.DataFrame, options: FileOptions, subject: Subject, drawn: np.ndarray, folder: Path
+    source: Path | pd.DataFrame,
+    options: FileOptions,
+    subject: Subject,
+    drawn: np.ndarray,
+    folder: Path,
+    added: Sequence[str] = (),
 ) -> Answers:
     """`drawn` says of each row of the table whether it has been on a sheet."""
-    names, numbers = list(subject.label_names), subject.first.rows
-    sheet = _open_sheet(source, options)
+    numbers, sheet = subject.first.rows, _open_sheet(source, options)
     if not (is_drawn := np.isin(rows := _read_rows(sheet), numbers[drawn])).all():
         sheet.column(sheet.find_one(ROW)).refuse(
             ~is_drawn,
@@ -47,8 +62,9 @@ def read(
     saved_at = (
         datetime.fromtimestamp(Path(str(source)).stat().st_mtime, UTC) if is_file else datetime.now(UTC)
     )
+    labels, names = _read_labels(sheet, [*subject.label_names, *added], subject.classes)
     return Answers(
-        sheet, np.searchsorted(numbers, rows), _read_labels(sheet, names, subject.classes), saved_at
+        sheet, np.searchsorted(numbers, rows), labels, saved_at, (*names[len(subject.label_names) :],)
     )
 
 
@@ -78,8 +94,29 @@ def _read_rows(sheet: Sheet) -> np.ndarray:
     return rows
 
 
-def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> np.ndarray:
-    column = sheet.column(sheet.find_one(CHECKED))
+def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> tuple[np.ndarray, list[str]]:
+    """With the names of the classes, after which come those that the sheet adds."""
+    column, advice = sheet.column(sheet.find_one(CHECKED)), _ADVICE
     # The apostrophe that keeps a label from being run as a formula.
     cells = pc.replace_substring_regex(column.cells.cast(pa.string()), r"^'([-+=@])", r"\1")
-    return read_trusted(replace(column, cells=cells), names, classes, lambda note: None)
+    column = replace(column, cells=cells)
+    if len(names) > 2:
+        written = column.distinct.to_pylist()
+        plain = [_NEW.sub("", cell) if find_label(cell, names) is None else cell for cell in written]
+        names = with_classes(names, [name for name, cell in zip(plain, written, strict=True) if name != cell])
+        column = replace(column, cells=pa.chunked_array([pa.array(plain, pa.string()).take(column.codes)]))
+        advice = f"{_ADVICE_ON_NEW} {advice}"
+    return read_trusted(column, names, classes, lambda note: None, advice), names
+
+
+def with_classes(names: Sequence[str], others: Sequence[str]) -> list[str]:
+    """`names`, and then those of the others that are no other spelling of one."""
+    names = list(names)
+    for name in others:
+        if fold_value(name) not in MISSING and find_label(name, names) is None:
+            names.append(tidy(name))
+        if len(names) > _MOST_CLASSES:
+            raise UserError(
+                f"With {name!r} there would be over {_MOST_CLASSES} classes. Merge some new ones."
+            )
+    return names

@@ -6,7 +6,6 @@ import numpy as np
 
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.terminal import tell
-from rollbench.model.fitting.columns import classes_scored
 from rollbench.model.folder import names
 from rollbench.model.folder.rows import Match, Rows, match
 from rollbench.model.folder.state import State
@@ -14,6 +13,7 @@ from rollbench.model.folder.switch import Switch
 from rollbench.model.review.answers import CHECKED
 from rollbench.model.review.ledger import FOR_SPREADSHEETS, Ledger
 from rollbench.model.review.sheet import Drawn
+from rollbench.tables.columns.roles import find_label
 from rollbench.tables.reading.cells import fold_value
 from rollbench.tables.table import Table
 
@@ -42,32 +42,37 @@ class Carried:
 
 
 def carried(old: State, table: Table, rows: Rows) -> Carried:
-    before = old.study.table
-    if _question(before) != _question(table):
+    before, classes = old.study.table, _classes_now(old, table)
+    if (classes < 0).all():
         return Carried.nothing(table, old)
-    found = match(old.study.rows, before.labels, rows, table.labels)
+    found = match(old.study.rows, classes[before.labels], rows, table.labels)
     same = Carried(old, True, found.carry(old.study.inherited))
-    if found.is_whole and np.array_equal(same.into(table).known, found.carry(before.known)):
+    keeps_classes = np.array_equal(classes[: before.class_count], range(table.class_count))
+    if found.is_whole and keeps_classes and np.array_equal(same.into(table).known, found.carry(before.known)):
         ledger = old.ledger and old.ledger.reordered(found.places, table.rows)
         return replace(
             same, ledger=ledger, is_renumbered=bool((before.rows[found.places] != table.rows).any())
         )
-    return Carried(old, found.is_whole, _checks_found(old, table, found))
+    return Carried(old, found.is_whole, _checks_found(old, table, found, classes))
 
 
-def _question(table: Table) -> list[str]:
-    """The classes that have a column of scores."""
-    return [fold_value(table.about.label_names[label]) for label in classes_scored(table.class_count)]
+def _classes_now(old: State, table: Table) -> np.ndarray:
+    """Each old class's place among the table's, or -1. The last is that of no class, and is -1 too."""
+    before, after = list(old.study.table.about.label_names), list(table.about.label_names)
+    if len(before) == len(after) == 2:  # The negative class is whatever is not positive.
+        return np.array([0, 1, -1] if fold_value(before[1]) == fold_value(after[1]) else [-1] * 3, np.int8)
+    places = (find_label(name, after) for name in (old.ledger.names(before) if old.ledger else before))
+    return np.array([*(-1 if place is None else place for place in places), -1], np.int8)
 
 
-def _checks_found(old: State, table: Table, found: Match) -> np.ndarray:
-    checks = np.maximum(old.study.inherited, old.ledger.checked if old.ledger else -1)
+def _checks_found(old: State, table: Table, found: Match, classes: np.ndarray) -> np.ndarray:
+    checks = classes[np.maximum(old.study.inherited, old.ledger.checked if old.ledger else -1)]
     moved = found.carry(checks)
     # Two tables of a few rounded columns share some rows by chance.
     if 2 * (moved >= 0).sum() < (checks >= 0).sum():
         return np.full_like(moved, -1)
     # A label that was changed after its check is the later word.
-    is_relabelled = (table.labels != found.carry(old.study.table.labels)) & (table.labels != moved)
+    is_relabelled = (table.labels != found.carry(classes[old.study.table.labels])) & (table.labels != moved)
     return np.where(is_relabelled, -1, moved).astype(np.int8)
 
 
@@ -80,7 +85,9 @@ def set_aside(switch: Switch, old: State | None) -> str | None:
         switch.move(name, aside if name == names.CHECKS else f"{aside}/{name}")
     if old and old.ledger and len(places := np.flatnonzero(old.ledger.checked >= 0)):
         # The table goes, and a row's number would then mean nothing.
-        labels = np.array(old.study.table.about.label_names, dtype=object)[old.ledger.checked[places]]
+        labels = np.array(old.ledger.names(old.study.table.about.label_names), dtype=object)[
+            old.ledger.checked[places]
+        ]
         sheet = Drawn.of(old.study.subject, places, switch.folder).as_sheet().assign(**{CHECKED: labels})
         write_csv(switch.path(f"{aside}/checked-rows.csv"), [sheet], FOR_SPREADSHEETS)
     tell(f"The review in {switch.folder} was of other rows or labels. It is kept in {switch.folder / aside}.")

@@ -56,7 +56,7 @@ def _refuse_to_bury_answers(switch: Switch, subject: Subject, ledger: Ledger) ->
     if not (last := switch.folder / SHEET).exists():
         return
     try:
-        given = answers.read(last, FileOptions(), subject, ledger.drawn, switch.folder)
+        given = answers.read(last, FileOptions(), subject, ledger.drawn, switch.folder, ledger.added)
     except UserError as error:
         raise UserError(f"{error} A new draw would replace that file, so mend it or move it.") from None
     if new := int(((given.labels >= 0) & (ledger.checked[given.places] < 0)).sum()):

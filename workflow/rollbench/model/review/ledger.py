@@ -1,5 +1,6 @@
 """checks/, the record of a review: how its rows were drawn, and every label that has been checked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,9 +16,11 @@ from rollbench.model.folder.names import CHANGES, CHECKS, LABELS
 from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.model.review import answers
+from rollbench.model.review.claims import question_of
 from rollbench.model.review.question import Question
 from rollbench.model.review.strata import Strata
 from rollbench.tables.reading.options import FileOptions
+from rollbench.tables.table import Table
 
 _DESIGN = f"{CHECKS}/design.npz"
 #: Without a byte order mark, Excel on Windows takes a file to be in the local code page.
@@ -29,6 +32,7 @@ class Change(Settings):
 
     place: int
     was: int
+    became: int
     at: datetime
 
 
@@ -43,6 +47,8 @@ class Ledger:
     changes: tuple[Change, ...] = ()
     #: The places of the last round's rows, in the order of its sheet.
     order: tuple[int, ...] = ()
+    #: Classes that the checker has named. Their numbers follow those of the table's own.
+    added: tuple[str, ...] = ()
 
     @classmethod
     def begin(cls, rows: HeldOut) -> "Ledger":
@@ -56,24 +62,29 @@ class Ledger:
         arrays, stamp = read_arrays(folder / _DESIGN)
         of_row = arrays.pop("strata")
         rows = Question(**arrays) if "meanings" in arrays else Question.of(HeldOut(**arrays))
-        if not all(
-            np.array_equal(vars(rows)[name], vars(subject.first)[name]) for name in ("rows", "labels")
-        ):
+        if not rows.is_about(question_of(subject.first)):
             return None
-        drawn = np.isin(rows.rows, stamp["drawn"]["index"])
+        drawn, added = np.isin(rows.rows, stamp["drawn"]["index"]), tuple(stamp.get("added", ()))
         checked = np.full_like(rows.labels, -1)
         if (folder / LABELS).exists():
-            given = answers.read(folder / LABELS, FileOptions(), subject, drawn, folder)
-            checked[given.places] = given.labels
-        changes = tuple(map(Change.model_validate, stamp.get("changes", ())))
-        return cls(
-            Strata(rows, of_row),
-            drawn,
-            checked,
-            stamp.get("rounds", 1),
-            changes,
-            tuple(stamp.get("order", ())),
+            given = answers.read(folder / LABELS, FileOptions(), subject, drawn, folder, added)
+            checked[given.places], added = given.labels, given.added
+        # Where no new answer is on record, there were two classes.
+        changes = (
+            Change.model_validate({"became": 1 - each["was"]} | each) for each in stamp.get("changes", ())
         )
+        rounds, order = stamp.get("rounds", 1), tuple(stamp.get("order", ()))
+        return cls(Strata(rows, of_row), drawn, checked, rounds, tuple(changes), order, added)
+
+    def names(self, label_names: Sequence[str]) -> list[str]:
+        """Of every class that a check may have."""
+        return [*label_names, *self.added]
+
+    def trusted_in(self, table: Table) -> Table:
+        """With the checks among its trusted labels. A row of a class that it lacks has no weight."""
+        is_foreign = self.checked >= table.class_count
+        table = replace(table, trusted=np.maximum(table.known, np.where(is_foreign, -1, self.checked)))
+        return replace(table, weights=table.counts * ~is_foreign) if is_foreign.any() else table
 
     def with_draw(self, places: np.ndarray) -> "Ledger":
         drawn = self.drawn.copy()
@@ -86,10 +97,10 @@ class Ledger:
         checked, changes = self.checked.copy(), list(self.changes)
         for place, label in zip(given.places.tolist(), given.labels.tolist(), strict=True):
             if label >= 0 and (place, label) not in outdated:
-                if checked[place] == 1 - label:
-                    changes.append(Change(place=place, was=1 - label, at=datetime.now(UTC)))
+                if (was := int(checked[place])) not in (-1, label):
+                    changes.append(Change(place=place, was=was, became=label, at=datetime.now(UTC)))
                 checked[place] = label
-        return replace(self, checked=checked, changes=tuple(changes))
+        return replace(self, checked=checked, changes=tuple(changes), added=given.added)
 
     def reordered(self, places: np.ndarray, numbers: np.ndarray) -> "Ledger":
         """For the same rows in another file. `places` say where each was, and `numbers` where it is."""
@@ -99,14 +110,16 @@ class Ledger:
             change.model_copy(update={"place": int(moved_to[change.place])}) for change in self.changes
         )
         order = tuple(moved_to[list(self.order)].tolist())
-        return Ledger(strata, self.drawn[places], self.checked[places], self.rounds, tuple(changes), order)
+        drawn, checked = self.drawn[places], self.checked[places]
+        return Ledger(strata, drawn, checked, self.rounds, tuple(changes), order, self.added)
 
-    def write(self, switch: Switch, label_names: tuple[str, ...]) -> None:
-        numbers, names = self.strata.rows.rows, np.array(label_names, dtype=object)
+    def write(self, switch: Switch, label_names: Sequence[str]) -> None:
+        numbers, names = self.strata.rows.rows, np.array(self.names(label_names), dtype=object)
         stamp = {
             "drawn": {"index": numbers[self.drawn].tolist()},
             "rounds": self.rounds,
             "order": self.order,
+            "added": self.added,
             "changes": [change.model_dump(mode="json") for change in self.changes],
         }
         write_arrays(switch.path(_DESIGN), vars(self.strata.rows) | {"strata": self.strata.of_row}, stamp)
@@ -115,7 +128,7 @@ class Ledger:
             write_csv(switch.path(LABELS), [labels], FOR_SPREADSHEETS)
         if self.changes:
             lines = [
-                (numbers[each.place], names[each.was], names[1 - each.was], each.at.isoformat(" ", "seconds"))
+                (numbers[each.place], names[each.was], names[each.became], each.at.isoformat(" ", "seconds"))
                 for each in self.changes
             ]
             changes = pd.DataFrame(lines, columns=[answers.ROW, "was", "became", "at"])

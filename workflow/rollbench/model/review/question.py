@@ -32,14 +32,17 @@ class Question(HeldOut):
     @classmethod
     def of(cls, rows: HeldOut) -> "Question":
         """For two classes."""
-        if isinstance(rows, Question):
-            return rows
         return cls(
             **vars(rows),
             meanings=np.tile(np.array([1, 0], np.int8), (len(rows.labels), 1)),
             leverage=_leverage_on_alarms(rows),
             groups=np.zeros_like(rows.labels, np.int8),
         )
+
+    def is_about(self, other: "Question") -> bool:
+        """Whether both have the same rows with the same labels."""
+        ours, theirs = ((each.rows, each.labels, each.meanings[:, 0]) for each in (self, other))
+        return all(map(np.array_equal, ours, theirs))
 
     def answers(self, checked: np.ndarray) -> np.ndarray:
         """From each row's checked class to 1 for yes and 0 for no. An unchecked row keeps its -1."""

@@ -1,4 +1,4 @@
-const { file, header, labels, names, rows, earlier } = JSON.parse(document.getElementById("data").textContent);
+const { file, header, labels, names, own, keys, rows, earlier } = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const keyOf = (row) => `roll-bench ${row.key}`;
 
@@ -36,6 +36,22 @@ function list(cells) {
   return pairs;
 }
 
+// An answer is stored as its class's number, or as "new: " and a name. That stays the same in later rounds.
+function choices() {
+  const known = names.map((name, index) => [index < own ? `${index}` : `new: ${name}`, name]);
+  const added = [...rows, ...earlier].map(answerTo).filter((label) => label.startsWith("new: "));
+  return new Map([...known, ...added.map((label) => [label, label.slice(5)])]);
+}
+
+function answerButton(button, label) {
+  button.ariaPressed = answerTo(rows[place]) === label;
+  // After a click the button would keep the focus, and the space bar would answer rather than scroll.
+  button.onmousedown = (event) => event.preventDefault();
+  // The second click of a double click would answer for a row that nobody has seen.
+  button.onclick = (event) => event.detail > 1 || answer(label);
+  return button;
+}
+
 function show() {
   const row = rows[place];
   const more = element("details", { hidden: !row.more.length });
@@ -53,7 +69,7 @@ function show() {
   );
   const done = rows.filter(answerTo).length;
   document.querySelector("progress").value = done;
-  const state = done === rows.length ? "All are checked: press d to download them." : `${done} checked.`;
+  const state = done === rows.length ? "All are checked: download them." : `${done} checked.`;
   const waiting = earlier.filter(answerTo).length;
   byId("status").textContent = [
     `${place + 1} of ${rows.length} (row ${row.number}).`,
@@ -61,12 +77,12 @@ function show() {
     lastAnswer,
     waiting ? `The download also holds ${waiting} from earlier rounds.` : "",
   ].join(" ");
-  byId("positive").ariaPressed = answerTo(row) === "1";
-  byId("negative").ariaPressed = answerTo(row) === "0";
+  showChoices();
 }
 
 function goTo(wanted) {
   place = Math.min(Math.max(wanted, 0), rows.length - 1);
+  document.querySelector("form")?.reset();
   show();
   scrollTo(0, 0);
 }
@@ -74,24 +90,19 @@ function goTo(wanted) {
 // On to the next row that lacks an answer, and at the end round to those that were skipped.
 function answer(label) {
   remember(rows[place], label);
-  lastAnswer = `Row ${rows[place].number} was answered “${names[label].slice(0, 30)}”.`;
+  lastAnswer = `Row ${rows[place].number} was answered “${choices().get(label).slice(0, 30)}”.`;
   const open = rows.flatMap((row, index) => (answerTo(row) ? [] : [index]));
   goTo(open.find((index) => index > place) ?? open[0] ?? place);
 }
 
 function download() {
   const listed = [...rows, ...earlier.filter(answerTo)];
-  const lines = [header, ...listed.map((row) => row.line + (labels[answerTo(row)] ?? ""))];
+  const cell = (label) => labels[label] ?? (label && `"${label.replaceAll('"', '""')}"`);
+  const lines = [header, ...listed.map((row) => row.line + cell(answerTo(row)))];
   const sheet = new Blob(["\ufeff", lines.join("\n"), "\n"], { type: "text/csv" });
   element("a", { href: URL.createObjectURL(sheet), download: file }).click();
 }
 
-for (const [id, label] of Object.entries({ positive: "1", negative: "0" })) {
-  // After a click the button would keep the focus, and the space bar would answer rather than scroll.
-  byId(id).onmousedown = (event) => event.preventDefault();
-  // The second click of a double click would answer for a row that nobody has seen.
-  byId(id).onclick = (event) => event.detail > 1 || answer(label);
-}
 byId("clear").onclick = () => {
   remember(rows[place], "");
   show();
@@ -100,16 +111,22 @@ byId("back").onclick = () => goTo(place - 1);
 byId("next").onclick = () => goTo(place + 1);
 byId("download").onclick = download;
 
-const buttons = { y: "positive", n: "negative", x: "clear", arrowleft: "back", arrowright: "next", d: "download" };
+const keyInPlace = (event) => event.code.replace(/^(Key|Digit)/, "").toLowerCase();
 addEventListener("keydown", (event) => {
-  // On a keyboard without Latin letters, the key in the same place serves.
-  const isLatin = /^[ -~]+$/.test(event.key);
-  const button = buttons[(isLatin ? event.key : event.code.replace("Key", "")).toLowerCase()];
-  // A key that is held down would answer for rows that nobody has seen.
-  const isHeld = event.repeat && !event.key.startsWith("Arrow");
-  if (button && !isHeld && !(event.ctrlKey || event.metaKey || event.altKey)) {
+  if ((event.ctrlKey || event.metaKey) && [event.key, keyInPlace(event)].includes("s")) {
     event.preventDefault();
-    byId(button).click();
+    return download();
   }
+  const hasModifier = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (hasModifier || event.isComposing || isTyping(event)) return;
+  // On a keyboard without Latin letters, the key in the same place serves.
+  const typed = event.key.toLowerCase();
+  const key = /^[a-z\d]+$/.test(typed) || typed in keys ? typed : keyInPlace(event);
+  const button = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (!button && !(key in keys)) return;
+  event.preventDefault();
+  // A key that is held down would answer for rows that nobody has seen.
+  if (event.repeat && !key.startsWith("arrow")) return;
+  if (button) button.click();
+  else answer(keys[key]);
 });
-show();

@@ -1,5 +1,6 @@
 """What a round is, for our model and for another's: rows go out, and answers come in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,18 +9,19 @@ import pandas as pd
 
 from rollbench.base.errors import UserError
 from rollbench.base.terminal import tell
-from rollbench.base.wording import counted
+from rollbench.base.wording import counted, quoted
 from rollbench.model.folder.names import CHANGES, PAGE, SHEET
 from rollbench.model.folder.subject import Subject
 from rollbench.model.report.commands import command
 from rollbench.model.review import answers
-from rollbench.model.review.findings import Findings
+from rollbench.model.review.class_findings import AnyFindings
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.sheet import Drawn
 from rollbench.model.review.slips import refuse_slips
 from rollbench.tables.reading.options import FileOptions
 
 if TYPE_CHECKING:
+    from rollbench.model.audit.class_verdict import ClassVerdict
     from rollbench.model.audit.findings import Verdict
     from rollbench.model.predicting.saved import Model
 
@@ -36,15 +38,16 @@ class Review:
     sheet: Path | None = None
     page: Path | None = None
     #: After `done`: what review.json holds, the model that is now saved, and how many answers were new.
-    findings: "Findings | Verdict | None" = None
+    findings: "AnyFindings | Verdict | ClassVerdict | None" = None
     model: "Model | None" = None
     new_answers: int = 0
 
-    def with_draw(self, drawn: pd.DataFrame, folder: Path) -> "Review":
+    def with_draw(self, drawn: pd.DataFrame, folder: Path, names: Sequence[str]) -> "Review":
         page, sheet = folder.absolute() / PAGE, folder.absolute() / SHEET
+        classes = f"The classes are {quoted(names, limit=len(names))}.\n" if len(names) > 2 else ""
         words = (
             f"Drew {counted(len(drawn), 'row')}. Check them on this page, or in the sheet's column "
-            f"`checked`:\n  {page}\n  {sheet}\nThen hand in the file that holds your answers:\n"
+            f"`checked`:\n  {page}\n  {sheet}\n{classes}Then hand in the file that holds your answers:\n"
             f"  {command('review', folder, '--done', folder / SHEET)}"
         )
         return replace(
@@ -76,8 +79,10 @@ def hand_in(folder: Path, subject: Subject, before: Ledger | None, asked: Round)
     assert asked.done is not None
     if not before:
         raise UserError(f"No rows have been drawn in {folder}. Is the file from another folder?")
-    given = answers.read(asked.done, asked.options, subject, before.drawn, folder)
-    refuse_slips(given, before, Drawn.of(subject, given.places, folder).cells, subject.label_names)
+    given = answers.read(asked.done, asked.options, subject, before.drawn, folder, before.added)
+    refuse_slips(
+        given, before, Drawn.of(subject, given.places, folder).cells, [*subject.label_names, *given.added]
+    )
     ledger = before.with_answers(given)
     if empty := int((ledger.checked[given.places] < 0).sum()):
         tell(
@@ -88,4 +93,6 @@ def hand_in(folder: Path, subject: Subject, before: Ledger | None, asked: Round)
     opening = f"{given.sheet.origin} has {counted(new, 'new answer')}."
     if changed := len(ledger.changes) - len(before.changes):
         opening += f" It changes {counted(changed, 'earlier answer')}, which {folder / CHANGES} records."
+    if added := ledger.added[len(before.added) :]:
+        opening += f" It adds to the classes: {quoted(added)}."
     return HandedIn(ledger, new, changed, opening)

@@ -60,8 +60,9 @@ def _is_filed_by_label(paths: Column, labels: np.ndarray) -> bool:
 
 
 def _tells_label(codes: np.ndarray, labels: np.ndarray) -> bool:
-    negative, positive = (set(codes[labels == label].tolist()) for label in (0, 1))
-    return len(positive) <= _FEW_VALUES and positive.isdisjoint(negative) and len(negative) < len(codes) / 2
+    pairs = pd.DataFrame({"code": codes, "label": labels}).drop_duplicates()
+    fewest = pairs["label"].value_counts().min()
+    return bool(pairs["code"].is_unique and fewest <= _FEW_VALUES and len(pairs) - fewest < len(codes) / 2)
 
 
 def _free_name(name: str, taken: list[str]) -> str:

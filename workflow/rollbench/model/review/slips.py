@@ -1,15 +1,17 @@
 """Refuse a sheet that looks like a slip of the hand. Each checked row stands for many others."""
 
 import math
+from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from rollbench.base.errors import UserError
-from rollbench.base.wording import counted
+from rollbench.base.wording import counted, quoted
 from rollbench.model.review.answers import CHECKED, ROW, Answers
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.question import first_guess
+from rollbench.model.review.question import Question, first_guess
 from rollbench.tables.reading.cells import fold
 from rollbench.tables.reading.sheet import Sheet
 
@@ -24,72 +26,124 @@ _ORDERS = 10_000
 _CHARACTERS = 200
 
 
-def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: tuple[str, ...]) -> None:
+def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: Sequence[str]) -> None:
     """`drawn` has the cells that the sheet's rows were drawn with."""
     if (given.labels < 0).all():
         raise UserError(
-            f"{given.sheet.origin} has no answer in its column {CHECKED!r}. Write {names[1]!r} or "
-            f"{names[0]!r} there, or name the file that the page downloaded."
+            f"{given.sheet.origin} has no answer in its column {CHECKED!r}. Write {_any_of(names)} there, or "
+            "name the file that the page downloaded."
         )
     _refuse_other_cells(given.sheet, drawn)
     _refuse_one_class(given, ledger, names)
+    _refuse_a_class_left_out(given, ledger, names)
     _refuse_misplaced_answers(given, ledger, names)
 
 
-def _refuse_one_class(given: Answers, ledger: Ledger, names: tuple[str, ...]) -> None:
-    """The rows are shuffled, so someone who stops early has still met both classes."""
-    answered = given.labels >= 0
+def _any_of(names: Sequence[str]) -> str:
+    return f"{names[1]!r} or {names[0]!r}" if len(names) == 2 else f"one of {quoted(names, limit=4)}"
+
+
+def _as_claimed(rows: Question) -> np.ndarray:
+    """Each row's class by its label, or else by the models."""
+    return np.where(np.where(rows.labels < 0, rows.probabilities >= 0.5, rows.labels), *rows.meanings.T)
+
+
+def _refuse_one_class(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
+    """The rows are shuffled, so someone who stops early has still met more than one class."""
+    answered, claimed = given.labels >= 0, _as_claimed(ledger.strata.rows)
     only, *other = np.unique(given.labels[answered]).tolist()
     changing = int((answered & (ledger.checked[given.places] != only)).sum())
     pool = ledger.drawn & (ledger.checked < 0)
     pool[given.places] = True
-    rows = ledger.strata.rows
-    share = np.mean(np.where(rows.labels < 0, rows.probabilities >= 0.5, rows.labels)[pool] == only)
+    share = np.mean(claimed[pool] == only)
     skips_none = np.isin(given.places[answered], ledger.order[: answered.sum()]).all()
-    wrong = _FALSE if skips_none and not only else _WRONG
+    wrong = _FALSE if skips_none and np.mean(claimed == only) > 0.5 else _WRONG
     if not other and (share + wrong * (1 - share)) ** changing < _SELDOM:
         raise UserError(
             f"All {counted(int(answered.sum()), 'answer')} in {given.sheet.origin} are {names[only]!r}, "
             f"though many of the drawn rows look otherwise. The column {CHECKED!r} takes each row's "
-            f"right label, {names[1]!r} or {names[0]!r}. It is no place for a tick, and an empty cell is no "
-            "answer. Nothing is stored."
+            f"right label, {_any_of(names)}. It is no place for a tick, and an empty cell is no answer. "
+            "Nothing is stored."
         )
 
 
+def _refuse_a_class_left_out(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
+    """A class whose labels are all wrong is in no answer either, but its rows are not the empty ones."""
+    known = ledger.checked.copy()
+    known[given.places] = np.where(given.labels < 0, known[given.places], given.labels)
+    pool = np.union1d(given.places, np.array(ledger.order, dtype=int))
+    claimed, is_empty = _as_claimed(ledger.strata.rows)[pool], known[pool] < 0
+    for label in np.setdiff1d(claimed, known[pool]):
+        if _agreement(np.eye(2)[(claimed == label).astype(int)], is_empty.astype(int)) > _CLEARLY + 1:
+            raise UserError(
+                f"No answer in {given.sheet.origin} is {names[label]!r}, and the rows that look like it are "
+                "the ones that were left empty. An empty cell is no answer, so write the class there too. "
+                "Nothing is stored."
+            )
+
+
 def _agreement(guesses: np.ndarray, labels: np.ndarray) -> float:
-    """How many standard errors the answers go with what was to be expected of their rows."""
-    guesses, labels = guesses[labels >= 0], labels[labels >= 0]
-    if len(labels) < 2 or not np.ptp(guesses) or not np.ptp(labels):
+    """How many standard errors the answers go with what was to be expected of their rows.
+
+    `guesses` are (rows, classes). For two classes, this is the correlation times the root of the rows.
+    """
+    guesses, answers = guesses[labels >= 0], np.eye(guesses.shape[1])[labels[labels >= 0]]
+    if len(answers) < 2:
         return 0
-    return float(np.corrcoef(guesses, labels)[0, 1] * np.sqrt(len(labels)))
+    guesses, answers = guesses - guesses.mean(0), answers - answers.mean(0)
+    by_chance = np.vdot(guesses.T @ guesses, answers.T @ answers) / len(answers)
+    return float(np.vdot(guesses, answers) / np.sqrt(by_chance)) if by_chance > 1e-12 else 0
 
 
-def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: tuple[str, ...]) -> None:
+def _swapped(guesses: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
+    """The two classes whose answers go most clearly against what was to be expected, if any do."""
+    counts, agreements = np.bincount(labels[labels >= 0]), {}
+    for pair in combinations(np.flatnonzero(counts).tolist(), 2):
+        if counts[list(pair)].sum() > _CLEARLY**2:
+            agreements[pair] = _agreement(
+                guesses[:, pair], np.select([labels == each for each in pair], (0, 1), -1)
+            )
+    worst = min(agreements, key=agreements.__getitem__, default=None)
+    return worst if worst and agreements[worst] < -_CLEARLY else None
+
+
+def _is_sorted(answers: np.ndarray) -> bool:
+    counts = np.unique(answers, return_counts=True)[1]
+    orders = math.lgamma(len(answers) + 1) - sum(math.lgamma(count + 1) for count in counts)
+    # Programs sort the classes in orders of their own, so any order of them counts.
+    is_unlikely = orders - math.lgamma(len(counts)) > math.log(_ORDERS)
+    return is_unlikely and np.count_nonzero(np.diff(answers)) == len(counts) - 1
+
+
+def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
     """Very wrong labels have little to do with honest answers either, so a slip needs a sign of its own."""
-    guesses, labels = first_guess(ledger.strata.rows), given.labels
-    agreement, answers = _agreement(guesses[given.places], labels), labels[labels >= 0]
+    rows, labels = ledger.strata.rows, given.labels
+    of_a_yes = first_guess(rows)
+
+    def guesses(places: np.ndarray) -> np.ndarray:
+        yes, no = rows.meanings[places].T[..., None] == np.arange(len(names))
+        return yes * of_a_yes[places, None] + no * (1 - of_a_yes[places, None])
+
+    agreement = _agreement(guesses(given.places), labels)
     order = np.array(ledger.order, dtype=int)
     as_drawn = order[np.isin(order, given.places)]
 
     def fit_better(places: np.ndarray) -> bool:
         return (
             len(places) == len(labels)
-            and _agreement(guesses[places], labels) > max(agreement + _CLEARLY, _CLEARLY) + 1
+            and _agreement(guesses(places), labels) > max(agreement + _CLEARLY, _CLEARLY) + 1
         )
 
-    is_sorted = (
-        np.count_nonzero(np.diff(answers)) == 1 and math.comb(len(answers), int(answers.sum())) > _ORDERS
-    )
-    if is_sorted and np.array_equal(given.places, as_drawn):
+    if _is_sorted(labels[labels >= 0]) and np.array_equal(given.places, as_drawn):
         problem = f"are sorted, while their rows are not. Was {CHECKED!r} sorted without the other columns?"
-    elif agreement < -_CLEARLY:
-        problem = f"mostly go against the labels or scores. Are {names[1]!r} and {names[0]!r} swapped?"
     elif any(fit_better(np.roll(given.places, step)) for step in (-1, 1)):
         problem = "fit the rows one line above or below them, and not their own. Were they pasted askew?"
     elif fit_better(as_drawn):
         problem = (
             f"fit the rows in the order that they were drawn in. Was {ROW!r} sorted without {CHECKED!r}?"
         )
+    elif pair := _swapped(guesses(given.places), labels):
+        problem = f"go against the labels or scores. Are {names[pair[1]]!r} and {names[pair[0]]!r} swapped?"
     else:
         return
     raise UserError(f"The answers in {given.sheet.origin} {problem} Nothing is stored.")

@@ -56,7 +56,7 @@ def review(
     is then drawn.
 
     To audit other models, give a file or a frame in place of the folder, and name its columns of scores or
-    decisions as `score`. The rows are drawn into the folder `out`, which later calls take.
+    predicted classes as `score`. The rows are drawn into the folder `out`, which later calls take.
 
     The other arguments are the options of `roll-bench review`. Bad input raises `UserError`.
     """
@@ -68,7 +68,7 @@ def review(
     if options.score:
         return auditing.begin(folder, options, Path(out or auditing.FOLDER).expanduser(), asked, precision)
     if not isinstance(folder, str | os.PathLike) or Path(folder).expanduser().is_file():
-        raise UserError("To audit a table, name its column of scores or decisions with --score.")
+        raise UserError("To audit a table, name its column of scores or predicted classes with --score.")
     given = [name for name in of_table if getattr(options, name) != getattr(AuditOptions(), name)]
     if given or out:
         flag = [*given, "out"][0].replace("_", "-")
@@ -105,7 +105,7 @@ def _of_our_model(folder: Path, asked: Round, cores: int) -> Review:
         ledger = state.ledger
         if asked.rows is not None or asked.done is None:
             ledger, drawn = draw(switch, state.study.subject, ledger, asked.rows or NEXT_ROUND, asked.seed)
-            found = found.with_draw(drawn, folder)
+            found = found.with_draw(drawn, folder, ledger.names(state.study.subject.label_names))
         assert ledger
         ledger.write(switch, state.study.table.about.label_names)
         switch.commit(state.study.mode)
@@ -118,7 +118,7 @@ def _learn(switch: Switch, state: State, asked: Round, cores: int) -> tuple[Stat
     """If the refit fails, the checks are still worth storing."""
     given = hand_in(switch.folder, state.study.subject, state.ledger, asked)
     state, saved, opening = replace(state, ledger=given.ledger), load_model(switch.folder), given.opening
-    findings, model, failure = learning.estimate(state.study.first, given.ledger), saved, None
+    findings, model, failure = learning.estimate(state.study, given.ledger), saved, None
     if given.new or given.changed or not findings.repeats(state.findings):
         try:
             state, model = learning.learn(state, findings, saved, cores)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from rollbench.model.fitting.held_out import HeldOut
+from rollbench.model.review.claims import question_of
 from rollbench.model.review.question import Question, alarms_of, first_guess
 from rollbench.stats.ranking import ranks_of
 
@@ -25,7 +26,7 @@ class Strata:
     @classmethod
     def cut(cls, held_out: HeldOut, about: int = _STRATA) -> "Strata":
         """Into `about` so many strata, which deserve about equally many checks."""
-        rows = Question.of(held_out)
+        rows = question_of(held_out)
         unknown = rows.trusted < 0
         worth = rows.worth(first_guess(rows)) * unknown
         of_row = np.full(len(worth), -1)
