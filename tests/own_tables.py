@@ -91,3 +91,32 @@ def make_backbone(folder, seed=0):
     (folder / "config.json").write_text(json.dumps({"architecture": "test_resnet", "pretrained_cfg": own}))
     safetensors.torch.save_file(network.state_dict(), folder / "model.safetensors")
     return f"timm:{folder}"
+
+
+def parcels(rows=300, seed=0, classes=("air", "rail", "road", "sea"), wrong=0.0, signal=3.0):
+    """`route` is `truth` with some labels drawn anew. The first class is the commonest."""
+    generator = np.random.default_rng(seed)
+    shares = np.linspace(3, 1, len(classes))
+    truth = generator.choice(len(classes), rows, p=shares / shares.sum())
+    given = np.where(generator.random(rows) < wrong, generator.permutation(truth), truth)
+    angles, names = 2 * np.pi * truth / len(classes), np.array(classes, dtype=object)
+    distance = generator.normal(signal * np.sin(angles)).round(3)
+    return pd.DataFrame(
+        {
+            "weight": generator.normal(signal * np.cos(angles)).round(3),
+            "distance": np.where(generator.random(rows) < 0.03, np.nan, distance),
+            "depot": generator.choice(["north", "south", "east"], rows),
+            "truth": names[truth],
+            "route": names[given],
+        }
+    )
+
+
+def with_notes(table, seed=0):
+    """A column of text, in which most rows name their true class."""
+    generator = np.random.default_rng(seed)
+    words = generator.choice(
+        ["".join(word) for word in generator.choice([*"aeiobdkmnt"], (60, 5))], (len(table), 6)
+    )
+    hints = np.where(generator.random(len(table)) < 0.85, table.truth, "")
+    return table.assign(note=[" ".join([*own, hint]) for own, hint in zip(words, hints, strict=True)])

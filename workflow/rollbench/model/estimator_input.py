@@ -46,7 +46,7 @@ def read_y(y: Any) -> np.ndarray:
     if sparse.issparse(y) or np.asarray(y).shape[1:] > (1,):
         raise UserError(
             "y should be a 1d array. For several labels a row, wrap the Classifier in scikit-learn's "
-            "OneVsRestClassifier."
+            "MultiOutputClassifier."
         )
     if pd.isna(y := column_or_1d(y, warn=True)).any():
         raise UserError("y contains NaN. Leave out the rows without a label.")

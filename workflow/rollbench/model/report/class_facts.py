@@ -37,8 +37,13 @@ class ClassFacts:
     learnable: np.ndarray
 
     @property
+    def _judged(self) -> np.ndarray:
+        """The rows of a class that is not learnt count against no other."""
+        return np.asarray(self.counts * self.learnable[:, None])
+
+    @property
     def _f1s(self) -> np.ndarray:
-        return f1_of_classes(self.counts * self.learnable[:, None])
+        return f1_of_classes(self._judged)
 
     @property
     def macro_f1(self) -> float:
@@ -50,7 +55,7 @@ class ClassFacts:
 
     @property
     def figures(self) -> list[ClassFigures]:
-        own = (self.counts.diagonal(), self.counts.sum(1), self.counts.sum(0), self._f1s)
+        own = (self.counts.diagonal(), self.counts.sum(1), self._judged.sum(0), self._f1s)
         return [
             ClassFigures(
                 name,
