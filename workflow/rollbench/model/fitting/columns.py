@@ -16,7 +16,7 @@ def as_columns(values: np.ndarray) -> np.ndarray:
 
 def classes_scored(class_count: int) -> range:
     """The class of each column."""
-    return range(class_count == 2, class_count)
+    return range(1 if class_count == 2 else 0, class_count)
 
 
 def from_columns(columns: np.ndarray) -> np.ndarray:
