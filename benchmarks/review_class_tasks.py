@@ -19,7 +19,7 @@ from rollbench.base.mixed import Inputs
 from rollbench.bench.sources.collections.cifar10n import read_label_sets
 from rollbench.bench.sources.readers.text_sets.sets import SETS
 from rollbench.model.fitting.choices import Choices
-from rollbench.model.fitting.columns import flags, predicted
+from rollbench.model.fitting.columns import predicted
 from rollbench.model.fitting.fit import refit
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Model
@@ -94,7 +94,7 @@ def _made_up(count: int) -> Classified:
 
 
 def classes_by(model: Model, inputs: Inputs) -> np.ndarray:
-    return predicted(flags(model.calibration(model.scores(inputs)), model.threshold))
+    return predicted(model.flags(model.scores(inputs)))
 
 
 def prepared(name: str, data: Path, features: Path, labels: Path) -> Task:

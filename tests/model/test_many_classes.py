@@ -24,7 +24,7 @@ from rollbench.model.fitting import columns
 from rollbench.model.fitting.calibration import calibrate, f1_threshold
 from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import fit
-from rollbench.model.fitting.joint import summaries, trees
+from rollbench.model.fitting.joint import linear, trees
 from rollbench.model.folder.state import State
 from rollbench.model.report.facts import Facts
 from rollbench.tables import own_table
@@ -258,7 +258,7 @@ def test_one_ridge_for_all_classes_is_scikit_learns():
     terms = sparse.random_array((80, 12), density=0.3, format="csr", rng=generator, dtype=np.float32)
     dense, counts = generator.normal(size=(80, 3)).astype(np.float32), generator.random(80) + 0.1
     targets = np.eye(4, dtype=np.float32)[generator.integers(4, size=80)]
-    ours = summaries.ridge(summaries.Features(terms, dense), targets, counts, np.full((15, 4), 0.5), 30)
+    ours = linear.ridge(linear.Features(terms, dense), targets, counts, 2, 30)
     theirs = Ridge(2).fit(np.hstack([terms.toarray(), dense]), targets, counts)
     np.testing.assert_allclose(ours[0], theirs.coef_.T, atol=1e-4)
     np.testing.assert_allclose(ours[1], theirs.intercept_, atol=1e-4)

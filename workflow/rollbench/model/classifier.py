@@ -65,6 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
       and the rows that it is `on`.
     - `threshold_`: the probability of `positive_` from which `predict` gives that class, tuned for F1.
       Many classes have one each, and the class wins whose probability is the largest multiple of its own.
+      They have none if there are only texts or images: the highest score then wins.
     - `out_of_fold_`: as `predict_proba` for the training rows, each from a fit that never saw it.
     - `suspects_`: those rows under their own index, the most doubtful first, each with a `suggested` label.
     - `notes_`: how the columns were read.
@@ -130,10 +131,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of `classes_`."""
-        return self._by_class(self._probabilities(X))
+        scores = self._scores(X)
+        return self._by_class(self.model_.calibration(scores))
 
     def predict(self, X: Any) -> np.ndarray:
-        flagged = columns.flags(self._probabilities(X), self.threshold_)
+        scores = self._scores(X)
+        flagged = columns.decided(scores, self.model_.calibration(scores), self.threshold_)
         return self._as_classes(columns.predicted(flagged))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -143,7 +146,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if (folder / names.CONFIG).exists():
             raise UserError(f"{folder} holds the results of `roll-bench compare`. Name another folder.")
         model = replace(self.model_, threshold=self.threshold_)
-        held_out = replace(study.first, flagged=columns.flags(study.first.probabilities, model.threshold))
+        held_out = replace(study.first, flagged=model.flags(study.first.scores))
         with switching(folder) as switch:
             kept = Carried.nothing(study.table)
             with suppress(UserError):  # A review that cannot be read is set aside.
@@ -252,11 +255,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         )
         return table, Rows.of(sheet, table).with_target(np.array(label_names, dtype=object)[labels])
 
-    def _probabilities(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
         rows = self._frame(X, reset=False).reset_index(drop=True)
         try:
-            return self.model_.calibration(self.model_.scores(self.model_.encoder.transform(rows)))
+            return self.model_.scores(self.model_.encoder.transform(rows))
         except UserError as error:
             raise UnfitError(str(error)) from None
 

@@ -17,10 +17,27 @@ _LEAST_SLOPE = 1e-3
 #: The threshold leaves one half only if that promises so much more F1.
 _WORTH_MOVING = 0.005
 _LEAST_THRESHOLD = 1e-6
+#: The share of the labels that the held-out predictions must agree with.
+_BORNE_OUT = 0.8
 #: How hard a class's slope is drawn to that of all, and its offset to its share, in the rows' log likelihood.
 _SLOPE_PULL, _OFFSET_PULL = 5, 0.05
 #: The many scores of many classes are pooled into so many bins before the curve is fitted.
 _BINS = 2000
+
+
+def calibrated(
+    scores: np.ndarray, chances: np.ndarray, counts: np.ndarray, balanced: bool
+) -> tuple[Calibration, Threshold]:
+    """Scores that treat the classes as equally common are `balanced`. Thresholds would bring back the labels'
+    shares of the classes, so such scores get none unless the labels are mostly borne out."""
+    calibration = calibrate(scores, chances, counts)
+    threshold = f1_threshold(probabilities := calibration(scores), counts)
+    if (
+        balanced
+        and np.average((flags(probabilities, threshold) * chances).sum(1), weights=counts) < _BORNE_OUT
+    ):
+        return calibration, ()
+    return calibration, threshold
 
 
 def calibrate(scores: np.ndarray, chances: np.ndarray, counts: np.ndarray) -> Calibration:

@@ -6,7 +6,7 @@ Two classes need only the positive one's, which is an array of shape (rows,), as
 
 import numpy as np
 
-#: One for each column.
+#: One for each column, or none if the class with the highest score is predicted.
 Threshold = float | tuple[float, ...]
 
 
@@ -38,6 +38,13 @@ def flags(probabilities: np.ndarray, threshold: Threshold | np.ndarray) -> np.nd
     if probabilities.ndim == 1:
         return probabilities >= np.asarray(threshold)
     return np.eye(probabilities.shape[1], dtype=bool)[(probabilities / np.asarray(threshold)).argmax(1)]
+
+
+def decided(scores: np.ndarray, probabilities: np.ndarray, threshold: Threshold) -> np.ndarray:
+    """The flags of any model. A class without a chance is never flagged."""
+    if np.size(threshold):
+        return flags(probabilities, threshold)
+    return flags(np.where(probabilities > 0, scores, -np.inf), 1)
 
 
 def predicted(flagged: np.ndarray) -> np.ndarray:

@@ -18,7 +18,8 @@ from rollbench.learners.interface import Fitted, Scorer
 from rollbench.learners.scorers import Average
 from rollbench.model.fitting.classes import fit_classes
 from rollbench.model.fitting.contenders import Contender
-from rollbench.model.predicting.joint_scorers import JointAverage
+from rollbench.model.fitting.joint.learners import is_summary_alone
+from rollbench.model.predicting.joint_scorers import JointAverage, JointSummary
 from rollbench.tables.table import Table
 
 #: Takes the number of fits that are done, and of all.
@@ -31,6 +32,8 @@ class Fits:
     """Of one learner, by run. Their scorers and test scores are all on one scale."""
 
     of_run: dict[Run, Fitted]
+    #: Whether the scores treat the classes as about equally common.
+    balanced: bool = False
 
     @property
     def failure(self) -> str | None:
@@ -54,6 +57,8 @@ class Fits:
 
 def _standardised(scorer: Scorer, reference: Any) -> Average:
     """Several columns keep their sizes beside each other."""
+    if isinstance(scorer, JointSummary):  # It has set its own scale and level.
+        return JointAverage((scorer,), np.ones(1), 0)
     scores = scorer.score(reference)
     if scores.ndim == 1:
         return Average.of([scorer], [scores])
@@ -120,4 +125,10 @@ def cross(
             for name, run, fitted in found:
                 fits[name][run] = fitted
             progress(sum(map(len, fits.values())), total)
-    return {name: Fits({run: of_run[run] for run in runs}) for name, of_run in fits.items()}
+    return {
+        each.name: Fits(
+            {run: fits[each.name][run] for run in runs},
+            table.class_count > 2 and not data.categories and is_summary_alone(each.learner, data),
+        )
+        for each in contenders
+    }

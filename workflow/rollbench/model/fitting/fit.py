@@ -13,10 +13,10 @@ from rollbench.base.terminal import progress_bar
 from rollbench.base.wording import counted
 from rollbench.learners.data import TEST, Run
 from rollbench.learners.summaries import is_one_score
-from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.calibration import calibrated
 from rollbench.model.fitting.card import Card, Expectation, Measure, Standing
 from rollbench.model.fitting.choices import Choices
-from rollbench.model.fitting.columns import as_columns, flags, indicators
+from rollbench.model.fitting.columns import as_columns, indicators
 from rollbench.model.fitting.contenders import Contender, contenders
 from rollbench.model.fitting.crossing import Fits, Progress, cross
 from rollbench.model.fitting.folds import Plan, can_learn
@@ -81,7 +81,7 @@ def fit(table: Table, choices: Choices, cores: int = 1, progress: Progress = lam
             for name, own in fits.items()
             if not own.failure
         }
-        contest = Contest(table, scores, metric, plan.future)
+        contest = Contest(table, scores, metric, plan.future, [name for name in fits if fits[name].balanced])
         learner, reason = _choose(contest, savable, favourite := _favourite(table))
         own, chosen = fits[learner], [each for each in entered if each.name == learner]
 
@@ -146,7 +146,8 @@ def _other_expectations(
         questions.insert(0, (blind, plan.future, plan.trials[0], leaks))
     for asked, future, runs, left_out in questions:
         if not (fits := refitted(asked, runs)).failure:
-            contest = Contest(asked, {"chosen": [_judged(fits, runs, future, metric)]}, metric, future)
+            scores = {"chosen": [_judged(fits, runs, future, metric)]}
+            contest = Contest(asked, scores, metric, future, scores if fits.balanced else ())
             yield contest.expectation("chosen").model_copy(update={"without": left_out})
 
 
@@ -189,19 +190,20 @@ def _model(table: Table, learner: str, fits: Fits, members: Sequence[Run]) -> tu
     if fits.failure:
         raise UserError(f"No model could be fitted. {_failures({learner: fits})}")
     scores = fits.test_scores(members)
-    calibration = calibrate(scores, indicators(table.best_labels, table.class_count), table.counts)
-    probabilities = calibration(scores)
+    chances = indicators(table.best_labels, table.class_count)
+    calibration, threshold = calibrated(scores, chances, table.counts, fits.balanced)
     model = Model(
         learner=learner,
         labels=table.about.label_names,
-        threshold=f1_threshold(probabilities, table.counts),
+        threshold=threshold,
         encoder=table.encoder,
         calibration=calibration,
         scorer=fits.average(members),
         label_type=table.about.label_type,
     )
-    flagged = flags(probabilities, model.threshold)
-    held_out = HeldOut(table.rows, table.labels, table.known, scores, probabilities, flagged)
+    held_out = HeldOut(
+        table.rows, table.labels, table.known, scores, calibration(scores), model.flags(scores)
+    )
     return with_influence(model, table.inputs), held_out
 
 

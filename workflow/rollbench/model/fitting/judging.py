@@ -5,7 +5,7 @@ And the best of many learners looks better than it is: where one half picks a wi
 lower, the promise is lowered by as much.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -13,7 +13,7 @@ from scipy.special import ndtri, stdtrit
 from rollbench.base.randomness import stream
 from rollbench.learners.data import TEST, Run
 from rollbench.model.fitting import columns
-from rollbench.model.fitting.calibration import calibrate, f1_threshold
+from rollbench.model.fitting.calibration import calibrated
 from rollbench.model.fitting.card import Expectation, Measure
 from rollbench.model.fitting.futures import Future, futures
 from rollbench.stats.ranking import Ranking
@@ -38,8 +38,12 @@ class Contest:
         scores: Mapping[str, Sequence[np.ndarray]],
         metric: Measure,
         future: Future | None = None,
+        balanced: Container[str] = (),
     ) -> None:
-        """For each learner and repeat, `scores` has every row's held-out score. NaN marks untested rows."""
+        """For each learner and repeat, `scores` has every row's held-out score. NaN marks untested rows.
+
+        The scores of the `balanced` learners treat the classes as about equally common.
+        """
         future = future or futures(table)[0]
         self.metric, self._on = metric, future.on
         is_tested = [
@@ -48,7 +52,10 @@ class Contest:
         rows = np.flatnonzero(np.all(is_tested, axis=0) & table.is_used)
         labels, counts = table.best_labels[rows], table.counts[rows]
         measures = {
-            name: [_measure(metric, each[rows], labels, counts, table.class_count) for each in repeats]
+            name: [
+                _measure(metric, each[rows], labels, counts, table.class_count, name in balanced)
+                for each in repeats
+            ]
             for name, repeats in scores.items()
         }
 
@@ -106,13 +113,18 @@ class Contest:
 
 
 def _measure(
-    metric: Measure, scores: np.ndarray, labels: np.ndarray, counts: np.ndarray, class_count: int
+    metric: Measure,
+    scores: np.ndarray,
+    labels: np.ndarray,
+    counts: np.ndarray,
+    class_count: int,
+    balanced: bool,
 ) -> Callable[[np.ndarray], float]:
     """From the rows' weights to the metric's mean over the columns, of those that have any rows."""
     targets = columns.indicators(labels, class_count)
     if metric == "macro_f1":
-        probabilities = calibrate(scores, targets, counts)(scores)
-        predicted = columns.predicted(columns.flags(probabilities, f1_threshold(probabilities, counts)))
+        calibration, threshold = calibrated(scores, targets, counts, balanced)
+        predicted = columns.predicted(columns.decided(scores, calibration(scores), threshold))
         return lambda weights: _mean(
             columns.f1_of_classes(columns.confusion(labels, predicted, class_count, weights))
         )

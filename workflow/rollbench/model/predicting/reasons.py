@@ -7,7 +7,7 @@ import numpy as np
 
 from rollbench.base.mixed import Inputs, Mixed, dense_of
 from rollbench.base.randomness import stream
-from rollbench.model.fitting.columns import as_columns, flags
+from rollbench.model.fitting.columns import as_columns
 from rollbench.model.predicting.saved import Influence, Model
 from rollbench.tables.columns.column_features import Quantity
 from rollbench.tables.columns.encoder import Span
@@ -37,7 +37,7 @@ def _effects(model: Model, inputs: Inputs, spans: Sequence[Span], typical: np.nd
     scores = model.scores(inputs)
     shares: np.ndarray | float = 1
     if scores.ndim == 2:
-        shares = flags(model.calibration(scores), model.threshold) - 1 / scores.shape[1]
+        shares = model.flags(scores) - 1 / scores.shape[1]
     moves = (scores - model.scores(_made_typical(inputs, span, typical)) for span in spans)
     return np.column_stack([as_columns(move * shares).sum(1) for move in moves])
 

@@ -17,7 +17,7 @@ from rollbench.base.release import VERSION
 from rollbench.base.safe_csv import with_column
 from rollbench.base.settings import Settings, Share
 from rollbench.learners.interface import Scorer
-from rollbench.model.fitting.columns import Threshold, by_class, flags, predicted
+from rollbench.model.fitting.columns import Threshold, by_class, decided, predicted
 from rollbench.model.folder.names import MODEL
 from rollbench.model.folder.switch import current
 from rollbench.model.predicting import packing
@@ -101,7 +101,8 @@ class Model:
     #: The classes as the table wrote them. Of two, the negative one comes first.
     labels: tuple[str, ...]
     #: The probability from which a row is predicted to be positive. Of many classes each has its own, and
-    #: the one is predicted whose probability is the largest multiple of that.
+    #: the one is predicted whose probability is the largest multiple of that. Without any, the
+    #: highest score wins.
     threshold: Threshold
     encoder: Encoder
     calibration: Calibration
@@ -139,10 +140,13 @@ class Model:
     def scores(self, features: Inputs) -> np.ndarray:
         return score_in_chunks(self.scorer, features, _THREADS)
 
+    def flags(self, scores: np.ndarray) -> np.ndarray:
+        return decided(scores, self.calibration(scores), self.threshold)
+
     def _predict(self, features: Inputs, labels: np.ndarray) -> pd.DataFrame:
         scores = self.scores(features)
         probabilities = self.calibration(scores)
-        places = predicted(flags(probabilities, self.threshold))
+        places = predicted(decided(scores, probabilities, self.threshold))
         if len(self.labels) == 2:
             values = [scores, probabilities, labels[places]]
         else:
@@ -186,9 +190,8 @@ def load_model(folder: str | Path) -> Model:
         arrays = current(results, f"{name}/{packing.file_name(saved.arrays_checksum)}")
         scorer = packing.unpack(saved.scorer, packing.read(arrays, saved.arrays_checksum))
         zeros = np.zeros((1, len(saved.encoder.feature_names)), np.float32)
-        # The parts must fit.
-        flagged = flags(saved.calibration(scorer.score(saved.encoder.without_terms(zeros))), saved.threshold)
-        by_class(flagged).reshape(len(saved.labels))
+        scores = scorer.score(saved.encoder.without_terms(zeros))  # The parts must fit.
+        by_class(decided(scores, saved.calibration(scores), saved.threshold)).reshape(len(saved.labels))
     except OSError as error:
         raise UserError(f"Cannot read {error.filename}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, IndexError, AttributeError):

@@ -36,10 +36,14 @@ _PULL = 10
 _summarised: WeakKeyDictionary[Run, tuple[Any, np.ndarray]] = WeakKeyDictionary()
 
 
+def is_summary_alone(learner: Learner, data: Arrays) -> bool:
+    """A summary is a linear model already, so `logistic` has nothing to add to a single one."""
+    return learner.training.method == "logistic" and summaries.is_one_summary(data)
+
+
 def fit_jointly(learner: Learner, data: Arrays, run: Run, class_count: int) -> Fitted:
     test = run.rows(TEST)
-    if learner.training.method == "logistic" and summaries.is_one_summary(data):
-        # It is a linear model already.
+    if is_summary_alone(learner, data):
         (design,), seen = summaries.designs(data), np.flatnonzero(np.isin(run.parts, (TRAIN, VALIDATION)))
         summary = summaries.fit_summary(data, design, seen, run.labels[seen], class_count)
         return Fitted(summary, summary.score(data.inputs[test]), {}, np.nan, 0)
