@@ -152,6 +152,23 @@ def test_a_hundred_classes_of_text_are_learnt():
     assert len(fitted.model.labels) == 100 and macro_f1(fitted.model, new) > 0.7
 
 
+def test_words_that_a_rule_ignores_win_back_the_rows_that_it_leaves_to_its_default():
+    def texts(count, seed):
+        generator = np.random.default_rng(seed)
+        truth = generator.integers(3, size=count)
+        places = np.where(generator.random((count, 10)) < 0.5, truth[:, None], 3) * 60
+        text = [" ".join(own) for own in words[places + generator.integers(60, size=(count, 10))]]
+        has_keyword = [
+            not set(own.split()).isdisjoint(words[60 * at :][:6]) for own, at in zip(text, truth, strict=True)
+        ]
+        return pd.DataFrame({"text": text, "truth": truth, "route": np.where(has_keyword, truth, 0)})
+
+    words = np.array(["".join(word) for word in np.random.default_rng(0).choice([*"aeiouglrsvz"], (240, 6))])
+    rows, new = texts(600, 1), texts(400, 2)
+    assert f1_score(new.truth, new.route, average="macro") < 0.65
+    assert macro_f1(fit(as_table(rows), Choices()).model, new) > 0.85
+
+
 def test_image_folders_give_their_classes_at_the_size_that_is_asked_for(tmp_path):
     generator = np.random.default_rng(0)
     for number in range(45):

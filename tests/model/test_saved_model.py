@@ -42,10 +42,18 @@ def test_a_loaded_model_predicts_as_it_did(name, tmp_path):
     pd.testing.assert_frame_equal(load_model(tmp_path).predict(NEW), model.predict(NEW), check_exact=True)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_a_stored_model_opens_with_the_serving_installs_packages(version):
+@pytest.mark.parametrize(
+    ("name", "version", "kinds"),
+    [
+        *((f"version-{version}", version, ["trees", "networks", "linear"]) for version in (1, 2, 3)),
+        ("version-4/blend", 4, ["joint-trees", "joint-network", "joint-summary", "linear"]),
+        ("version-4/text", 4, ["joint-summary"]),
+        ("version-4/class-by-class", 4, ["side-by-side"]),
+    ],
+)
+def test_a_stored_model_opens_with_the_serving_installs_packages(name, version, kinds):
     """Those folders must never be written again: every later release has to open them as they are."""
-    stored = STORED.with_name(f"version-{version}")
+    stored = STORED.parent / name
     script = (
         "import sys, rollbench; assert 'numpy' not in sys.modules\n"
         "sys.modules['numba'] = None\n"
@@ -63,7 +71,7 @@ def test_a_stored_model_opens_with_the_serving_installs_packages(version):
     )
     manifest = (stored / "model/model.json").read_text()
     assert json.loads(manifest)["model_version"] == version
-    assert all(f'"{kind}"' in manifest for kind in ("trees", "networks", "linear"))
+    assert all(f'"{kind}"' in manifest for kind in kinds)
 
 
 def test_rows_keep_their_index_and_columns_may_be_reordered_or_added(model):

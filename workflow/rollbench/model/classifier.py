@@ -65,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
       and the rows that it is `on`.
     - `threshold_`: the probability of `positive_` from which `predict` gives that class, tuned for F1.
       Many classes have one each, and the class wins whose probability is the largest multiple of its own.
-      They have none if there are only texts or images: the highest score then wins.
+      It is empty where the highest score wins, as with texts or images whose labels are often wrong.
     - `out_of_fold_`: as `predict_proba` for the training rows, each from a fit that never saw it.
     - `suspects_`: those rows under their own index, the most doubtful first, each with a `suggested` label.
     - `notes_`: how the columns were read.
