@@ -48,7 +48,7 @@ def counted(task: Task, predicted: np.ndarray, rows: np.ndarray | slice, checked
     return {
         "wrong labels": np.mean(labels[rows] != truth),
         "accuracy": np.mean(predicted[rows] == truth),
-        "macro F1": f1[sizes >= 3].mean(),
+        "macro F1": f1[(sizes >= 3) & np.isin(range(count), task.truth)].mean(),
         # A class that is never predicted has no precision to get right.
         "precision": np.where(np.isin(range(count), predicted), precision, np.nan),
         "recall": recall,

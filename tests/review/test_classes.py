@@ -152,6 +152,13 @@ assert list(rows) == ["row", "name", "checked"] and not {"torch", "sklearn"} & s
         rollbench.review(tmp_path / "audit", precision=0.9)
 
 
+def test_a_class_that_only_wrong_labels_have_is_left_out_of_macro_f1():
+    truth = np.arange(60) % 3
+    found = Audit(truth, labels=np.where(np.arange(60) < 9, 7, truth)).estimate(pd.Series(truth))
+    assert (found.models["score"].macro_f1.low, found.true_rows["7"].high) == (1, 0)
+    assert found.wrong_labels.estimate == pytest.approx(9 / 60)
+
+
 def test_numbers_are_classes_unless_a_threshold_makes_them_scores():
     ratings = np.arange(300) % 5 + 1
     assert list(Audit(ratings).estimate({0: 1, 1: 2.0}).models["score"].classes) == list("12345")

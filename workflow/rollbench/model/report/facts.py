@@ -13,7 +13,6 @@ from rollbench.model.folder.state import State
 from rollbench.model.predicting.saved import Model
 from rollbench.model.report.class_facts import ClassFacts
 from rollbench.model.report.row_views import RowView, views_of
-from rollbench.model.review.class_findings import ClassFindings, ClassMeasures
 from rollbench.model.review.findings import Findings, Promise
 from rollbench.model.review.learning import truth_of
 from rollbench.stats.ranking import Ranking
@@ -44,12 +43,6 @@ class Facts:
         """The saved model's true precision and recall, once there are checks."""
         findings = self.state.findings
         return (findings.refitted or findings) if isinstance(findings, Findings) else None
-
-    @property
-    def true_classes(self) -> ClassMeasures | None:
-        """The same for more than two classes."""
-        findings = self.state.findings
-        return (findings.refitted or findings) if isinstance(findings, ClassFindings) else None
 
     @cached_property
     def classes(self) -> ClassFacts:

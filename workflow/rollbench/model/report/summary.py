@@ -4,6 +4,7 @@ from rollbench.base.wording import counted, listed, quoted
 from rollbench.model.fitting.card import Card, Expectation, Standing
 from rollbench.model.report import commands
 from rollbench.model.report.facts import Facts
+from rollbench.model.review.class_findings import ClassFindings
 
 METRICS = {"auc": "AUC", "average_precision": "average precision", "macro_f1": "macro F1"}
 #: A smaller share of copies moves no figure, and is told among the notes alone.
@@ -48,10 +49,12 @@ def _on_alarms(facts: Facts) -> list[tuple[str, str]]:
 
 
 def _on_classes(facts: Facts) -> list[tuple[str, str]]:
-    if truth := facts.true_classes:
+    if isinstance(findings := facts.state.findings, ClassFindings):
+        truth = findings.refitted or findings
         accuracy, macro_f1 = truth.accuracy.as_share(), truth.macro_f1.as_score()
         hardest = [
-            f"{quoted([name])} (F1 {truth.classes[name].f1.estimate:.2f})" for name in truth.hardest()[:2]
+            f"{quoted([name])} (F1 {truth.classes[name].f1.estimate:.2f})"
+            for name in truth.hardest(findings.true_rows)[:2]
         ]
         return [
             ("Truth", f"macro F1 {macro_f1} and accuracy {accuracy}, by your checks"),

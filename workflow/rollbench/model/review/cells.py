@@ -9,7 +9,7 @@ from rollbench.model.review.claims import Claims
 from rollbench.model.review.strata import Strata
 
 #: A hundred classes can make so many cells that a sample of them has to do.
-_MOST_CELLS = 3000
+_MOST_CELLS = 6000
 
 
 @dataclass(frozen=True)

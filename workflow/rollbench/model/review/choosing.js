@@ -5,6 +5,10 @@ const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCas
 // For each letter of another script that has been typed, the Latin letter on the same key.
 const latin = new Map();
 let highlighted = 0;
+// After a click into the box every key types, even one that would answer.
+let isClicked = false;
+box.onpointerdown = () => (isClicked = true);
+box.form.onreset = box.onblur = () => (isClicked = false);
 
 function matching(typed) {
   const rank = ([, name]) => {
@@ -66,7 +70,7 @@ function isTyping(event) {
     highlighted = Math.min(Math.max(highlighted + step, 0), last);
     showChoices();
   }
-  if (box.value) return true;
+  if (box.value || (isClicked && isLetter)) return true;
   if (event.key === " ") box.blur();
   if (!isLetter || event.key.toLowerCase() in keys) return false;
   // A French keyboard has other signs in the place of the digits.

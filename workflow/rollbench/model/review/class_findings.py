@@ -9,6 +9,7 @@ from rollbench.base.settings import Settings
 from rollbench.base.wording import aligned, quoted
 from rollbench.model.review.findings import ENOUGH_CHECKS, BaseFindings, Findings, Interval
 from rollbench.model.review.tallies import Draws
+from rollbench.tables.columns.targets import SPLITS
 
 _CLASSES_PRINTED = 12
 
@@ -42,17 +43,20 @@ class ClassMeasures(Settings):
             accuracy=Interval.of(draws.accuracy), macro_f1=Interval.of(draws.macro_f1), classes=classes
         )
 
-    def hardest(self) -> list[str]:
-        return sorted(self.classes, key=lambda name: self.classes[name].f1.estimate)
+    def hardest(self, true_rows: dict[str, Interval]) -> list[str]:
+        """By F1. A class that may be no more than a misspelling comes last."""
+        return sorted(
+            self.classes, key=lambda name: (true_rows[name].estimate < SPLITS, self.classes[name].f1.estimate)
+        )
 
     def class_table(self, true_rows: dict[str, Interval]) -> str:
-        weakest = self.hardest()[:_CLASSES_PRINTED]
+        weakest = self.hardest(true_rows)[:_CLASSES_PRINTED]
         lines = [
             [
                 quoted([name]),
                 true_rows[name].as_count(),
                 own.precision.as_share() if own.predicted else "never predicted",
-                own.recall.as_share(),
+                own.recall.as_share() if true_rows[name].high else "no rows",
             ]
             for name, own in self.classes.items()
             if name in weakest

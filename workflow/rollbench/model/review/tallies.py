@@ -78,9 +78,10 @@ class Tallies:
         f1 = _ratio(2 * right, 2 * right + false + missed)
         # A misspelt label or a single odd row is no class that a model could be asked to find.
         sizes = np.maximum(self._claims.counts.max(0), self._count(self._known))
+        counts = (sizes >= min(SPLITS, sizes.max())) & (self.true > 0)
         return Draws(
             right.sum(1) / (right + false).sum(1),
-            f1[:, sizes >= min(SPLITS, sizes.max())].mean(1),
+            _ratio((f1 * counts).sum(1), counts.sum(1)),
             _ratio(right, right + false),
             _ratio(right, right + missed),
             f1,
