@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit, log_expit, softmax
 
 #: By how much the random effects' spreads are multiplied. The checks choose among these.
-_SCALES = np.array([0.8, 1.4, 2.4])
+_SCALES = np.array([1.2, 1.7, 2.4])
 #: One class may be far from all the others, so an effect's errors have Student's tails, up to a point.
 _DEGREES, _LONGEST_TAIL = 4, 3
 #: The time grows with the cube of the effects. Those that the fewest checks bear on keep their prior.

@@ -17,7 +17,7 @@ from rollbench.tables.columns.targets import SPLITS
 
 _STRATA = 8
 #: The shape of the gamma priors for how strongly a class attracts all strays, and those of one label.
-_ATTRACTION = 1.0
+_ATTRACTION = 0.4
 
 
 class Draws(NamedTuple):
