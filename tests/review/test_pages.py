@@ -145,6 +145,8 @@ def test_classes_are_chosen_by_a_key_or_by_letters_over_two_rounds(topics_folder
 
 
 def test_a_hundred_classes_are_checked_on_a_phone_and_their_report_fits_it(browser, tmp_path):
+    from selenium.webdriver import ActionChains
+
     names = [f"{number} <b>kinds</b> of a long name" for number in range(100)]
     table = pd.DataFrame({"text": "words", "model": names * 3})
     drawn = rollbench.review(table, 3, score="model", out=tmp_path / "audit")
@@ -155,7 +157,8 @@ def test_a_hundred_classes_are_checked_on_a_phone_and_their_report_fits_it(brows
     # A phone's keyboard puts text into the box, and names no keys.
     browser.find_element("id", "search").click()
     browser.execute_cdp_cmd("Input.insertText", {"text": "4"})
-    browser.find_elements("css selector", "#classes button")[3].click()
+    ActionChains(browser).double_click(browser.find_elements("css selector", "#classes button")[3]).perform()
+    assert answered(browser) == 1
     type_in(browser, f"7{ENTER}")
     browser.find_element("id", "download").click()
     found = rollbench.review(
