@@ -25,8 +25,9 @@ DRAWS = 500
 _PULL = 1.0
 #: Those of one turn: for the candidate, its rival, the two together, who names it, and both of that.
 _OF_A_TURN = (0.4, 0.4, 0.5, 1.0, 0.4)
-#: The log odds are expected to rise so fast with the logarithm of the checks that went the same way.
-_PRECEDENT = 0.7
+#: The log odds are expected to rise so fast with the logarithm of the checks that went the same way, and
+#: with each model that names the candidate, or else the label's rival.
+_PRECEDENT, _VOTE = 0.7, 0.7
 _SLOPE_SPREAD, _LEVEL_SPREAD = 1.0, 1.5
 
 
@@ -90,21 +91,23 @@ class Turns:
         claims, count, is_later = self._claims, self._claims.class_count, numbers > 0
         own = claims.candidates[numbers, rows].astype(int)
         rival = self._strata.rows.meanings[rows, np.where(is_later, 0, 1)].astype(int)
-        namers = 2 ** np.arange(len(claims.sources)) @ (claims.sources[:, rows] == own)
+        backers, opposers = (claims.sources[:, rows] == each for each in (own, rival))
+        namers = 2 ** np.arange(len(claims.sources)) @ backers
         is_disputed = ~is_later & (claims.predicted[:, rows] == rival).any(0)
         pull = _one_hot(own, count) - _one_hot(np.where(is_disputed, rival, -1), count)
         factors = [(own,), (rival,), (own, rival), (namers,), (own, namers)]
         # A class that the model names more often than the labels do may have drawn in the rows of others.
         surplus = np.log((claims.counts[1] + 5) / (claims.counts[0] + 5)) * claims.counts[0].any()
         precedents = claims.strays(self._checked)[rival, own] * is_later
-        slopes = sparse.csr_array(np.column_stack([pull @ surplus, np.log1p(precedents)]))
+        votes = backers.sum(0) - opposers.sum(0) * ~is_later
+        slopes = sparse.csr_array(np.column_stack([pull @ surplus, np.log1p(precedents), votes]))
         return [
             Term(pull, _PULL),
             *(
                 Term(_combinations(numbers, *keys), own)
                 for keys, own in zip(factors, _OF_A_TURN, strict=True)
             ),
-            Term(slopes, _SLOPE_SPREAD, np.array([0, _PRECEDENT])),
+            Term(slopes, _SLOPE_SPREAD, np.array([0, _PRECEDENT, _VOTE])),
         ]
 
     def _levels(self, numbers: np.ndarray, rows: np.ndarray) -> Term:
