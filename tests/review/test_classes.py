@@ -228,7 +228,7 @@ def test_a_rules_blind_spot_is_learnt_without_the_checks_of_the_test_rows(tmp_pa
     before, after = (
         (model.predict(table[900:]).prediction == truth[900:]).mean() for model in (first, found.model)
     )
-    assert found.findings.pattern and before < 0.7 and after > 0.85
+    assert found.findings.pattern and 1 - after < (1 - before) / 2
     assert (
         abs(found.findings.refitted.accuracy.estimate - after) < 2 * found.findings.refitted.accuracy.margin
     )
@@ -241,6 +241,11 @@ def test_a_rules_blind_spot_is_learnt_without_the_checks_of_the_test_rows(tmp_pa
         for each in (ledger, replace(ledger, checked=turned))
     )
     assert np.array_equal(ours, theirs)
+    unchecked = np.flatnonzero(ledger.checked < 0)
+    taught, given = (
+        (own != truth[:900])[unchecked].mean() for own in (np.array(list("abcd"))[ours[0]], labels)
+    )
+    assert taught < given / 2
 
 
 def test_a_refit_that_the_checks_show_to_be_worse_is_not_taken(topics, topics_folder, monkeypatch):

@@ -11,7 +11,7 @@ from PIL import Image
 
 import rollbench
 
-LEFT, DOWN, ENTER, CONTROL = "\ue012", "\ue015", "\ue007", "\ue009"
+BACKSPACE, LEFT, DOWN, ENTER, CONTROL = "\ue003", "\ue012", "\ue015", "\ue007", "\ue009"
 
 
 @pytest.fixture
@@ -135,7 +135,8 @@ def test_classes_are_chosen_by_a_key_or_by_letters_over_two_rounds(topics_folder
 
     second = rollbench.review(topics_folder, 2, seed=1)
     browser.refresh()
-    type_in(browser, f"qq{ENTER}2")
+    browser.find_element("id", "search").click()
+    type_in(browser, f"1{BACKSPACE}qq{ENTER}2")  # After a click into the box, a digit is typed.
     found = rollbench.review(
         topics_folder, done=downloaded(browser, tmp_path / "review-round-2.csv", CONTROL + "s")
     )

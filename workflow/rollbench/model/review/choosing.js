@@ -7,8 +7,9 @@ const latin = new Map();
 let highlighted = 0;
 // After a click into the box every key types, even one that would answer.
 let isClicked = false;
-box.onpointerdown = () => (isClicked = true);
-box.form.onreset = box.onblur = () => (isClicked = false);
+box.addEventListener("pointerdown", () => (isClicked = true));
+box.addEventListener("blur", () => (isClicked = false));
+box.form.addEventListener("reset", () => (isClicked = false));
 
 function matching(typed) {
   const rank = ([, name]) => {
