@@ -106,7 +106,8 @@ def predict_file(
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
     named = model.labels[1:] if len(model.labels) == 2 else [label for label, _ in found.most_common(5)]
     counts = listed([f"{label!r} for {found[label]:,}" for label in named])
-    tell(f"Scored {counted(found.total(), 'row')}, and predicted {counts} of them.")
+    others = " The other classes are rarer." if len(found) > max(len(named), 2) else ""
+    tell(f"Scored {counted(found.total(), 'row')}, and predicted {counts} of them.{others}")
     if defused:
         tell(
             f"{counted(defused, 'cell')} would be run as formulas by a spreadsheet, and so got an apostrophe "
