@@ -166,7 +166,9 @@ def test_words_that_a_rule_ignores_win_back_the_rows_that_it_leaves_to_its_defau
     words = np.array(["".join(word) for word in np.random.default_rng(0).choice([*"aeiouglrsvz"], (240, 6))])
     rows, new = texts(600, 1), texts(400, 2)
     assert f1_score(new.truth, new.route, average="macro") < 0.65
-    assert macro_f1(fit(as_table(rows), Choices()).model, new) > 0.85
+    fitted = Classifier().fit(rows[["text"]], rows.route)
+    assert macro_f1(fitted.model_, new) > 0.85
+    assert (rows.route != rows.truth)[fitted.suspects_.index[:150]].mean() > 0.9
 
 
 def test_image_folders_give_their_classes_at_the_size_that_is_asked_for(tmp_path):
@@ -177,11 +179,13 @@ def test_image_folders_give_their_classes_at_the_size_that_is_asked_for(tmp_path
         )
         pixels = generator.integers(120, size=(20, 20, 3)) + 120 * (np.arange(3) == number % 3)
         Image.fromarray(pixels.astype(np.uint8)).save(folder / f"{number}.png")
+    (tmp_path / "photos/green/1.png").rename(tmp_path / "photos/red/1.png")
     options = {"embed": make_backbone(tmp_path / "network"), "image_size": 48, "out": tmp_path / "out"}
     model = rollbench.compare(tmp_path / "photos", **options).model
     assert model.labels == ("blue", "green", "red") and model.encoder.columns[0].view.size == (48, 48)
     listed = pd.read_csv(tmp_path / "out/suspects.csv")
     assert (listed.label == listed.suggested).mean() > 0.9
+    assert listed.image[0] == "red/1.png" and "red/1.png" in (tmp_path / "out/report.html").read_text()
 
 
 def test_trusted_labels_name_any_class():

@@ -65,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
       and the rows that it is `on`.
     - `threshold_`: the probability of `positive_` from which `predict` gives that class, tuned for F1.
       Many classes have one each, and the class wins whose probability is the largest multiple of its own.
-      It is empty where the highest score wins, as with texts or images whose labels are often wrong.
+      It is empty where the highest score wins, as it does if there are only texts.
     - `out_of_fold_`: as `predict_proba` for the training rows, each from a fit that never saw it.
     - `suspects_`: those rows under their own index, the most doubtful first, each with a `suggested` label.
     - `notes_`: how the columns were read.
@@ -124,7 +124,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         )
         self.expected_, self.notes_ = fitted.card.expectations, table.about.notes
         self.out_of_fold_ = self._by_class(fitted.held_out.probabilities)
-        listed = suspects(table, fitted.held_out)
+        listed = suspects(table, fitted.held_out, fitted.model.predicts_by_score)
         listed["label"] = self._as_classes(labels[listed.index])
         listed["suggested"] = self._as_classes(suggestions(table, fitted.held_out)[listed.index])
         self.suspects_ = listed.set_axis(frame.index[listed.index])

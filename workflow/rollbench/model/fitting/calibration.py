@@ -6,7 +6,7 @@ from scipy.special import log_softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from rollbench.model.fitting.columns import Threshold, as_columns, decided, flags
+from rollbench.model.fitting.columns import Threshold, as_columns, flags
 from rollbench.model.predicting.saved import Calibration, Contrast
 from rollbench.tables.columns.targets import SPLITS
 
@@ -17,8 +17,6 @@ _LEAST_SLOPE = 1e-3
 #: The threshold leaves one half only if that promises so much more F1.
 _WORTH_MOVING = 0.005
 _LEAST_THRESHOLD = 1e-6
-#: The share of the labels that the highest held-out scores must agree with.
-_BORNE_OUT = 0.8
 #: How hard a class's slope is drawn to that of all, and its offset to its share, in the rows' log likelihood.
 _SLOPE_PULL, _OFFSET_PULL = 5, 0.05
 #: The many scores of many classes are pooled into so many bins before the curve is fitted.
@@ -28,15 +26,10 @@ _BINS = 2000
 def calibrated(
     scores: np.ndarray, chances: np.ndarray, counts: np.ndarray, balanced: bool
 ) -> tuple[Calibration, Threshold]:
-    """Scores that treat the classes as equally common are `balanced`. Thresholds would bring back the labels'
-    shares of the classes, so such scores get none unless the labels are mostly borne out."""
+    """Scores that treat the classes as about equally common are `balanced`. They get no thresholds, which
+    would bring back the labels' shares of the classes."""
     calibration = calibrate(scores, chances, counts)
-    probabilities = calibration(scores)
-    if balanced:
-        agreed = (decided(scores, probabilities, ()) * chances).sum(1)
-        if np.average(agreed, weights=counts) < _BORNE_OUT:
-            return calibration, ()
-    return calibration, f1_threshold(probabilities, counts)
+    return calibration, () if balanced else f1_threshold(calibration(scores), counts)
 
 
 def calibrate(scores: np.ndarray, chances: np.ndarray, counts: np.ndarray) -> Calibration:

@@ -32,7 +32,7 @@ class Fits:
     """Of one learner, by run. Their scorers and test scores are all on one scale."""
 
     of_run: dict[Run, Fitted]
-    #: Whether the scores treat the classes as about equally common.
+    #: Whether the scores treat the classes as about equally common, as those of a text alone do.
     balanced: bool = False
 
     @property
@@ -128,7 +128,7 @@ def cross(
     return {
         each.name: Fits(
             {run: fits[each.name][run] for run in runs},
-            table.class_count > 2 and not data.categories and is_summary_alone(each.learner, data),
+            table.class_count > 2 and bool(data.terms) and is_summary_alone(each.learner, data),
         )
         for each in contenders
     }

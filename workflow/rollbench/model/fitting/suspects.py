@@ -22,10 +22,18 @@ def doubts(table: Table, probabilities: np.ndarray) -> np.ndarray:
     return np.where(table.known < 0, other / (other + chances[is_own]), table.known != table.labels)
 
 
-def suspects(table: Table, held_out: HeldOut) -> pd.DataFrame:
+def _leads(held_out: HeldOut) -> np.ndarray:
+    """How far the best other class's score is above the label's."""
+    scores = np.where(held_out.probabilities > 0, held_out.scores, -np.inf)
+    is_own = held_out.labels[:, None] == np.arange(held_out.class_count)
+    return np.asarray(np.where(is_own, -np.inf, scores).max(1) - scores[is_own])
+
+
+def suspects(table: Table, held_out: HeldOut, by_score: bool = False) -> pd.DataFrame:
     """Every labelled row, indexed by its place in `table`, with the most doubtful first.
 
-    Labels that a check contradicts come before all others, and those that it confirms last.
+    Labels that a check contradicts come before all others, and those that it confirms last. A model that
+    predicts `by_score` also doubts by it.
     """
     names, places = np.array([*table.about.label_names, ""], dtype=object), np.arange(len(table.labels))
     is_binary, doubt = table.class_count == 2, doubts(table, held_out.probabilities)
@@ -34,7 +42,7 @@ def suspects(table: Table, held_out: HeldOut) -> pd.DataFrame:
     if table.trusted is not None:
         columns["trusted"] = names[table.trusted]
     standing = np.where(table.known < 0, 1, 2 * (1 - doubt))
-    order = [-doubt, standing]
+    order = [-_leads(held_out) if by_score else -doubt, standing]
     if is_binary:
         columns["kind"] = np.array(KINDS, dtype=object)[table.labels]
         # The two kinds take turns. Where positives are rare all probabilities are low, so in one order the

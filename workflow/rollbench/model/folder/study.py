@@ -69,6 +69,10 @@ class Study:
             vectors={column.name for column in encoder.columns if column.form in ("vector", "sparse")},
         )
 
+    @property
+    def is_of_a_folder(self) -> bool:
+        return bool(self.source and Path(self.source).is_dir())
+
     def write(self, switch: Switch) -> None:
         table = self.table
         write_cells(switch.path(_CELLS), self.rows.sheet)

@@ -116,6 +116,10 @@ class Model:
         return f"<Model {self.learner}: {self.labels[1]!r} from a probability of {self.threshold:.2g}>"
 
     @property
+    def predicts_by_score(self) -> bool:
+        return not np.size(self.threshold)
+
+    @property
     def columns(self) -> list[str]:
         """The names of what it gives for a row."""
         if len(self.labels) == 2:

@@ -13,7 +13,7 @@ def command(*words: object) -> str:
 
 
 def predicting(study: Study, folder: Path) -> str:
-    new = "new-images" if study.source and Path(study.source).is_dir() else "new.csv"
+    new = "new-images" if study.is_of_a_folder else "new.csv"
     return command("predict", folder, new, "--out", "predictions.csv")
 
 

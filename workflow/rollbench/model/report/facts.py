@@ -87,7 +87,7 @@ class Facts:
 
     @cached_property
     def suspects(self) -> pd.DataFrame:
-        return suspects(self.table, self.state.held_out)
+        return suspects(self.table, self.state.held_out, self.model.predicts_by_score)
 
     @property
     def very_doubtful(self) -> int:

@@ -24,9 +24,10 @@ _AMOUNT = re.compile(r"[$€£]? ?([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:%|[^\
 
 
 def in_order(levels: Sequence[str]) -> list[int]:
-    """Their places, by size if they are numbers, and otherwise by the alphabet."""
+    """Their places, by the alphabet, with numbers by their size."""
     amounts = _amounts(levels)
-    keys = [fold_value(level) for level in levels] if amounts is None else amounts
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), fold_value(level)) for level in levels]
+    keys = padded if amounts is None else amounts
     return np.argsort(keys, kind="stable").tolist()
 
 
