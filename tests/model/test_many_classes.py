@@ -274,12 +274,13 @@ def test_a_column_that_gives_classes_away_is_a_leak_but_a_telling_one_is_not(lea
     assert data.about.leaks == (["extra"] if leak else []) and data.order is None
 
 
-def test_one_ridge_for_all_classes_is_scikit_learns():
+@pytest.mark.parametrize("steps", [30, 300])
+def test_one_ridge_for_all_classes_is_scikit_learns_however_long_it_runs(steps):
     generator = np.random.default_rng(0)
     terms = sparse.random_array((80, 12), density=0.3, format="csr", rng=generator, dtype=np.float32)
     dense, counts = generator.normal(size=(80, 3)).astype(np.float32), generator.random(80) + 0.1
-    targets = np.eye(4, dtype=np.float32)[generator.integers(4, size=80)]
-    ours = linear.ridge(linear.Features(terms, dense), targets, counts, 2, 30)
+    targets = np.eye(4, dtype=np.float32)[generator.integers(3, size=80)]  # One class is absent.
+    ours = linear.ridge(linear.Features(terms, dense), targets, counts, 2, steps)
     theirs = Ridge(2).fit(np.hstack([terms.toarray(), dense]), targets, counts)
     np.testing.assert_allclose(ours[0], theirs.coef_.T, atol=1e-4)
     np.testing.assert_allclose(ours[1], theirs.intercept_, atol=1e-4)

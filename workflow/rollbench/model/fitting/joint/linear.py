@@ -9,6 +9,8 @@ from scipy.special import softmax
 #: Each class has so much of every term before any row is seen.
 _SMOOTHING = 0.1
 _ROUNDS = 4
+#: A column stops once its squared residual has fallen so far. More steps would blow up its rounding errors.
+_CONVERGED = 1e-10
 #: In the log odds of a row's class: the weight of a standard deviation of its scores, and of its label.
 _OF_SCORES, _OF_LABEL = 3, 2.5
 
@@ -45,7 +47,9 @@ def ridge(
 
     residual = pulled(targets)
     weights, direction, size = np.zeros_like(residual), residual.copy(), dots(residual, residual)
+    enough = np.maximum(_CONVERGED * size, 1e-15)
     for _ in range(steps):
+        direction *= size > enough
         bent = pulled(features.times(direction)) + penalty * direction
         step = size / dots(direction, bent)
         weights += step * direction
