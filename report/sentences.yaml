@@ -27,10 +27,10 @@ headline:
     On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, which is 1 for a perfect
     model), while no replacement for the usual loss, cross-entropy, adds anything.
   backbone: >-
-    On images, a better pretrained model adds {{ backbone | number }}, correct labels add {{ labels | number }}, and the best
+    In a test on images, a better pretrained model adds {{ backbone | number }}, correct labels add {{ labels | number }}, and the best
     other loss adds {{ loss | number }}.
   backbone_alone: >-
-    On images, a better pretrained model adds {{ backbone | number }} and correct labels add {{ labels | number }}, while no
+    In a test on images, a better pretrained model adds {{ backbone | number }} and correct labels add {{ labels | number }}, while no
     other loss that we tried adds anything.
 
 # The headings of a benchmark's answer.

@@ -51,7 +51,8 @@ def _of_labels(ranking: Ranking) -> Iterator[Fact]:
 def of_backbones(found: Backbones | None) -> Iterator[Fact]:
     if found and found.losses:
         start = found.panels[0]
-        loss = next(iter(found.gains_of_losses(start).values())).mean
+        # A loss gets the backbone that is kindest to it.
+        loss = max(next(iter(found.gains_of_losses(panel).values())).mean for panel in found.panels)
         yield Fact(
             "headline.backbone" if _adds_something(loss) else "headline.backbone_alone",
             backbone=found.gain_of_best_backbone(start).mean,
