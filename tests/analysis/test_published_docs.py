@@ -8,10 +8,11 @@ import pytest
 from made_up_results import grid, results_in_memory, tables
 
 from rollbench.base.locations import PUBLISHED, ROOT
+from rollbench.bench.analysis.backbones import Backbones
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.results import Results
 from rollbench.bench.report import published_docs
-from rollbench.bench.report.facts.headline import answers
+from rollbench.bench.report.facts.headline import answers, of_backbones
 from rollbench.bench.report.page import fingerprint_of
 from rollbench.bench.report.tables.study_tables import recipe_effect_table
 from rollbench.bench.thesis.effect import effects
@@ -75,6 +76,18 @@ def test_the_answers_figures_are_what_pandas_finds(parts):
     assert (leader["learner"].name, leader["rivals"]) == (means[True].idxmax(), len(means[True]) - 1)
     gains = [means[False, "bce"], means[True][losses].drop("bce").max()] - means[True, "bce"]
     assert [facts["headline.labels"][name] for name in ("labels", "loss")] == pytest.approx(gains)
+
+
+def test_the_answer_on_backbones_is_what_pandas_finds(parts):
+    runs = pd.read_parquet(PUBLISHED).query("part in ('cifar10n', 'cifar10n-dinov2')")
+    means = runs.pivot_table("test_auc", "loss", ["noise", "part"])
+    gains = means["worst"].drop("bce") - means["worst"].loc["bce"]
+    start = means.loc["bce", ("worst", "cifar10n")]
+    backbone, labels = means.loc["bce", [("worst", "cifar10n-dinov2"), ("clean", "cifar10n")]] - start
+    (fact,) = of_backbones(Backbones.among(parts))
+    assert fact.values == pytest.approx(
+        {"backbone": backbone, "labels": labels, "loss": gains.max(axis=None)}
+    )
 
 
 def test_cross_entropy_gets_its_best_recipe_too():

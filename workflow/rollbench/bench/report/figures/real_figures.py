@@ -51,7 +51,7 @@ def draw(real: RealNoise) -> Iterator[tuple[str, Canvas]]:
     for group in real.kinds:
         if not group.panel.is_sample:
             yield gains_name(group.panel), benchmark_figures.gains(group.ranking)
-        if group.ranking.gains and group.panel.having(MATCHED) == group.panel:
+        if group.ranking.gains and group.ranking.units > 1 and group.panel.having(MATCHED) == group.panel:
             yield file_name("random-flips", group.panel), _real_beside_random(group)
     if real.whole.ranking.gains and CLEAN in real.whole.panel.conditions:
         yield file_name("cost-by-source", real.whole.panel), _cost_by_source(real.whole)
