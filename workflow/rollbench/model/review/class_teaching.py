@@ -11,10 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from rollbench.base.randomness import stream
-from rollbench.learners.data import TRAIN, VALIDATION, Run
-from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.review.teaching import Likeness, weights_of
+from rollbench.model.review.teaching import BaseTeacher
 
 #: The priors of the slopes: for the label, for the probabilities' logarithms, and for doubt in the label.
 _SLOPES, _SLOPE_VARIANCE = np.array([1.0, 1.0, 0.0]), 4
@@ -22,32 +19,11 @@ _SLOPES, _SLOPE_VARIANCE = np.array([1.0, 1.0, 0.0]), 4
 _VARIANCE, _PATTERN, _FOLDS = 12, 3, 4
 #: The process keeps its leading directions. Each has a coefficient for every class.
 _DIRECTIONS = 200
-_MOST_CHECKS, _ROWS_AT_ONCE = 800, 10_000
+_ROWS_AT_ONCE = 10_000
 
 
-class ClassTeacher:
-    def __init__(self, likeness: Likeness, first: HeldOut, checked: np.ndarray) -> None:
-        """`first` has learnt from no check. One that names a class of its own teaches nothing."""
-        checked = np.where(checked < first.class_count, checked, -1)
-        self._first, self._likeness, self._known = first, likeness, np.maximum(checked, first.trusted)
-        self._checks = stream(0, "review").permutation(np.flatnonzero(checked >= 0))[:_MOST_CHECKS]
-        #: Of the lessons so far: whether any saw a pattern, and the rows whose label any changed for it.
-        self.saw_a_pattern, self.relabelled = False, np.zeros(len(checked), dtype=bool)
-
-    def lesson(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """Labels and weights for a run, from which the checks of its test rows are hidden."""
-        is_seen = np.isin(run.parts, (TRAIN, VALIDATION))
-        chances, has_pattern = self.chances(is_seen)
-        labels = np.where(is_seen & (self._known >= 0), self._known, self._first.labels).astype(np.int8)
-        if has_pattern:
-            likely = _as_many_as_expected(chances, is_seen)
-            self.saw_a_pattern = True
-            self.relabelled |= is_seen & (likely != labels)
-            labels = likely
-        return labels, weights_of(labels, chances[np.arange(len(labels)), labels], is_seen)
-
+class ClassTeacher(BaseTeacher):
     def chances(self, is_seen: np.ndarray) -> tuple[np.ndarray, bool]:
-        """(rows, classes), and whether the mistakes have a pattern. Only checks that are seen have a say."""
         checks, is_known = self._checks[is_seen[self._checks]], is_seen & (self._known >= 0)
         has_pattern = self._loss(checks, 0) - self._loss(checks, _VARIANCE) > _PATTERN
         model = self._fit(checks, _VARIANCE * has_pattern)
@@ -55,6 +31,13 @@ class ClassTeacher:
         chances = np.concatenate([np.exp(model(rows), dtype=np.float32) for rows in parts])
         chances[is_known] = np.eye(chances.shape[1])[self._known[is_known]]
         return chances, has_pattern
+
+    def _as_many_as_expected(self, chances: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+        seen, favour = chances[is_seen], np.ones(chances.shape[1], np.float32)
+        for _ in range(15):
+            given = np.bincount((seen * favour).argmax(1), minlength=len(favour))
+            favour *= ((seen.sum(0) + 3) / (given + 3)) ** 0.3
+        return (chances * favour).argmax(1)
 
     def _loss(self, checks: np.ndarray, variance: float) -> float:
         """Of each check, while its fold is left out."""
@@ -105,12 +88,3 @@ class ClassTeacher:
             + self._kernel(rows, checks, variance) @ weights,
             axis=1,
         )
-
-
-def _as_many_as_expected(chances: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
-    """Labels. The likeliest class of each row would leave a rare class with hardly any."""
-    seen, favour = chances[is_seen], np.ones(chances.shape[1], np.float32)
-    for _ in range(15):
-        given = np.bincount((seen * favour).argmax(1), minlength=len(favour))
-        favour *= ((seen.sum(0) + 3) / (given + 3)) ** 0.3
-    return (chances * favour).argmax(1).astype(np.int8)

@@ -19,7 +19,7 @@ from rollbench.model.review.findings import Interval
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.recalibration import for_the_truth
 from rollbench.model.review.strata import Strata
-from rollbench.model.review.teaching import Likeness, Teacher
+from rollbench.model.review.teaching import BaseTeacher, Likeness, Teacher
 from rollbench.stats.ranking import ranks_of
 from rollbench.tables.table import Table
 
@@ -38,7 +38,7 @@ def refitted(study: Study, ledger: Ledger, cores: int) -> tuple[Model, HeldOut, 
     return model, rows, int(teacher.relabelled.sum()) if teacher.saw_a_pattern else None
 
 
-def teacher_of(table: Table, first: HeldOut, ledger: Ledger) -> Teacher | ClassTeacher:
+def teacher_of(table: Table, first: HeldOut, ledger: Ledger) -> BaseTeacher:
     return (Teacher if table.class_count == 2 else ClassTeacher)(
         Likeness(table.inputs), first, ledger.checked
     )

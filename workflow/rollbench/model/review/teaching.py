@@ -5,6 +5,7 @@ process on the features. Laplace's approximation gives the posterior, and each c
 Several variances of the process are averaged by those losses, so that a faint pattern counts a little.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from sklearn.utils.extmath import randomized_svd
 from rollbench.base.mixed import Inputs, dense_of, sparse_of
 from rollbench.base.randomness import stream
 from rollbench.learners.data import TRAIN, VALIDATION, Run
+from rollbench.model.fitting.columns import by_class
 from rollbench.model.fitting.held_out import HeldOut
 
 #: Of each coefficient of the regression, and the choices for that of the process.
@@ -47,42 +49,59 @@ class _Posterior:
         return expit(_moderated(covariances @ self.weights, variances))
 
 
-class Teacher:
-    """For one question of yes or no. Those for several classes, each against the rest, share a likeness."""
+class BaseTeacher(ABC):
+    """Turns a model of the true label into lessons. It is the same for any number of classes."""
 
     def __init__(self, likeness: "Likeness", first: HeldOut, checked: np.ndarray) -> None:
         """`first` has learnt from no check. Trusted rows are no sample, and speak only for themselves."""
-        self._given, self._known = first.labels, np.maximum(checked, first.trusted)
+        checked = np.where(checked < first.class_count, checked, -1)  # No model can be taught a new class.
+        self._first, self._likeness, self._known = first, likeness, np.maximum(checked, first.trusted)
         self._checks = stream(0, "review").permutation(np.flatnonzero(checked >= 0))[:_MOST_CHECKS]
+        #: Of the lessons so far: whether any saw a pattern, and the rows whose label any changed for it.
+        self.saw_a_pattern, self.relabelled = False, np.zeros(len(checked), dtype=bool)
+
+    def lesson(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        """Labels and weights for a run. One check reaches many rows, so those of its test rows are hidden.
+
+        Learners take no chances as labels. With a pattern, each class gets as many rows as it should have.
+        Without one, that would only drop a class's rows that score low, which teach the most.
+        """
+        is_seen = np.isin(run.parts, (TRAIN, VALIDATION))
+        chances, has_pattern = self.chances(is_seen)
+        labels = np.where(is_seen & (self._known >= 0), self._known, self._first.labels).astype(np.int8)
+        if has_pattern:
+            likely = self._as_many_as_expected(chances, is_seen).astype(np.int8)
+            self.saw_a_pattern = True
+            self.relabelled |= is_seen & (likely != labels)
+            labels = likely
+        return labels, weights_of(labels, by_class(chances)[np.arange(len(labels)), labels], is_seen)
+
+    @abstractmethod
+    def chances(self, is_seen: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Of the truth, in the shape of the scores, and whether the mistakes have a pattern. Only the checks
+        of the rows that are seen have a say."""
+
+    @abstractmethod
+    def _as_many_as_expected(self, chances: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+        """Labels. The likeliest class of each row would leave a rare class with hardly any."""
+
+
+class Teacher(BaseTeacher):
+    """For two classes."""
+
+    def __init__(self, likeness: "Likeness", first: HeldOut, checked: np.ndarray) -> None:
+        super().__init__(likeness, first, checked)
         signs, scores = (
             2.0 * first.labels - 1,
             (first.scores - first.scores.mean()) / (first.scores.std() or 1),
         )
         self._regressors = np.column_stack([np.ones(len(signs)), signs, scores, signs * scores])
-        self._likeness = likeness
-        self._among_checks = self._likeness.between(self._checks, self._checks)
-        #: Of the lessons so far: whether any saw a pattern, and the rows whose label any changed for it.
-        self.saw_a_pattern, self.relabelled = False, np.zeros(len(signs), dtype=bool)
+        self._among_checks = likeness.between(self._checks, self._checks)
 
-    def lesson(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
-        """Labels and weights for a run. One check reaches many rows, so those of its test rows are hidden.
-
-        Learners take no chances as labels. With a pattern, as many rows as should be positive get that label.
-        Without one, that would only drop the positives that score low, which teach the most.
-        """
-        is_seen = np.isin(run.parts, (TRAIN, VALIDATION))
-        chances, has_pattern = self.chances(is_seen)
-        labels = np.where(is_seen & (self._known >= 0), self._known, self._given).astype(np.int8)
-        if has_pattern:
-            cut = np.quantile(chances[is_seen], 1 - chances[is_seen].mean()).clip(0.01, 0.99)
-            self.saw_a_pattern = True
-            self.relabelled |= is_seen & ((chances > cut) != labels)
-            labels = (chances > cut).astype(np.int8)
-        return labels, weights_of(labels, np.where(labels, chances, 1 - chances), is_seen)
+    def _as_many_as_expected(self, chances: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+        return chances > np.quantile(chances[is_seen], 1 - chances[is_seen].mean()).clip(0.01, 0.99)
 
     def chances(self, is_seen: np.ndarray) -> tuple[np.ndarray, bool]:
-        """Each row's chance of being positive, and whether the mistakes have a pattern. Only the checks of
-        the rows that are seen have a say."""
         places = np.flatnonzero(is_seen[self._checks])
         fits = [self._fit(places, variance) for variance in _VARIANCES]
         shares = softmax([-fit.loss - _PATTERN * (fit.variance > 0) for fit in fits])
