@@ -131,7 +131,7 @@ class BaseFindings(Settings):
     def on_the_pattern(self) -> str:
         if self.pattern:
             changed = counted(self.relabelled, "unchecked label")
-            return f"The mistakes have a pattern, so the refit also changed {changed}."
+            return f"The checks show a pattern among similar rows, so the refit also changed {changed}."
         return "" if self.pattern is None else "The mistakes show no pattern, so no other label is changed."
 
     def heading(self) -> str:
