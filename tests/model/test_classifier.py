@@ -18,7 +18,7 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from rollbench import Classifier, UserError, load_model
 from rollbench.cli.prediction import predict_file
 from rollbench.learners import blend
-from rollbench.model.fitting import contenders
+from rollbench.model.fitting import contenders, folds, judging
 from rollbench.model.fitting.joint import smooth
 from rollbench.tables.reading.options import FileOptions
 
@@ -44,6 +44,8 @@ def test_the_default_passes_scikit_learns_checks(estimator, check, monkeypatch, 
         monkeypatch.setattr(contenders, "_sized", lambda *sizes: small)
         monkeypatch.setattr(blend, "_EPOCHS", 2)
         monkeypatch.setattr(smooth, "_EPOCHS", 2)
+        monkeypatch.setattr(folds, "_FOLDS", 3)
+        monkeypatch.setattr(judging, "_MOST", 20)
     try:
         check(estimator)
     except SkipTest as reason:

@@ -274,6 +274,14 @@ def test_a_column_that_gives_classes_away_is_a_leak_but_a_telling_one_is_not(lea
     assert data.about.leaks == (["extra"] if leak else []) and data.order is None
 
 
+def test_the_figure_without_a_leak_owes_nothing_to_it():
+    rows = parcels(800, classes=range(40), signal=0)
+    with_it, without = fit(
+        as_table(rows.assign(team="team " + rows.route.astype(str))), LOGISTIC
+    ).card.expectations
+    assert with_it.value > 0.9 and without.without == ["team"] and without.value < 0.1
+
+
 @pytest.mark.parametrize("steps", [30, 300])
 def test_one_ridge_for_all_classes_is_scikit_learns_however_long_it_runs(steps):
     generator = np.random.default_rng(0)

@@ -143,7 +143,8 @@ def _other_expectations(
     ]
     if leaks := table.about.leaks:
         blind = replace(table, inputs=without(leaks, table.encoder.spans, table.inputs))
-        questions.insert(0, (blind, plan.future, plan.trials[0], leaks))
+        # A run remembers its summaries of the features, so other features need new runs.
+        questions.insert(0, (blind, plan.future, [replace(run) for run in plan.trials[0]], leaks))
     for asked, future, runs, left_out in questions:
         if not (fits := refitted(asked, runs)).failure:
             scores = {"chosen": [_judged(fits, runs, future, metric)]}

@@ -1,6 +1,7 @@
 """A target of more than two values: whether they are classes, and which have the rows to be learnt."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 
@@ -58,7 +59,7 @@ def joined_among(levels: Sequence[str]) -> list[str]:
 
 def refuse_unless_classes(name: str, levels: Sequence[str], sizes: np.ndarray) -> None:
     """For values that nobody has said to be classes."""
-    insist = f"If each value is a class, say so with --kind {name}=category."
+    insist = f"If each value is a class, say so with --kind {shlex.quote(f'{name}=category')}."
     if is_measurement(levels, sizes):
         order = in_order(levels)
         raise UserError(

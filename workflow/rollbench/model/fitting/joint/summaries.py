@@ -61,7 +61,7 @@ def fit_summary(
     embedded, means, scales = _scaled(dense_of(data.inputs)[np.ix_(rows, dense_columns)], design.dense)
     counts = np.ones(len(rows)) if data.weights is None else data.weights[rows]
     sizes = np.bincount(labels, counts, class_count)
-    balanced = counts * sizes.sum() / np.count_nonzero(sizes) / sizes[labels]
+    balanced = counts * sizes.sum() / np.count_nonzero(sizes) / np.maximum(sizes, 1e-9)[labels]
     targets = np.eye(class_count, dtype=np.float32)[labels]
     features, steps = Features(terms, embedded), _STEPS_FOR_EMBEDDINGS if design.dense else _STEPS_FOR_TERMS
     weights, bias = ridge(features, targets, balanced, _PENALTY, steps)
