@@ -26,7 +26,6 @@ import pandas as pd
 from cleanlab.classification import CleanLearning
 from PIL import Image
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import cross_val_predict
@@ -168,7 +167,7 @@ def measure(case: Case, folder: Path) -> Iterator[dict[str, object]]:
     }
     for method, model in rivals.items():
         started = time.process_time()
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with warnings.catch_warnings(action="ignore"):
             places, suspects = cleanlab(model(), features, labels, folds, unseen)
         yield scored(method, names[places], suspects, time.process_time() - started)
 
