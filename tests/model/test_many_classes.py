@@ -28,6 +28,7 @@ from rollbench.model.fitting.joint import linear, trees
 from rollbench.model.folder.state import State
 from rollbench.model.report.facts import Facts
 from rollbench.tables import own_table
+from rollbench.tables.columns.roles import type_of_labels
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.options import FileOptions, TableOptions
 
@@ -224,6 +225,7 @@ def test_what_is_no_column_of_classes_is_refused(values, cause):
         (range(18, 70), {"route": "category"}),
         (["art", "food, drink", "home|garden", "home|kitchen", "sci/tech"], {}),
         (["a", "a|b", "b"], {"route": "category"}),
+        (["1a", "1b", "2a", "10a"], {}),
     ],
 )
 def test_numbered_classes_and_names_with_commas_are_classes_in_their_order(values, kinds):
@@ -231,6 +233,16 @@ def test_numbered_classes_and_names_with_commas_are_classes_in_their_order(value
     data = as_table(rows, kinds=kinds)
     names = np.array(data.about.label_names).astype(np.array(values).dtype)
     assert names.tolist() == list(values) and (names[data.labels] == rows.route).all()
+
+
+def test_classes_that_would_be_one_number_stay_text():
+    assert type_of_labels(None, ["1.1", "1.10", "1.2"], typed=False) == "text"
+    assert type_of_labels(None, ["1.1", "1.11", "1.2"], typed=False) == "number"
+
+
+def test_labels_of_mixed_types_are_refused():
+    with pytest.raises(UserError):
+        Classifier().fit(np.eye(30), pd.Series(["a", 1, 2.5] * 10))
 
 
 def test_one_class_can_still_be_set_against_the_rest():

@@ -12,15 +12,17 @@ from scipy.special import softmax
 from sklearn import metrics
 
 import rollbench
-from rollbench import Audit, UserError
+from rollbench import Audit, Classifier, UserError
 from rollbench.learners.data import TEST
 from rollbench.model.fitting.folds import Plan
 from rollbench.model.folder.state import State
 from rollbench.model.review import cells, design, refitting
 from rollbench.model.review.claims import Claims
+from rollbench.model.review.sheet import _is_filed_by_label
 from rollbench.model.review.strata import Strata
 from rollbench.model.review.tallies import Tallies
 from rollbench.model.review.truth import next_rows
+from rollbench.tables.reading.columnar import read_frame
 
 
 def population(seed, size=2000, count=5):
@@ -291,6 +293,8 @@ def test_a_new_class_is_counted_and_its_checks_follow_it_into_the_next_table(top
     weather = found.classes["Weather, local"]
     assert (found.new_classes, found.outcome) == (["Weather, local"], "refitted")
     assert (weather.predicted, weather.recall.high) == (0, 0) and found.true_rows["Weather, local"].low >= 3
+    listed = pd.read_csv(topics_folder / "suspects.csv", index_col="row")[: found.corrected]
+    assert (listed.loc[sheet.row[:3], ["trusted", "suggested"]] == "Weather, local").all(axis=None)
 
     rollbench.review(topics_folder, done=sheet[2:3].assign(checked="world"))
     change = pd.read_csv(topics_folder / "checks/changes.csv").iloc[0]
@@ -303,3 +307,64 @@ def test_a_new_class_is_counted_and_its_checks_follow_it_into_the_next_table(top
     rollbench.compare(grown, "topic", losses=["logistic"], out=topics_folder, overwrite=True)
     trusted = pd.read_csv(topics_folder / "suspects.csv", index_col="row").trusted.dropna()
     assert list(trusted[sheet.row]) == ["weather, local"] * 2 + ["world", "sport", *sheet.checked[4:]]
+
+
+def test_a_learner_that_cannot_weigh_rows_is_refitted_after_a_new_class(topics, tmp_path):
+    rollbench.compare(topics[0][:200], "topic", losses=["knn"], out=tmp_path)
+    sheet = answered(tmp_path, topics[1], 60)
+    sheet.loc[0, "checked"] = "new: weather"
+    assert rollbench.review(tmp_path, done=sheet).findings.outcome == "refitted"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_classifiers_classes_stay_apart_and_an_odd_row_may_be_skipped(topics, tmp_path):
+    names = {"business": "a", "science": "A", "sport": "NA", "world": "b"}
+    table, truth = topics[0][:120], pd.Series(topics[1][:120]).map(names).to_numpy()
+    labels = table.topic.map(names).mask(table.index == 3, "z")
+    fitted = Classifier("logistic").fit(table.drop(columns="topic"), labels)
+    fitted.save(tmp_path)
+    sheet = answered(tmp_path, truth).sort_values("row")
+    found = rollbench.review(tmp_path, done=sheet[sheet.row != 3]).findings
+    assert (found.checked, found.corrected) == (119, (labels != truth).sum() - 1)
+    fitted.save(tmp_path)
+    assert State.read(tmp_path).findings.true_rows == found.true_rows
+
+
+def test_an_answer_that_is_edited_from_one_other_class_to_another_counts(topics, topics_folder):
+    table, truth = topics
+    rollbench.review(topics_folder, done=answered(topics_folder, truth, 40))
+    checks = pd.read_csv(file := topics_folder / "checks/labels.csv")
+    checks.loc[(checks.checked != table.topic[checks.row].to_numpy()).idxmax(), "checked"] = "sport"
+    checks.to_csv(file, index=False)
+    before = State.read(topics_folder).findings.true_rows["sport"]
+    assert rollbench.review(topics_folder, done=file).findings.true_rows["sport"] != before
+
+
+def test_corrections_follow_their_rows_to_one_class_against_the_rest_and_back(topics, topics_folder):
+    table, truth = topics
+    sheet = answered(topics_folder, truth, 45)
+    rollbench.review(topics_folder, done=sheet)
+    found = sheet.row[sheet.checked == "science"]
+    assert (table.topic[found] != "science").any()
+
+    def trusted(**options):
+        rollbench.compare(table, "topic", losses=["logistic"], out=topics_folder, **options)
+        return pd.read_csv(topics_folder / "suspects.csv", index_col="row").trusted.dropna().to_dict()
+
+    with pytest.raises(UserError, match="--overwrite"):
+        trusted(positive="science")
+    merged = dict.fromkeys(sheet.row, "not science") | dict.fromkeys(found, "science")
+    assert trusted(positive="science", overwrite=True) == merged
+    assert trusted(overwrite=True) == dict.fromkeys(found, "science")
+
+
+@pytest.mark.parametrize(
+    ("layout", "tells"),
+    [("{name}/{code}.jpg", True), ("all/{name}_{row}.jpg", True), ("all/{code}.jpg", False)],
+)
+def test_paths_tell_classes_even_if_those_share_their_words(layout, tells):
+    names, labels = ["fried_rice", "fried_fish", "rice_cake", "fish_cake"], np.arange(200) % 4
+    paths = [
+        layout.format(name=names[label], row=row, code=f"{7919 * row:x}") for row, label in enumerate(labels)
+    ]
+    assert _is_filed_by_label(read_frame(pd.DataFrame({"image": paths})).column(0), labels) == tells

@@ -51,6 +51,8 @@ def read_y(y: Any) -> np.ndarray:
     if pd.isna(y := column_or_1d(y, warn=True)).any():
         raise UserError("y contains NaN. Leave out the rows without a label.")
     y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
+    if y.dtype == object and len({isinstance(label, str) for label in y}) > 1:
+        raise UserError("y mixes strings with other labels. Give them all as strings, or all as numbers.")
     check_classification_targets(y)
     return np.asarray(y)
 

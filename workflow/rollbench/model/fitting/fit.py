@@ -119,8 +119,10 @@ def refit(
     members = list(weights) or members
     with imported_afresh(choices):
         entered = contenders(choices, table)
-        can_weigh = entered[0].entry.method != "knn"
-        fits = cross(table, entered, members, members, cores, progress, weights if can_weigh else None)
+        if entered[0].entry.method == "knn":  # It cannot weigh rows. The runs leave out those of no weight.
+            fits = cross(replace(table, weights=None), entered, members, members, cores, progress)
+        else:
+            fits = cross(table, entered, members, members, cores, progress, weights)
     return _model(table, learner, fits[learner], members)
 
 

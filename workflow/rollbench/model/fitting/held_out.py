@@ -33,11 +33,3 @@ class HeldOut:
     @property
     def predicted(self) -> np.ndarray:
         return columns.predicted(self.flagged)
-
-    def of_class(self, label: int) -> "HeldOut":
-        """That class as the positive one, against the rest."""
-        given, trusted = (
-            np.where(each < 0, -1, each == label).astype(np.int8) for each in (self.labels, self.trusted)
-        )
-        scores = self.scores[:, label] if self.scores.ndim == 2 else self.scores * (2 * label - 1)
-        return HeldOut(self.rows, given, trusted, scores, self.by_class[:, label], self.predicted == label)

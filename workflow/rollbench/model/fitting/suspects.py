@@ -1,5 +1,7 @@
 """The labels that a model doubts, each with the label that it suggests."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -29,15 +31,17 @@ def _leads(held_out: HeldOut) -> np.ndarray:
     return np.asarray(np.where(is_own, -np.inf, scores).max(1) - scores[is_own])
 
 
-def suspects(table: Table, held_out: HeldOut, by_score: bool = False) -> pd.DataFrame:
+def suspects(
+    table: Table, held_out: HeldOut, by_score: bool = False, added: Sequence[str] = ()
+) -> pd.DataFrame:
     """Every labelled row, indexed by its place in `table`, with the most doubtful first.
 
     Labels that a check contradicts come before all others, and those that it confirms last. A model that
-    predicts `by_score` also doubts by it.
+    predicts `by_score` also doubts by it. A trusted label may be one of the classes that a checker `added`.
     """
-    names, places = np.array([*table.about.label_names, ""], dtype=object), np.arange(len(table.labels))
+    names = np.array([*table.about.label_names, *added, ""], dtype=object)
     is_binary, doubt = table.class_count == 2, doubts(table, held_out.probabilities)
-    probabilities = held_out.by_class[places, 1 if is_binary else table.labels]
+    probabilities = held_out.by_class[np.arange(len(doubt)), 1 if is_binary else table.labels]
     columns = {"row": table.rows, "label": names[table.labels], "probability": probabilities}
     if table.trusted is not None:
         columns["trusted"] = names[table.trusted]

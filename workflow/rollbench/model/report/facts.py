@@ -1,6 +1,6 @@
 """What the summary and the page say of a folder, computed once for both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +37,16 @@ class Facts:
         if not ledger or (ledger.checked < 0).all():
             return table
         return ledger.trusted_in(table)
+
+    @cached_property
+    def _with_every_check(self) -> Table:
+        """Even those of a class that the table lacks, which contradict their labels as any other does."""
+        table, ledger = self.table, self.state.ledger
+        return (
+            replace(table, trusted=np.maximum(table.known, ledger.checked))
+            if ledger and ledger.added
+            else table
+        )
 
     @property
     def truth(self) -> Promise | Findings | None:
@@ -87,19 +97,20 @@ class Facts:
 
     @cached_property
     def suspects(self) -> pd.DataFrame:
-        return suspects(self.table, self.state.held_out, self.model.predicts_by_score)
+        added = self.state.ledger.added if self.state.ledger else ()
+        return suspects(self._with_every_check, self.state.held_out, self.model.predicts_by_score, added)
 
     @property
     def very_doubtful(self) -> int:
         """Of the unchecked labels."""
         doubt = doubts(self.table, self.state.held_out.probabilities)
-        return int(((doubt > _VERY_DOUBTFUL) & (self.table.known < 0)).sum())
+        return int(((doubt > _VERY_DOUBTFUL) & (self._with_every_check.known < 0)).sum())
 
     def first_suspects(self, count: int, label: int | None = None) -> list[tuple[RowView, pd.Series]]:
         """Among the unchecked rows with that label, or else among those that the model disagrees with."""
         labels, places = self.table.labels, self.suspects.index.to_numpy()
         are_meant = labels != self.state.held_out.predicted if label is None else labels == label
-        places = places[(are_meant & (self.table.known < 0))[places]][:count]
+        places = places[(are_meant & (self._with_every_check.known < 0))[places]][:count]
         views = views_of(self.state.study.subject, places, _THUMBNAIL)
         return [(view, self.suspects.loc[place]) for view, place in zip(views, places, strict=True)]
 

@@ -106,7 +106,11 @@ def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> tuple[np
         names = with_classes(names, [name for name, cell in zip(plain, written, strict=True) if name != cell])
         column = replace(column, cells=pa.chunked_array([pa.array(plain, pa.string()).take(column.codes)]))
         advice = f"{_ADVICE_ON_NEW} {advice}"
-    return read_trusted(column, names, classes, lambda note: None, advice), names
+    labels = read_trusted(column, names, classes, lambda note: None, advice)
+    # A `Classifier` may have classes that a table cannot, such as "NA", or both "a" and "A".
+    places = {name: place for place, name in enumerate(names) if name}
+    exact = np.array([places.get(cell, -1) for cell in column.distinct.to_pylist()], np.int8)[column.codes]
+    return np.where(exact < 0, labels, exact), names
 
 
 def with_classes(names: Sequence[str], others: Sequence[str]) -> list[str]:

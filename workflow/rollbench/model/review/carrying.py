@@ -1,5 +1,6 @@
 """What becomes of a folder's review when a table is fitted into it again. Checks follow their rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from rollbench.model.folder.switch import Switch
 from rollbench.model.review.answers import CHECKED
 from rollbench.model.review.ledger import FOR_SPREADSHEETS, Ledger
 from rollbench.model.review.sheet import Drawn
+from rollbench.tables.columns.joined_labels import holding
 from rollbench.tables.columns.roles import find_label
 from rollbench.tables.reading.cells import fold_value
 from rollbench.tables.table import Table
@@ -42,7 +44,7 @@ class Carried:
 
 
 def carried(old: State, table: Table, rows: Rows) -> Carried:
-    before, classes = old.study.table, _classes_now(old, table)
+    before, classes = old.study.table, _places_among(table.about.label_names, _classes_of(old))
     if (classes < 0).all():
         return Carried.nothing(table, old)
     found = match(old.study.rows, classes[before.labels], rows, table.labels)
@@ -53,15 +55,22 @@ def carried(old: State, table: Table, rows: Rows) -> Carried:
         return replace(
             same, ledger=ledger, is_renumbered=bool((before.rows[found.places] != table.rows).any())
         )
-    return Carried(old, found.is_whole, _checks_found(old, table, found, classes))
+    is_same = found.is_whole and before.class_count == table.class_count
+    return Carried(old, is_same, _checks_found(old, table, found, classes))
 
 
-def _classes_now(old: State, table: Table) -> np.ndarray:
-    """Each old class's place among the table's, or -1. The last is that of no class, and is -1 too."""
-    before, after = list(old.study.table.about.label_names), list(table.about.label_names)
-    if len(before) == len(after) == 2:  # The negative class is whatever is not positive.
-        return np.array([0, 1, -1] if fold_value(before[1]) == fold_value(after[1]) else [-1] * 3, np.int8)
-    places = (find_label(name, after) for name in (old.ledger.names(before) if old.ledger else before))
+def _classes_of(state: State) -> Sequence[str]:
+    label_names = state.study.table.about.label_names
+    return state.ledger.names(label_names) if state.ledger else label_names
+
+
+def _places_among(classes: Sequence[str], others: Sequence[str]) -> np.ndarray:
+    """Each other class's place among `classes`, or -1. The last is that of no class, and is -1 too."""
+    if len(classes) == len(others) == 2:  # The negative class is whatever is not positive.
+        return np.array([0, 1, -1] if fold_value(classes[1]) == fold_value(others[1]) else [-1] * 3, np.int8)
+    if list(classes) == [f"not {classes[1]}", classes[1]] and any(are_it := holding(classes[1], others)):
+        return np.array([*are_it, -1], np.int8)
+    places = (find_label(name, list(classes)) for name in others)
     return np.array([*(-1 if place is None else place for place in places), -1], np.int8)
 
 
@@ -71,9 +80,13 @@ def _checks_found(old: State, table: Table, found: Match, classes: np.ndarray) -
     # Two tables of a few rounded columns share some rows by chance.
     if 2 * (moved >= 0).sum() < (checks >= 0).sum():
         return np.full_like(moved, -1)
-    # A label that was changed after its check is the later word.
-    is_relabelled = (table.labels != found.carry(classes[old.study.table.labels])) & (table.labels != moved)
-    return np.where(is_relabelled, -1, moved).astype(np.int8)
+    # A label that was changed after its check is the later word. Either table may merge the other's classes.
+    before = old.study.table
+    as_before = _places_among(before.about.label_names, table.about.label_names)[table.labels]
+    is_kept = (table.labels == found.carry(classes[before.labels])) | (
+        as_before == found.carry(before.labels)
+    )
+    return np.where(is_kept | (table.labels == moved), moved, -1).astype(np.int8)
 
 
 def set_aside(switch: Switch, old: State | None) -> str | None:
@@ -85,9 +98,7 @@ def set_aside(switch: Switch, old: State | None) -> str | None:
         switch.move(name, aside if name == names.CHECKS else f"{aside}/{name}")
     if old and old.ledger and len(places := np.flatnonzero(old.ledger.checked >= 0)):
         # The table goes, and a row's number would then mean nothing.
-        labels = np.array(old.ledger.names(old.study.table.about.label_names), dtype=object)[
-            old.ledger.checked[places]
-        ]
+        labels = np.array(_classes_of(old), dtype=object)[old.ledger.checked[places]]
         sheet = Drawn.of(old.study.subject, places, switch.folder).as_sheet().assign(**{CHECKED: labels})
         write_csv(switch.path(f"{aside}/checked-rows.csv"), [sheet], FOR_SPREADSHEETS)
     tell(f"The review in {switch.folder} was of other rows or labels. It is kept in {switch.folder / aside}.")

@@ -47,7 +47,7 @@ def _shortcuts(names: Sequence[str]) -> dict[str, str]:
     keys: Sequence[str] = ()
     if len(names) == 2:
         keys = "ny"
-    elif all(len(name) == 1 for name in names):
+    elif all(len(name) == 1 for name in names) and len({name.lower() for name in names}) == len(names):
         keys = [name.lower() for name in names]
     elif len(names) <= len(_DIGITS) and not any(name[0] in _DIGITS for name in names):
         keys = _DIGITS[: len(names)]

@@ -102,6 +102,11 @@ class ClassFindings(ClassMeasures, BaseFindings):
     NEEDED: ClassVar = f"{ENOUGH_CHECKS} checks"
     NARROWED: ClassVar = {"accuracy": "accuracy", "macro_f1": "macro F1", "wrong_labels": "wrong labels"}
 
+    def repeats(self, earlier: BaseFindings | None) -> bool:
+        """An answer that goes from one other class to another leaves the counts of checks as they were."""
+        is_alike = isinstance(earlier, ClassFindings) and self.true_rows == earlier.true_rows
+        return is_alike and super().repeats(earlier)
+
     def on_the_first_model(self) -> list[tuple[str, str, str]]:
         return [
             ("True accuracy", self.accuracy.as_share(), "of the first model's predictions are right"),

@@ -17,6 +17,7 @@ from rollbench.tables.reading.cells import Column, fold
 
 #: A word of so few values that each has only one label is the label under another name.
 _FEW_VALUES = 20
+_BETWEEN_PARTS = (r"[/\\._-]+", r"[/\\]+")
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,12 @@ class Drawn:
 
 
 def _is_filed_by_label(paths: Column, labels: np.ndarray) -> bool:
-    """Whether a folder in the paths, or a word in the files' names, tells the label."""
-    words = pd.Series(paths.distinct.to_pylist(), dtype=str).str.split(r"[/\\._-]+", regex=True, expand=True)
-    return any(_tells_label(pd.factorize(words[place])[0][paths.codes], labels) for place in words)
+    """Whether a word, a folder or all the letters of the paths tell the label. Classes may share a word."""
+    written = pd.Series(paths.distinct.to_pylist(), dtype=str)
+    words, folders = (written.str.split(marks, regex=True, expand=True) for marks in _BETWEEN_PARTS)
+    letters = written.str.replace(r"\d+|\.\w+$", "", regex=True)
+    parts = [*(split[place] for split in (words, folders) for place in split), letters]
+    return any(_tells_label(pd.factorize(part)[0][paths.codes], labels) for part in parts)
 
 
 def _tells_label(codes: np.ndarray, labels: np.ndarray) -> bool:

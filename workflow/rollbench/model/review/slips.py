@@ -74,12 +74,23 @@ def _refuse_a_class_left_out(given: Answers, ledger: Ledger, names: Sequence[str
     pool = np.union1d(given.places, np.array(ledger.order, dtype=int))
     claimed, is_empty = _as_claimed(ledger.strata.rows)[pool], known[pool] < 0
     for label in np.setdiff1d(claimed, known[pool]):
-        if _agreement(np.eye(2)[(claimed == label).astype(int)], is_empty.astype(int)) > _CLEARLY + 1:
+        is_claimed = claimed == label
+        is_clear = _agreement(np.eye(2)[is_claimed.astype(int)], is_empty.astype(int)) > _CLEARLY + 1
+        # Standard errors mislead for the few rows that each of many classes has.
+        if is_clear and _chance_of_overlap(is_claimed, is_empty) * len(names) < _SELDOM:
             raise UserError(
                 f"No answer in {given.sheet.origin} is {names[label]!r}, and the rows that look like it are "
                 "the ones that were left empty. An empty cell is no answer, so write the class there too. "
                 "Nothing is stored."
             )
+
+
+def _chance_of_overlap(some: np.ndarray, others: np.ndarray) -> float:
+    """That two sets share so many rows by chance. One row may always be shared, as an odd row is hard too."""
+    rows, first, second = len(some), int(some.sum()), int(others.sum())
+    shared = int((some & others).sum())
+    ways = (math.comb(first, n) * math.comb(rows - first, second - n) for n in range(shared, second + 1))
+    return sum(ways) / math.comb(rows, second) if shared > 1 else 1
 
 
 def _agreement(guesses: np.ndarray, labels: np.ndarray) -> float:

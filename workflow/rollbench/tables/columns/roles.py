@@ -108,7 +108,10 @@ def type_of_labels(column: Column, names: Sequence[str], typed: bool) -> LabelTy
         return "boolean"
     if typed and not is_numeric(column.cells.type):
         return "text"
-    return "number" if all(map(_PLAIN_NUMBER.fullmatch, names)) else "text"
+    if not all(map(_PLAIN_NUMBER.fullmatch, names)):
+        return "text"
+    # As numbers, the sections 1.1 and 1.10 would be one class.
+    return "number" if len(set(typed_labels(names, "number"))) == len(names) else "text"
 
 
 def typed_labels(names: Sequence[str], label_type: LabelType) -> np.ndarray:
@@ -119,6 +122,9 @@ def typed_labels(names: Sequence[str], label_type: LabelType) -> np.ndarray:
 
 
 def find_label(wanted: str, levels: list[str]) -> int | None:
+    """The very spelling comes first, since a `Classifier` may have both "a" and "A" as classes."""
+    if wanted in levels:
+        return levels.index(wanted)
     for synonyms in ({}, _SYNONYMS):
         key, *keys = (synonyms.get(text, text) for text in map(fold_value, (wanted, *levels)))
         if key in keys:
