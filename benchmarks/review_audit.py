@@ -25,9 +25,9 @@ from sklearn.preprocessing import StandardScaler
 from rollbench.model.audit.findings import MEASURES, Verdict
 from rollbench.model.audit.measuring import verdict
 from rollbench.model.audit.scored import Scored
-from rollbench.model.review.question import first_guess
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.truth import next_rows
+from rollbench.model.review.estimating.truth import next_rows
+from rollbench.model.review.sampling.question import first_guess
+from rollbench.model.review.sampling.strata import Strata
 
 TRAINING, MOST_ROWS, WANTED = 0.35, 8000, 0.7
 

@@ -21,9 +21,9 @@ from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import refit
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Model
-from rollbench.model.review import classing
+from rollbench.model.review.estimating import classing
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.refitting import is_worse, set_for_the_truth, teacher_of
+from rollbench.model.review.refit.refitting import is_worse, set_for_the_truth, teacher_of
 from rollbench.tables.table import Table
 
 

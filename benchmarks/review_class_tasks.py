@@ -23,8 +23,8 @@ from rollbench.model.fitting.columns import predicted
 from rollbench.model.fitting.fit import refit
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Model
+from rollbench.model.review.estimating.truth import next_rows
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.truth import next_rows
 from rollbench.tables.own_table import from_sheet
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.options import TableOptions

@@ -23,12 +23,12 @@ from rollbench.base.errors import UserError
 from rollbench.base.mixed import dense_of, sparse_of
 from rollbench.model.audit.class_verdict import ClassVerdict
 from rollbench.model.audit.classed import Classed
-from rollbench.model.review import classing
-from rollbench.model.review.answers import Answers
-from rollbench.model.review.class_findings import ClassMeasures
-from rollbench.model.review.findings import Interval
+from rollbench.model.review.checking.answers import Answers
+from rollbench.model.review.checking.slips import refuse_slips
+from rollbench.model.review.estimating import classing
+from rollbench.model.review.estimating.class_findings import ClassMeasures
+from rollbench.model.review.estimating.findings import Interval
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.slips import refuse_slips
 from rollbench.tables.reading.sheet import Sheet
 
 Figures = dict[str, np.ndarray]

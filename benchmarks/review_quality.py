@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from review_tasks import CHECKS, Record, Task, by_source, only, parser_for, show, tasks_of
 
-from rollbench.model.review import design
-from rollbench.model.review.question import first_guess
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.truth import Truth
+from rollbench.model.review.estimating.truth import Truth
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.question import first_guess
+from rollbench.model.review.sampling.strata import Strata
 
 FIGURES = ["wrong_labels", "precision", "recall"]
 

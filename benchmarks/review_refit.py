@@ -25,8 +25,8 @@ from rollbench.model.fitting.suspects import suspects
 from rollbench.model.predicting.saved import Model
 from rollbench.model.review.learning import truth_of
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.refitting import is_worse, set_for_the_truth
-from rollbench.model.review.teaching import Likeness, Teacher
+from rollbench.model.review.refit.refitting import is_worse, set_for_the_truth
+from rollbench.model.review.refit.teaching import Likeness, Teacher
 
 
 class Refit(NamedTuple):

@@ -14,10 +14,10 @@ import pandas as pd
 from review_tasks import CHECKS, Record, Task, parser_for, show, tasks_of
 
 from rollbench.base.errors import UserError
-from rollbench.model.review.answers import Answers
+from rollbench.model.review.checking.answers import Answers
+from rollbench.model.review.checking.slips import refuse_slips
+from rollbench.model.review.estimating.truth import next_rows
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.slips import refuse_slips
-from rollbench.model.review.truth import next_rows
 from rollbench.tables.reading.sheet import Sheet
 
 LENGTHS = (10, 25, 50, 100, CHECKS)

@@ -26,9 +26,9 @@ from rollbench.model.fitting.choices import Choices
 from rollbench.model.fitting.fit import refit
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Model
-from rollbench.model.review import design
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.question import first_guess
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.question import first_guess
 from rollbench.tables.columns.image_column import Images
 from rollbench.tables.own_table import from_sheet
 from rollbench.tables.reading.columnar import read_frame

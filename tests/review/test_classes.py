@@ -16,12 +16,14 @@ from rollbench import Audit, Classifier, UserError
 from rollbench.learners.data import TEST
 from rollbench.model.fitting.folds import Plan
 from rollbench.model.folder.state import State
-from rollbench.model.review import cells, design, refitting
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.sheet import _is_filed_by_label
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.tallies import Tallies
-from rollbench.model.review.truth import next_rows
+from rollbench.model.review.checking.sheet import _is_filed_by_label
+from rollbench.model.review.estimating import cells
+from rollbench.model.review.estimating.tallies import Tallies
+from rollbench.model.review.estimating.truth import next_rows
+from rollbench.model.review.refit import refitting
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.claims import Claims
+from rollbench.model.review.sampling.strata import Strata
 from rollbench.tables.reading.columnar import read_frame
 
 

@@ -10,11 +10,12 @@ from scipy.special import expit
 from rollbench.model.fitting.calibration import f1_threshold
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.report.facts import precision_bounds
-from rollbench.model.review import design, posterior
-from rollbench.model.review.question import first_guess
-from rollbench.model.review.recalibration import for_the_truth
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.truth import Truth, outlook
+from rollbench.model.review.estimating import posterior
+from rollbench.model.review.estimating.truth import Truth, outlook
+from rollbench.model.review.refit.recalibration import for_the_truth
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.question import first_guess
+from rollbench.model.review.sampling.strata import Strata
 
 
 def population(seed=0, size=3000, missed=0.4, false=0.03):

@@ -18,10 +18,12 @@ from rollbench import UserError
 from rollbench.base.stamped import read_arrays, write_arrays
 from rollbench.model.folder.state import State
 from rollbench.model.report.commands import next_commands
-from rollbench.model.review import answers, refitting, rounds
-from rollbench.model.review.answers import _read_rows
-from rollbench.model.review.sheet import Drawn
-from rollbench.model.review.slips import refuse_slips
+from rollbench.model.review import rounds
+from rollbench.model.review.checking import answers
+from rollbench.model.review.checking.answers import _read_rows
+from rollbench.model.review.checking.sheet import Drawn
+from rollbench.model.review.checking.slips import refuse_slips
+from rollbench.model.review.refit import refitting
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.options import FileOptions
 

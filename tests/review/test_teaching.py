@@ -13,7 +13,7 @@ from rollbench.base.mixed import Mixed
 from rollbench.learners.data import TEST
 from rollbench.model.fitting.folds import Plan
 from rollbench.model.folder.state import State
-from rollbench.model.review.teaching import Likeness, Teacher, weights_of
+from rollbench.model.review.refit.teaching import Likeness, Teacher, weights_of
 
 
 def shapes(seed, rows=1200):

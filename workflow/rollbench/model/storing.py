@@ -13,7 +13,7 @@ from rollbench.model.folder.switch import Switch
 from rollbench.model.predicting.saved import Model
 from rollbench.model.report.writing import write_results
 from rollbench.model.review.carrying import Carried, set_aside
-from rollbench.model.review.drawing import rewrite_round
+from rollbench.model.review.checking.drawing import rewrite_round
 
 
 def refuse_to_replace(file: Path, folder: Path) -> None:

@@ -14,9 +14,9 @@ from rollbench.model.audit.classed import Classed, has_many_classes
 from rollbench.model.audit.findings import Verdict
 from rollbench.model.audit.measuring import refuse_as_precision, verdict
 from rollbench.model.audit.scored import Scored
-from rollbench.model.review.answers import with_classes
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.truth import NEXT_ROUND, next_rows
+from rollbench.model.review.checking.answers import with_classes
+from rollbench.model.review.estimating.truth import NEXT_ROUND, next_rows
+from rollbench.model.review.sampling.strata import Strata
 from rollbench.tables.columns.roles import read_trusted
 from rollbench.tables.reading.cells import Column
 from rollbench.tables.reading.columnar import as_pandas, read_frame

@@ -9,11 +9,11 @@ from rollbench.base.randomness import stream
 from rollbench.base.wording import aligned
 from rollbench.model.audit.classed import Classed
 from rollbench.model.audit.findings import BaseVerdict
-from rollbench.model.review import design
-from rollbench.model.review.class_findings import ClassMeasures, rows_of_classes
-from rollbench.model.review.findings import Interval
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.tallies import Tallies
+from rollbench.model.review.estimating.class_findings import ClassMeasures, rows_of_classes
+from rollbench.model.review.estimating.findings import Interval
+from rollbench.model.review.estimating.tallies import Tallies
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.strata import Strata
 
 CLASS_MEASURES = {"macro_f1": "Macro F1", "accuracy": "Accuracy"}
 

@@ -8,8 +8,8 @@ import numpy as np
 from rollbench.base.errors import UserError
 from rollbench.base.wording import quoted
 from rollbench.model.audit.scored import refuse_as_models
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.question import Question
+from rollbench.model.review.sampling.claims import Claims
+from rollbench.model.review.sampling.question import Question
 from rollbench.tables.columns import targets
 from rollbench.tables.reading.cells import Column, fold_value, matching
 

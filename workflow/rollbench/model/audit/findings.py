@@ -7,7 +7,7 @@ from pydantic import Field
 
 from rollbench.base.settings import Settings
 from rollbench.base.wording import aligned, counted
-from rollbench.model.review.findings import Interval
+from rollbench.model.review.estimating.findings import Interval
 
 MEASURES = {"precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 

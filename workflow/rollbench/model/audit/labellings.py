@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from rollbench.model.audit.scored import Scored
-from rollbench.model.review.leaning import regression, with_means
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.truth import Truth
+from rollbench.model.review.estimating.leaning import regression, with_means
+from rollbench.model.review.estimating.truth import Truth
+from rollbench.model.review.sampling.strata import Strata
 
 _DRAWS = 1000
 #: Rows of a stratum that are this close in every height form one cell, by the number of models.

@@ -11,9 +11,9 @@ from rollbench.base.randomness import stream
 from rollbench.model.audit.findings import MEASURES, Measures, Performance, Point, Verdict, Wish
 from rollbench.model.audit.labellings import Labellings
 from rollbench.model.audit.scored import Scored
-from rollbench.model.review import design
-from rollbench.model.review.findings import Interval
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.estimating.findings import Interval
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.strata import Strata
 
 #: Thresholds are given for these precisions, and for the one that the user wants.
 _USUAL = (0.5, 0.7, 0.8, 0.9, 0.95)

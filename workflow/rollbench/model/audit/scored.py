@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted
 from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.review.leaning import regression
+from rollbench.model.review.estimating.leaning import regression
 from rollbench.stats.ranking import ranks_of
 
 #: Each way in which the models can disagree takes checks of its own.

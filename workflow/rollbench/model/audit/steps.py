@@ -20,10 +20,10 @@ from rollbench.model.audit.stored import Audited
 from rollbench.model.folder import access, names
 from rollbench.model.folder.switch import Switch, switching
 from rollbench.model.report.commands import command
-from rollbench.model.review.drawing import draw
+from rollbench.model.review.checking.drawing import draw
+from rollbench.model.review.estimating.truth import NEXT_ROUND
 from rollbench.model.review.ledger import Ledger
 from rollbench.model.review.rounds import Review, Round, hand_in
-from rollbench.model.review.truth import NEXT_ROUND
 from rollbench.pages import templates_in
 from rollbench.tables.reading.columnar import as_pandas, read_frame
 from rollbench.tables.reading.limits import check_size

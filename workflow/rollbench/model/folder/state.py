@@ -9,8 +9,8 @@ from rollbench.model.folder import migration, names
 from rollbench.model.folder.study import Study, read_scores, write_scores
 from rollbench.model.folder.switch import Switch, current
 from rollbench.model.predicting.saved import Model, files_of_model
-from rollbench.model.review.class_findings import AnyFindings, ClassFindings
-from rollbench.model.review.findings import Findings
+from rollbench.model.review.estimating.class_findings import AnyFindings, ClassFindings
+from rollbench.model.review.estimating.findings import Findings
 from rollbench.model.review.ledger import Ledger
 
 

@@ -13,7 +13,7 @@ from rollbench.model.folder.state import State
 from rollbench.model.predicting.saved import Model
 from rollbench.model.report.class_facts import ClassFacts
 from rollbench.model.report.row_views import RowView, views_of
-from rollbench.model.review.findings import Findings, Promise
+from rollbench.model.review.estimating.findings import Findings, Promise
 from rollbench.model.review.learning import truth_of
 from rollbench.stats.ranking import Ranking
 from rollbench.tables.table import Table

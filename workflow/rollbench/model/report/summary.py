@@ -4,7 +4,7 @@ from rollbench.base.wording import counted, listed, quoted
 from rollbench.model.fitting.card import Card, Expectation, Standing
 from rollbench.model.report import commands
 from rollbench.model.report.facts import Facts
-from rollbench.model.review.class_findings import ClassFindings
+from rollbench.model.review.estimating.class_findings import ClassFindings
 
 METRICS = {"auc": "AUC", "average_precision": "average precision", "macro_f1": "macro F1"}
 #: A smaller share of copies moves no figure, and is told among the notes alone.

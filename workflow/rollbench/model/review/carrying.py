@@ -11,9 +11,9 @@ from rollbench.model.folder import names
 from rollbench.model.folder.rows import Match, Rows, match
 from rollbench.model.folder.state import State
 from rollbench.model.folder.switch import Switch
-from rollbench.model.review.answers import CHECKED
+from rollbench.model.review.checking.answers import CHECKED
+from rollbench.model.review.checking.sheet import Drawn
 from rollbench.model.review.ledger import FOR_SPREADSHEETS, Ledger
-from rollbench.model.review.sheet import Drawn
 from rollbench.tables.columns.joined_labels import holding
 from rollbench.tables.columns.roles import find_label
 from rollbench.tables.reading.cells import fold_value

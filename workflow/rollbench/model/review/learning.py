@@ -9,12 +9,13 @@ from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.state import State
 from rollbench.model.folder.study import Study
 from rollbench.model.predicting.saved import Model
-from rollbench.model.review import classing, design
-from rollbench.model.review.class_findings import AnyFindings, ClassPromise
-from rollbench.model.review.findings import ENOUGH_CHECKS, ENOUGH_OF_A_CLASS, Outcome, Promise
+from rollbench.model.review.estimating import classing
+from rollbench.model.review.estimating.class_findings import AnyFindings, ClassPromise
+from rollbench.model.review.estimating.findings import ENOUGH_CHECKS, ENOUGH_OF_A_CLASS, Outcome, Promise
+from rollbench.model.review.estimating.truth import Truth, outlook
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.truth import Truth, outlook
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.strata import Strata
 
 
 def truth_of(rows: HeldOut, ledger: Ledger) -> Truth:
@@ -39,7 +40,7 @@ def learn(state: State, findings: AnyFindings, model: Model, cores: int) -> tupl
     if findings.next_round and (classes.sum() < ENOUGH_CHECKS or lacks_a_class):
         return concluded(state, findings, model, "too few checks"), model
     # Imported only now, so that drawing and estimating wait for neither scikit-learn nor torch.
-    from rollbench.model.review.refitting import is_worse, refitted
+    from rollbench.model.review.refit.refitting import is_worse, refitted
 
     new, held_out, relabelled = refitted(state.study, state.ledger, cores)
     if is_worse(held_out, state.held_out, state.ledger):

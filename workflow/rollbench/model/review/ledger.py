@@ -15,10 +15,10 @@ from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.names import CHANGES, CHECKS, LABELS
 from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
-from rollbench.model.review import answers
-from rollbench.model.review.claims import question_of
-from rollbench.model.review.question import Question
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.checking import answers
+from rollbench.model.review.sampling.claims import question_of
+from rollbench.model.review.sampling.question import Question
+from rollbench.model.review.sampling.strata import Strata
 from rollbench.tables.reading.options import FileOptions
 from rollbench.tables.table import Table
 

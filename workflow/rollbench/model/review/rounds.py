@@ -13,11 +13,11 @@ from rollbench.base.wording import counted, quoted
 from rollbench.model.folder.names import CHANGES, PAGE, SHEET
 from rollbench.model.folder.subject import Subject
 from rollbench.model.report.commands import command
-from rollbench.model.review import answers
-from rollbench.model.review.class_findings import AnyFindings
+from rollbench.model.review.checking import answers
+from rollbench.model.review.checking.sheet import Drawn
+from rollbench.model.review.checking.slips import refuse_slips
+from rollbench.model.review.estimating.class_findings import AnyFindings
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.sheet import Drawn
-from rollbench.model.review.slips import refuse_slips
 from rollbench.tables.reading.options import FileOptions
 
 if TYPE_CHECKING:

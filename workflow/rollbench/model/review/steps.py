@@ -20,9 +20,9 @@ from rollbench.model.folder.switch import Switch, switching
 from rollbench.model.predicting.saved import load_model
 from rollbench.model.report.writing import write_results
 from rollbench.model.review import learning
-from rollbench.model.review.drawing import draw
+from rollbench.model.review.checking.drawing import draw
+from rollbench.model.review.estimating.truth import NEXT_ROUND
 from rollbench.model.review.rounds import MOST_ROWS, Review, Round, hand_in
-from rollbench.model.review.truth import NEXT_ROUND
 from rollbench.tables.reading.columnar import as_pandas
 from rollbench.tables.reading.options import Decimal, FileOptions
 

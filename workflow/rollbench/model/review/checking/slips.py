@@ -9,9 +9,9 @@ import pandas as pd
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted, quoted
-from rollbench.model.review.answers import CHECKED, ROW, Answers
+from rollbench.model.review.checking.answers import CHECKED, ROW, Answers
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.question import Question, first_guess
+from rollbench.model.review.sampling.question import Question, first_guess
 from rollbench.tables.reading.cells import fold
 from rollbench.tables.reading.sheet import Sheet
 

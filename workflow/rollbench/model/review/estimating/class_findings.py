@@ -7,8 +7,8 @@ import numpy as np
 
 from rollbench.base.settings import Settings
 from rollbench.base.wording import aligned, quoted
-from rollbench.model.review.findings import ENOUGH_CHECKS, BaseFindings, Findings, Interval
-from rollbench.model.review.tallies import Draws
+from rollbench.model.review.estimating.findings import ENOUGH_CHECKS, BaseFindings, Findings, Interval
+from rollbench.model.review.estimating.tallies import Draws
 from rollbench.tables.columns.targets import SPLITS
 
 _CLASSES_PRINTED = 12

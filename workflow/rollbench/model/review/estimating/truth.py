@@ -3,11 +3,11 @@
 import numpy as np
 
 from rollbench.base.randomness import stream
-from rollbench.model.review import design
-from rollbench.model.review.findings import Findings, Interval, Outlook
-from rollbench.model.review.posterior import draw_shares
-from rollbench.model.review.question import first_guess
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.estimating.findings import Findings, Interval, Outlook
+from rollbench.model.review.estimating.posterior import draw_shares
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.question import first_guess
+from rollbench.model.review.sampling.strata import Strata
 
 NEXT_ROUND = 200
 _REHEARSALS = 12

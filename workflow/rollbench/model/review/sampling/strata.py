@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import logit
 
 from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.review.claims import question_of
-from rollbench.model.review.question import Question, alarms_of, first_guess
+from rollbench.model.review.sampling.claims import question_of
+from rollbench.model.review.sampling.question import Question, alarms_of, first_guess
 from rollbench.stats.ranking import ranks_of
 
 _STRATA = 20

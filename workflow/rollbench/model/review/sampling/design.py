@@ -5,7 +5,7 @@ Throughout, `checked` holds each row's checked label, or -1.
 
 import numpy as np
 
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.sampling.strata import Strata
 
 
 def pick(

@@ -8,7 +8,7 @@ score. On a grid of log odds that is a hidden Markov chain, whose posterior can 
 import numpy as np
 from scipy.special import expit, log_expit
 
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.sampling.strata import Strata
 
 _GRID, _SPACING = np.linspace(-10, 10, 51, retstep=True)
 _STEPS = _GRID[None, :] - _GRID[:, None]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from rollbench.model.review.teaching import BaseTeacher
+from rollbench.model.review.refit.teaching import BaseTeacher
 
 #: The priors of the slopes: for the label, for the probabilities' logarithms, and for doubt in the label.
 _SLOPES, _SLOPE_VARIANCE = np.array([1.0, 1.0, 0.0]), 4

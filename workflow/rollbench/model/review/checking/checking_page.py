@@ -12,8 +12,8 @@ from rollbench.base.safe_csv import frame_as_csv
 from rollbench.model.folder.subject import Subject
 from rollbench.model.report.commands import command
 from rollbench.model.report.row_views import views_of
+from rollbench.model.review.checking.sheet import Drawn
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.sheet import Drawn
 from rollbench.pages import templates_in
 
 _LONGEST_SIDE = 640

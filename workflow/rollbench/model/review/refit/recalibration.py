@@ -6,10 +6,10 @@ from rollbench.model.fitting.calibration import calibrate, f1_threshold
 from rollbench.model.fitting.columns import Threshold, flags
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.predicting.saved import Calibration
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.tallies import Tallies
-from rollbench.model.review.truth import Truth
+from rollbench.model.review.estimating.tallies import Tallies
+from rollbench.model.review.estimating.truth import Truth
+from rollbench.model.review.sampling.claims import Claims
+from rollbench.model.review.sampling.strata import Strata
 
 _FOLDS = 5
 

@@ -11,7 +11,7 @@ from rollbench.base.errors import UserError
 from rollbench.model.folder.names import IMAGES
 from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
-from rollbench.model.review.answers import CHECKED, ROW
+from rollbench.model.review.checking.answers import CHECKED, ROW
 from rollbench.tables.columns.image_column import path_of
 from rollbench.tables.reading.cells import Column, fold
 

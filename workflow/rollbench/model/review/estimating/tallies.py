@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollbench.model.review.cells import Cells
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.turns import DRAWS, Turns
+from rollbench.model.review.estimating.cells import Cells
+from rollbench.model.review.estimating.turns import DRAWS, Turns
+from rollbench.model.review.sampling.claims import Claims
+from rollbench.model.review.sampling.strata import Strata
 from rollbench.tables.columns.targets import SPLITS
 
 _STRATA = 8

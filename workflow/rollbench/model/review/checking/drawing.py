@@ -12,10 +12,10 @@ from rollbench.model.folder.names import IMAGES, OF_A_REVIEW, PAGE, SHEET
 from rollbench.model.folder.subject import Subject
 from rollbench.model.folder.switch import Switch
 from rollbench.model.report.commands import command
-from rollbench.model.review import answers, checking_page
+from rollbench.model.review.checking import answers, checking_page
+from rollbench.model.review.checking.sheet import Drawn
+from rollbench.model.review.estimating.truth import next_rows
 from rollbench.model.review.ledger import FOR_SPREADSHEETS, Ledger
-from rollbench.model.review.sheet import Drawn
-from rollbench.model.review.truth import next_rows
 from rollbench.tables.reading.options import FileOptions
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.sampling.claims import Claims
+from rollbench.model.review.sampling.strata import Strata
 
 #: A hundred classes can make so many cells that a sample of them has to do.
 _MOST_CELLS = 6000

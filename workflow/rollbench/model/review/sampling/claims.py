@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.review.question import Question
+from rollbench.model.review.sampling.question import Question
 
 #: At 1, the classes' equal claims on the checks count as much as their sizes do.
 _SIZE_COUNTS = 1.0

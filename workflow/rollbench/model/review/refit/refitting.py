@@ -12,14 +12,14 @@ from rollbench.model.fitting.fit import refit, shown_as
 from rollbench.model.fitting.held_out import HeldOut
 from rollbench.model.folder.study import Study
 from rollbench.model.predicting.saved import Model
-from rollbench.model.review import design
-from rollbench.model.review.class_teaching import ClassTeacher
-from rollbench.model.review.classing import tallies_of
-from rollbench.model.review.findings import Interval
+from rollbench.model.review.estimating.classing import tallies_of
+from rollbench.model.review.estimating.findings import Interval
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.recalibration import for_the_truth
-from rollbench.model.review.strata import Strata
-from rollbench.model.review.teaching import BaseTeacher, Likeness, Teacher
+from rollbench.model.review.refit.class_teaching import ClassTeacher
+from rollbench.model.review.refit.recalibration import for_the_truth
+from rollbench.model.review.refit.teaching import BaseTeacher, Likeness, Teacher
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.strata import Strata
 from rollbench.stats.ranking import ranks_of
 from rollbench.tables.table import Table
 

@@ -6,19 +6,19 @@ import numpy as np
 
 from rollbench.base.randomness import stream
 from rollbench.model.fitting.held_out import HeldOut
-from rollbench.model.review import design
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.class_findings import (
+from rollbench.model.review.estimating.class_findings import (
     ClassFindings,
     ClassMeasures,
     ClassOutlook,
     ClassPromise,
     rows_of_classes,
 )
-from rollbench.model.review.findings import Interval
+from rollbench.model.review.estimating.findings import Interval
+from rollbench.model.review.estimating.tallies import Tallies
+from rollbench.model.review.estimating.truth import NEXT_ROUND
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.tallies import Tallies
-from rollbench.model.review.truth import NEXT_ROUND
+from rollbench.model.review.sampling import design
+from rollbench.model.review.sampling.claims import Claims
 
 
 def tallies_of(ledger: Ledger, *models: HeldOut) -> Tallies:

@@ -13,11 +13,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logit
 
-from rollbench.model.review.cells import Cells
-from rollbench.model.review.claims import Claims
-from rollbench.model.review.leaning import Term, draw_effects, with_means
-from rollbench.model.review.posterior import draw_shares
-from rollbench.model.review.strata import Strata
+from rollbench.model.review.estimating.cells import Cells
+from rollbench.model.review.estimating.leaning import Term, draw_effects, with_means
+from rollbench.model.review.estimating.posterior import draw_shares
+from rollbench.model.review.sampling.claims import Claims
+from rollbench.model.review.sampling.strata import Strata
 
 DRAWS = 500
 #: Spreads of random effects on the log odds. A class's pull is the same in every turn: it helps that class
