@@ -28,7 +28,7 @@ def in_order(levels: Sequence[str]) -> list[int]:
     """Their places, by the alphabet, with numbers by their size."""
     amounts = _amounts(levels)
     padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), fold_value(level)) for level in levels]
-    return np.lexsort((padded, np.zeros(len(levels)) if amounts is None else amounts)).tolist()
+    return np.lexsort((np.array(padded), np.zeros(len(levels)) if amounts is None else amounts)).tolist()
 
 
 def _amounts(levels: Sequence[str]) -> np.ndarray | None:
