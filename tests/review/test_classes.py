@@ -311,6 +311,21 @@ def test_a_new_class_is_counted_and_its_checks_follow_it_into_the_next_table(top
     assert list(trusted[sheet.row]) == ["weather, local"] * 2 + ["world", "sport", *sheet.checked[4:]]
 
 
+@pytest.mark.parametrize("misspelt", [1, 2])
+def test_a_misspelt_label_stays_unpredicted_after_a_refit_and_costs_no_f1(topics, tmp_path, misspelt):
+    table, truth = topics
+
+    def reviewed(labels, folder):
+        rollbench.compare(table.assign(topic=labels), "topic", losses=["logistic"], out=folder)
+        return rollbench.review(folder, done=answered(folder, truth, 100))
+
+    sound = reviewed(table.topic, tmp_path / "sound").findings.refitted
+    found = reviewed(table.topic.mask(table.index < misspelt, "sprot"), tmp_path / "misspelt")
+    assert found.findings.refitted.classes["sprot"].predicted == 0
+    assert found.model.predict(table).probability_sprot.max() == 0
+    assert abs(found.findings.refitted.macro_f1.estimate - sound.macro_f1.estimate) < sound.macro_f1.margin
+
+
 def test_a_learner_that_cannot_weigh_rows_is_refitted_after_a_new_class(topics, tmp_path):
     rollbench.compare(topics[0][:200], "topic", losses=["knn"], out=tmp_path)
     sheet = answered(tmp_path, topics[1], 60)

@@ -13,7 +13,7 @@ from rollbench.learners.data import Arrays
 from rollbench.tables.columns.column_features import Sparse
 from rollbench.tables.columns.encoder import Encoder
 from rollbench.tables.columns.image_column import Images
-from rollbench.tables.columns.targets import SPLITS
+from rollbench.tables.columns.targets import are_learnable
 from rollbench.tables.columns.text_column import Text
 from rollbench.tables.reading.options import LabelType, TableOptions
 from rollbench.tables.ties.groups import renumbered
@@ -92,8 +92,7 @@ class Table:
 
     @property
     def learnable(self) -> np.ndarray:
-        """Which classes have enough rows. The two largest are always tried."""
-        return self.sizes >= min(SPLITS, np.sort(self.sizes)[-2])
+        return are_learnable(self.sizes)
 
     @cached_property
     def is_used(self) -> np.ndarray:

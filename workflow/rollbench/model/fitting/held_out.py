@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rollbench.model.fitting import columns
+from rollbench.tables.columns.targets import are_learnable
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,9 @@ class HeldOut:
     @property
     def predicted(self) -> np.ndarray:
         return columns.predicted(self.flagged)
+
+    def learnable(self, checked: np.ndarray) -> np.ndarray:
+        """Which classes have enough rows once these checks count. Any other may be a mere misspelling."""
+        known = np.maximum(checked, self.trusted)
+        sizes = np.bincount(np.where(known < 0, self.labels, known), minlength=self.class_count)
+        return are_learnable(sizes[: self.class_count])

@@ -113,7 +113,7 @@ class Model:
     def __repr__(self) -> str:
         if isinstance(self.threshold, tuple):
             return f"<Model {self.learner}: {len(self.labels)} classes>"
-        return f"<Model {self.learner}: {self.labels[1]!r} from a probability of {self.threshold:.2g}>"
+        return f"<Model {self.learner}: {self.labels[1]!r} at a threshold of {self.threshold:.2g}>"
 
     @property
     def predicts_by_score(self) -> bool:

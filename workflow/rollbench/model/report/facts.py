@@ -107,9 +107,9 @@ class Facts:
         return int(((doubt > _VERY_DOUBTFUL) & (self._with_every_check.known < 0)).sum())
 
     def first_suspects(self, count: int, label: int | None = None) -> list[tuple[RowView, pd.Series]]:
-        """Among the unchecked rows with that label, or else among those that the model disagrees with."""
+        """Among the unchecked rows that the model disagrees with, and that have this label if it is given."""
         labels, places = self.table.labels, self.suspects.index.to_numpy()
-        are_meant = labels != self.state.held_out.predicted if label is None else labels == label
+        are_meant = (labels != self.state.held_out.predicted) & (label is None or labels == label)
         places = places[(are_meant & (self._with_every_check.known < 0))[places]][:count]
         views = views_of(self.state.study.subject, places, _THUMBNAIL)
         return [(view, self.suspects.loc[place]) for view, place in zip(views, places, strict=True)]

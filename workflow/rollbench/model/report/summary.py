@@ -34,7 +34,7 @@ def gain(standing: Standing, card: Card) -> str:
 
 
 def _on_alarms(facts: Facts) -> list[tuple[str, str]]:
-    positive, threshold = repr(facts.model.labels[1]), f"from a probability of {facts.model.threshold:.2g}"
+    positive, threshold = repr(facts.model.labels[1]), f"at a threshold of {facts.model.threshold:.2g}"
     if truth := facts.truth:
         precision, recall = truth.precision.as_share(), truth.recall.as_share()
         return [
@@ -44,7 +44,7 @@ def _on_alarms(facts: Facts) -> list[tuple[str, str]]:
     found, false, missed = (facts.alarms[name] for name in ("found", "false", "missed"))
     return [
         ("Alarms", f"{found + false:,} on your rows when held out, of which {false:,} false, {threshold}"),
-        ("Misses", f"{missed:,} of the {counted(found + missed, 'row')} labelled {positive}, rightly or not"),
+        ("Misses", f"{missed:,} of the {counted(found + missed, 'row')} labelled {positive}"),
     ]
 
 

@@ -68,6 +68,10 @@ def review(
     if options.score:
         return auditing.begin(folder, options, Path(out or auditing.FOLDER).expanduser(), asked, precision)
     if not isinstance(folder, str | os.PathLike) or Path(folder).expanduser().is_file():
+        if done is not None:
+            raise UserError(
+                "To hand in answers, name the folder that the rows were drawn into, not the table."
+            )
         raise UserError("To audit a table, name its column of scores or predicted classes with --score.")
     given = [name for name in of_table if getattr(options, name) != getattr(AuditOptions(), name)]
     if given or out:

@@ -24,6 +24,11 @@ _THIN = 0.2
 _AMOUNT = re.compile(r"[$€£]? ?([-+]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?) ?(?:%|[^\W\d]{1,3}|[$€£])?")
 
 
+def are_learnable(sizes: np.ndarray) -> np.ndarray:
+    """Which classes have enough rows. The two largest are always tried."""
+    return sizes >= min(SPLITS, np.sort(sizes)[-2])
+
+
 def in_order(levels: Sequence[str]) -> list[int]:
     """Their places, by the alphabet, with numbers by their size."""
     amounts = _amounts(levels)

@@ -76,9 +76,9 @@ class Promise(Settings):
 
     def sentence(self) -> str:
         return (
-            f"The saved model is refitted with the checked labels, and flags a row from a probability of "
-            f"{self.threshold:.2g}. On new rows, expect a true precision of {self.precision.as_share()} "
-            f"and a true recall of {self.recall.as_share()}."
+            f"The saved model is refitted with the checked labels. Its threshold, {self.threshold:.2g}, is "
+            "now set for the true labels. On new rows, expect a true precision of "
+            f"{self.precision.as_share()} and a true recall of {self.recall.as_share()}."
         )
 
 
@@ -132,7 +132,9 @@ class BaseFindings(Settings):
         if self.pattern:
             changed = counted(self.relabelled, "unchecked label")
             return f"The checks show a pattern among similar rows, so the refit also changed {changed}."
-        return "" if self.pattern is None else "The mistakes show no pattern, so no other label is changed."
+        if self.pattern is None:
+            return ""
+        return "The checks show no pattern among similar rows, so no unchecked label is changed."
 
     def heading(self) -> str:
         return (
@@ -193,8 +195,8 @@ class Findings(BaseFindings):
     def on_the_labels(self) -> list[tuple[str, str, str]]:
         return [
             *super().on_the_labels(),
-            ("Missed positives", self.missed_positives.as_count(), "positives that are labelled negative"),
-            ("False positives", self.false_positives.as_count(), "negatives that are labelled positive"),
+            ("Wrongly negative", self.missed_positives.as_count(), "positives that are labelled negative"),
+            ("Wrongly positive", self.false_positives.as_count(), "negatives that are labelled positive"),
         ]
 
     def on_the_first_model(self) -> list[tuple[str, str, str]]:

@@ -77,7 +77,8 @@ class Tallies:
             right, false, missed = (self._generator.gamma(count) for count in (right, false, missed))
         f1 = _ratio(2 * right, 2 * right + false + missed)
         # A misspelt label or a single odd row is no class that a model could be asked to find.
-        sizes = np.maximum(self._claims.counts.max(0), self._count(self._known))
+        labelled = self._count(np.where(self._known < 0, self._claims.labels, self._known))
+        sizes = np.maximum(labelled, self._claims.counts[1:].max(0))
         counts = (sizes >= min(SPLITS, sizes.max())) & (self.true > 0)
         return Draws(
             right.sum(1) / (right + false).sum(1),

@@ -29,6 +29,8 @@ class ClassTeacher(BaseTeacher):
         model = self._fit(checks, _VARIANCE * has_pattern)
         parts = np.array_split(np.arange(len(is_seen)), len(is_seen) // _ROWS_AT_ONCE + 1)
         chances = np.concatenate([np.exp(model(rows), dtype=np.float32) for rows in parts])
+        chances *= self._first.learnable(np.where(is_known, self._known, -1))
+        chances /= chances.sum(1, keepdims=True)
         chances[is_known] = np.eye(chances.shape[1])[self._known[is_known]]
         return chances, has_pattern
 

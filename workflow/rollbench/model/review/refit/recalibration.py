@@ -47,4 +47,4 @@ def _chances(
     if rows.class_count == 2:
         return Truth(Strata.cut(rows), checked, weights, generator).chances(), np.ones(len(checked))
     chances, stands_for = Tallies(Claims.of(rows), checked, weights, generator).chances()
-    return chances[:, : rows.class_count], stands_for
+    return chances[:, : rows.class_count] * rows.learnable(checked), stands_for
