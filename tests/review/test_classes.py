@@ -385,3 +385,9 @@ def test_paths_tell_classes_even_if_those_share_their_words(layout, tells):
         layout.format(name=names[label], row=row, code=f"{7919 * row:x}") for row, label in enumerate(labels)
     ]
     assert _is_filed_by_label(read_frame(pd.DataFrame({"image": paths})).column(0), labels) == tells
+
+
+def test_once_every_row_is_checked_the_model_of_the_true_labels_is_taken(topics, tmp_path, monkeypatch):
+    monkeypatch.setattr(refitting, "is_worse", lambda *models: True)
+    rollbench.compare(topics[0][:60], "topic", losses=["logistic"], out=tmp_path)
+    assert rollbench.review(tmp_path, done=answered(tmp_path, topics[1])).findings.outcome == "refitted"

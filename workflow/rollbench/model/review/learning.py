@@ -43,7 +43,8 @@ def learn(state: State, findings: AnyFindings, model: Model, cores: int) -> tupl
     from rollbench.model.review.refit.refitting import is_worse, refitted
 
     new, held_out, relabelled = refitted(state.study, state.ledger, cores)
-    if is_worse(held_out, state.held_out, state.ledger):
+    # Once every row is checked the intervals have no width, and one unlucky row would keep the wrong labels.
+    if findings.next_round and is_worse(held_out, state.held_out, state.ledger):
         return concluded(state, findings, model, "refit was worse"), model
     findings = findings.model_copy(update={"pattern": relabelled is not None, "relabelled": relabelled or 0})
     return concluded(replace(state, held_out=held_out), findings, new, "refitted"), new
