@@ -3,16 +3,19 @@
 
 headline:
   its_settings_only: >-
-    Not at the size that it claims: with the thesis's own training settings, ROLL does resist wrong labels better than three
-    rival losses, but when every loss gets the same budget, most of that advantage is gone.
+    Only with its own settings, which train ROLL differently from its rivals: when every loss gets the same epochs and tuning,
+    ROLL has no measurable advantage on wrong labels over the three rivals that the thesis names.
+  mostly_its_settings: >-
+    At its claimed size, only with its own settings, which train ROLL differently from its rivals: when every loss gets the
+    same epochs and tuning, little of ROLL's advantage on wrong labels is left.
   smaller: >-
-    Not at the size that it claims: when every loss gets the same training budget, ROLL's advantage over its rivals on wrong
+    Not at the size that it claims: when every loss gets the same epochs and tuning, ROLL's advantage over its rivals on wrong
     labels is smaller than the thesis says.
-  holds: Yes, ROLL resists wrong labels better than the rival losses that the thesis names, even when all get the same training budget.
+  holds: Yes, ROLL resists wrong labels better than the rivals that the thesis names, even when all get the same epochs and tuning.
   open: These runs are too few to say whether ROLL resists wrong labels as well as the thesis claims.
   leader_of_both: >-
     Start with `{{ learner.name }}`, {{ learner.description | in_passing }}, which beat {{ rivals | counted("other method") }}
-    on {{ panel | subject }} whose labels we made wrong on purpose, and also came first, less clearly, on data with real mistakes.
+    on {{ panel | subject }} whose labels we made wrong on purpose, and was also the best on average on data with real mistakes.
   leader: >-
     Start with `{{ learner.name }}`, {{ learner.description | in_passing }}, which beat {{ rivals | counted("other method") }}
     on {{ panel | subject }} whose labels we made wrong on purpose.
@@ -21,11 +24,12 @@ headline:
     labels we made wrong on purpose, although some of the {{ rivals | counted("other method") }} may be as good.
   no_leader: No method is shown to be ahead of another on {{ panel | subject }} whose labels we made wrong on purpose.
   labels: >-
-    On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, which is 1 for a perfect
-    model), while the best replacement for the usual loss, cross-entropy, adds {{ loss | number }}.
+    On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, on a scale
+    up to one), while the best replacement for the usual loss, cross-entropy, adds {{ loss | number }}.
   labels_alone: >-
-    On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, which is 1 for a perfect
-    model), while no replacement for the usual loss, cross-entropy, adds anything.
+    On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, on a scale
+    up to one), while no replacement for the usual loss, cross-entropy, adds anything.
+  backbone_first: In a test on images, a better pretrained model helped even more than correct labels, and both more than any loss.
   backbone: >-
     In a test on images, a better pretrained model adds {{ backbone | number }}, correct labels add {{ labels | number }}, and the best
     other loss adds {{ loss | number }}.

@@ -14,7 +14,7 @@ from rollbench.bench.analysis.results import Results
 from rollbench.bench.metrics.against_published import AS_PUBLISHED, PUBLISHED_AUC
 from rollbench.bench.report import figure_files
 from rollbench.bench.report.benchmarks import benchmarks_of
-from rollbench.bench.report.facts.headline import answers
+from rollbench.bench.report.facts.headline import answers, of_backbones
 from rollbench.bench.report.facts.origin import of_parts, of_rerun
 from rollbench.bench.report.page import render
 from rollbench.bench.report.sentences import FILTERS, templates
@@ -29,7 +29,8 @@ def facts_of(*parts):
 @pytest.mark.parametrize(
     ("its_own", "fair", "jitter", "kind"),
     [
-        (0.05, 0.004, 0.002, "its_settings_only"),
+        (0.05, -0.004, 0.002, "its_settings_only"),
+        (0.05, 0.006, 0.002, "mostly_its_settings"),
         (0.05, 0.025, 0.002, "smaller"),
         (0.004, 0.004, 0.002, "smaller"),
         (0.05, 0.05, 0.002, "holds"),
@@ -79,8 +80,10 @@ def test_backbone_labels_and_loss_are_compared_on_the_tasks_and_seeds_that_both_
         on_backbone("weak", ["cat", "dog"], 3, 0),
     ]
     expected = {"backbone": 0.04, "labels": 0.02, "loss": 0.003}
-    assert facts_of(*parts) == {"headline.backbone": pytest.approx(expected, abs=5e-4)}
     found = Backbones.among(parts)
+    assert next(of_backbones(found)).values == pytest.approx(expected, abs=5e-4)
+    assert list(facts_of(*parts)) == ["headline.backbone_first"]
+    assert list(facts_of(on_backbone("strong", ["cat", "dog"], 3, 0.01), parts[1])) == ["headline.backbone"]
     gain = found.gain_of_best_backbone(found.panels[0])
     assert 0.038 < gain.low < 0.04 < gain.high < 0.042
     figure_files.draw_all(parts, tmp_path / "figures", brief=True)

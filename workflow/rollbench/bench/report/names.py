@@ -8,6 +8,7 @@ from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.analysis.situations import BANDS, Situation
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report.text import SCORES, in_passing, percent
+from rollbench.bench.thesis.literature import has_its_tables
 from rollbench.learners.switches import Switches
 
 KINDS = {"table": "tables", "text": "text", "image": "images", ALL: "all sources"}
@@ -80,6 +81,8 @@ def network(switches: Switches) -> str:
 
 def benchmark(panel: Panel) -> str:
     """The subject and, for images, which may stand in a report more than once, what looks at them."""
+    if has_its_tables(panel):
+        return f"the thesis's {len(panel.datasets)} tables (KEEL)"
     if isinstance(panel, Sources) or not panel.collections[0].task_noun:
         return subject(panel)
     if panel.abouts[0].backbone:
@@ -88,7 +91,7 @@ def benchmark(panel: Panel) -> str:
 
 
 def setting(panel: Panel) -> str:
-    return f"{benchmark(panel)}, {panel.protocol} protocol"
+    return f"{subject(panel) if panel.is_pooled else benchmark(panel)}, {panel.protocol} protocol"
 
 
 def part_of(panel: Panel, whole: Panel) -> str:

@@ -1,13 +1,9 @@
 """`python -m rollbench.bench.report.published_docs` rebuilds all that is shown of the published results.
 
-It writes results/published/report.html, the README's answer and the docs' figures, and with Chromium it
-takes docs/report.png.
+It writes results/published/report.html, the README's answer and docs/answer.svg.
 """
 
-import os
 import re
-import shutil
-import subprocess
 import tempfile
 import textwrap
 from collections.abc import Sequence
@@ -49,24 +45,12 @@ def write_report(parts: Sequence[Results], page: Path) -> None:
         write_text(page, render(parts, Path(scratch), brief=True))
 
 
-def photograph(page: Path, picture: Path, browser: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        flags = ["--no-sandbox"] if os.geteuid() == 0 else []  # as root, Chromium starts no other way
-        flags += ["--headless", "--hide-scrollbars", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        flags += [f"--user-data-dir={scratch}", "--window-size=1100,900", f"--screenshot={picture}"]
-        subprocess.run([browser, *flags, page.as_uri()], check=True, capture_output=True)
-
-
 def main(published: Path = PUBLISHED, root: Path = ROOT) -> None:
     parts, page = Results.parts(published.parent), published.with_name("report.html")
     write_report(parts, page)
     readme = root / "README.md"
     write_text(readme, with_answer(readme.read_text(encoding="utf-8"), parts))
     draw(parts, root / "docs", "svg")
-    if browser := shutil.which("chromium") or shutil.which("chromium-browser"):
-        photograph(page, root / "docs/report.png", browser)
-    else:
-        print("Chromium is not installed, so docs/report.png stays as it is.")
 
 
 if __name__ == "__main__":

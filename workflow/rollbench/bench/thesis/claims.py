@@ -83,7 +83,7 @@ _DIVERGES = (
 )
 
 DEGRADES_LEAST = Claim(
-    "degrades-keel", TABLES, "ROLL-AOC loses least to wrong labels on tables",
+    "degrades-keel", TABLES, "ROLL-AOC withstands wrong labels best on tables",
     "From clean labels to {noise}, roll-aoc loses less AUC than each other loss.",
     _degrades_least_on_tables,
 )  # fmt: skip
@@ -92,7 +92,7 @@ DEGRADES_LEAST = Claim(
 MAIN_CLAIMS = [
     DEGRADES_LEAST,
     Claim(
-        "degrades-cifar", IMAGES, "ROLL-AOC loses least to wrong labels on CIFAR-10N",
+        "degrades-cifar", IMAGES, "ROLL-AOC withstands wrong labels best on CIFAR-10N",
         "From the clean labels to the worst, roll-aoc loses less AUC than each other loss.",
         expect(measures.CHANGE, _AOC, ABOVE, under=_worst),
     ),

@@ -13,7 +13,7 @@ KEEL_SETS = {
 #: The noise at which the thesis gives these changes in AUC.
 NOISE = Condition("symmetric", 0.2)
 _CHANGES = {"roll-aoc": -0.033, "gce": -0.056, "mae": -0.071, "libauc": -0.073}
-RIVALS = {"gce": "GCE", "mae": "MAE", "libauc": "LibAUC"}
+RIVALS = {"gce": "generalised cross-entropy", "mae": "mean absolute error", "libauc": "LibAUC's AUC loss"}
 
 #: The mean, where the thesis's discussion gives it, and the spread of test AUC on clean labels.
 SPREADS = {

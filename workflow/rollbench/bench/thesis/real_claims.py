@@ -20,7 +20,7 @@ def _real_beside_reference(panel: Panel) -> list[Condition]:
 
 REAL_CLAIMS = [
     Claim(
-        "degrades", _ANY, "ROLL-AOC loses least to wrong labels",
+        "degrades", _ANY, "ROLL-AOC withstands wrong labels best",
         "From the reference labels to the real ones, roll-aoc loses less AUC than each other loss.",
         expect(measures.CHANGE, _AOC, ABOVE, under=_real_beside_reference),
     ),

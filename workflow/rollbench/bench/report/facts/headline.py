@@ -17,7 +17,10 @@ def _of_the_thesis(found: Sequence[Effect]) -> Iterator[Fact]:
     if all(effect.side_of(effect.claimed) < 0 for effect in fair):
         comes_back = any(one.side_of(0) > 0 and one.side_of(one.claimed) >= 0 for one in its_own)
         is_mostly_gone = all(effect.side_of(effect.claimed / 2) < 0 for effect in fair)
-        kind = "headline.its_settings_only" if comes_back and is_mostly_gone else "headline.smaller"
+        is_left = any(one.side_of(0) > 0 or any(item.holds for item in one.by_rival.values()) for one in fair)
+        kind = "headline.smaller"
+        if comes_back and is_mostly_gone:
+            kind = "headline.mostly_its_settings" if is_left else "headline.its_settings_only"
     elif all(effect.side_of(0) > 0 and effect.side_of(effect.claimed) >= 0 for effect in fair):
         kind = "headline.holds"
     else:
@@ -61,6 +64,18 @@ def of_backbones(found: Backbones | None) -> Iterator[Fact]:
         )
 
 
+def _order_on_images(found: Backbones | None) -> Iterator[Fact]:
+    """Where the intervals settle the order, it needs no figures."""
+    if found and found.losses:
+        backbone, labels = (
+            found.gain_of_best_backbone(found.panels[0]),
+            found.gain_of_clean_labels(found.panels[0]),
+        )
+        losses = [gain for panel in found.panels for gain in found.gains_of_losses(panel).values()]
+        is_settled = backbone.low > labels.high and all(labels.low > gain.high for gain in losses)
+        yield from [Fact("headline.backbone_first")] if is_settled else of_backbones(found)
+
+
 def answers(parts: Sequence[Results]) -> dict[str, list[Fact]]:
     """By question, for those that these results can answer. The first tables with injected noise speak."""
     pooled = (Ranking(panel) for results in parts for panel in results.panels if panel.is_pooled)
@@ -71,7 +86,7 @@ def answers(parts: Sequence[Results]) -> dict[str, list[Fact]]:
         "What should I train with?": [*_of_the_leader(tables, RealNoise.among(parts))] if tables else [],
         "What helps more than the loss?": [
             *(_of_labels(tables) if tables else ()),
-            *of_backbones(Backbones.among(parts)),
+            *_order_on_images(Backbones.among(parts)),
         ],
     }
     return {question: facts for question, facts in found.items() if facts}

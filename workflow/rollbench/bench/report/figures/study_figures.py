@@ -49,7 +49,7 @@ def rarity(sweep: Mapping[float, Panel]) -> Canvas:
 
 def _setting_of(effect: Effect) -> str:
     panel = effect.panel
-    how = "The thesis's settings" if panel.protocol == THESIS else "Equal budgets"
+    how = "The thesis's settings" if panel.protocol == THESIS else "Trained alike"
     data = f"its {len(panel.datasets)} tables" if has_its_tables(panel) else names.subject(panel)
     return f"{how},\non {data}"
 
@@ -67,14 +67,13 @@ def thesis_effect(effects: Sequence[Effect]) -> Canvas:
         name = _setting_of(effect) + f"\n({effect.panel.protocol})" * (_setting_of(effect) in rows)
         rows[name] = {rival: item.finding.sample.estimate for rival, item in effect.by_rival.items()}
     title = (
-        f"When {percent(NOISE.rate)} of the labels are flipped, how much less test score (AUC) does ROLL "
-        "lose than a rival loss?"
+        f"How much better does ROLL withstand {percent(NOISE.rate)} flipped labels than three rival losses?"
     )
-    xlabel = f"ROLL's advantage, with its {confidence(results)} interval"
+    xlabel = f"Test score (AUC) that ROLL saves, with its {confidence(results)} interval"
     canvas = Canvas.of_rows(results, title, xlabel, 2.6 * len(rows))
     canvas.zero_line()
     intervals = [
-        Interval(row, own[rival], f"over {RIVALS[rival]}") for row, own in rows.items() for rival in own
+        Interval(row, own[rival], f"against {RIVALS[rival]}") for row, own in rows.items() for rival in own
     ]
     canvas.intervals(intervals, dict(zip(sorted({one.kind for one in intervals}), cycle(_OURS))), apart=True)
     canvas.column(map(number, [first.claimed, *(effect.mean.estimate.mean for effect in effects)]), "Mean")
