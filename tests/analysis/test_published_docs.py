@@ -54,7 +54,7 @@ def test_the_picture_shows_the_published_results(parts, tmp_path):
 def test_the_thesiss_effect_is_what_pandas_finds(parts):
     runs, found = pd.read_parquet(PUBLISHED).query("noise_rate in (0, 0.2)"), effects(parts)
     assert [(one.panel.protocol, one.verdict.word) for one in found[1:]] == [
-        ("controlled", "smaller than claimed"),
+        ("controlled", "contradicted"),
         ("tuned", "smaller than claimed"),
     ]
     for effect in found:
