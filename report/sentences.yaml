@@ -209,9 +209,10 @@ needs:
 
 ladder:
   ends: >-
-    We go from the “{{ first.panel.protocol }}” protocol to “{{ last.panel.protocol }}” in steps, like the rungs of a ladder. At the start,
-    roll-aoc loses {{ first.change_advantage | with_interval }} less AUC to {{ noise }} than {{ rivals | listed }} do on average, and at the
-    end it loses {{ last.change_advantage | with_interval }} less. Every rung is measured on the same {{ first.panel.seeds | counted("seed") }}.
+    We go from the “{{ first.panel.protocol }}” protocol to “{{ last.panel.protocol }}” in steps, like the rungs of a ladder. The advantage of
+    roll-aoc is how much less AUC it loses to {{ noise }} than {{ rivals | listed }} do on average. It is
+    {{ first.change_advantage | with_interval(true) }} at the start, and {{ last.change_advantage | with_interval(true) }} at the end.
+    Every rung is measured on the same {{ first.panel.seeds | counted("seed") }}.
   largest: >-
     The rung that moves this most, by {{ shift | with_interval(true) }}, is {{ protocol.name }} ({{ protocol.description | in_passing }}).
   shown: The move is more than chance explains on {{ rungs | listed }}.
