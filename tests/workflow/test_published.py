@@ -119,6 +119,8 @@ def test_the_time_that_it_expects_is_that_of_the_stored_runs_that_are_still_to_t
     losses = {"losses": sorted(set(stored.loss))}
     expected = minutes("cifar10n-network", published={"parts": {"cifar10n-network": losses}})
     assert expected == pytest.approx(stored.seconds.sum() / 60, rel=0.05)
+    keel = pd.read_parquet(PUBLISHED).query("part == 'keel'")
+    assert minutes("keel") == pytest.approx(keel.seconds.sum() / 60, rel=0.1)
     assert minutes("cifar10n", minutes_of_embedding) == 4 < minutes("cifar10n-dinov2", minutes_of_embedding)
     assert minutes("keel", **ONLY_KEEL) > 0
     run_target(ONLY_KEEL, folder=f"{PARTS}/keel")

@@ -48,14 +48,17 @@ def _seconds() -> dict[tuple, float]:
     means = read_table(PUBLISHED, [*keys, "seconds"])[0].group_by(keys).aggregate([("seconds", "mean")])
     plans = {name: part.plan for name, part in published.parts().items()}
     learners = {(name, one.name): one for name, plan in plans.items() for one in plan.losses}
-    families = {one.name: one.family for plan in plans.values() for one in plan.datasets}
+    datasets = {(name, one.name): one for name, plan in plans.items() for one in plan.datasets}
     found: dict[tuple, list[float]] = defaultdict(list)
     for part, protocol, dataset, loss, device, seconds in zip(
         *means.select([*keys, "seconds_mean"]).to_pydict().values(), strict=True
     ):
         learner = learners[part, loss]
-        for likeness in _likenesses(protocol, dataset, families[dataset], loss, learner.is_network):
-            found[likeness] += [seconds / learner.settings] if device == "cpu" else []
+        data = datasets[part, dataset]
+        # A learner's own count is its largest, and a part may also have a protocol that tunes nothing.
+        settings = grid_size(data.switches[protocol].grid) if learner.is_network else learner.settings
+        for likeness in _likenesses(protocol, dataset, data.family, loss, learner.is_network):
+            found[likeness] += [seconds / settings] if device == "cpu" else []
     return {likeness: median(values) for likeness, values in found.items() if values}
 
 
