@@ -173,7 +173,7 @@ def test_failed_runs_are_recorded_and_their_neighbours_go_on(protocol, monkeypat
 
     names = {"protocol": "p", "dataset": "d", "loss": "l"}
     fitted = dict(zip(runs, results, strict=False))
-    table, scores, _ = recorded(names, runs, fitted, prepared, Provenance({}, "cpu", "")).tables
+    table, scores, _ = recorded(names, runs, fitted, prepared, Provenance({}, "cpu", "", "")).tables
     assert table["status"].to_pylist() == ["diverged", "ok", "lost-class"]
     assert set(scores["seed"].to_pylist()) == {1}
 

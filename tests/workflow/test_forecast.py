@@ -48,7 +48,8 @@ def test_a_disk_that_is_too_small_is_refused(told):
 def test_the_thesis_budget_that_the_report_quotes_is_the_protocols():
     catalogue = new_grid().catalogue
     trainings = [catalogue.training("thesis", "cifar10n", loss) for loss in ("roll-aoc", "bce")]
-    assert list(literature.EPOCHS.values()) == [
-        (one.first_epoch + one.patience, one.epochs) for one in trainings
+    assert [(one.first_epoch + one.patience, one.epochs) for one in trainings] == [
+        literature.ROLL_EPOCHS,
+        literature.OTHER_EPOCHS,
     ]
     assert 50_000 * catalogue.drawing("thesis", "cifar10n").split.shares[0] == literature.TRAINING_IMAGES
