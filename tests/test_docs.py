@@ -88,6 +88,7 @@ def test_the_config_that_the_published_report_offers_reruns_a_slice_on_a_cpu(tmp
     configs = {name: yaml.safe_load(base64.b64decode(content)) for name, content in offered.items()}
     assert len(configs) == len(parts()) and all(load_config(one).device == "auto" for one in configs.values())
     few = {"losses": ["bce"], "protocols": ["controlled"], "studies": [], "seeds": 1}
+    few["noise"] = {"asymmetric": [], **configs["keel--config"]["published"]["parts"]["keel"]["noise"]}
     metrics = run_target(configs["keel--config"], few, folder="results/slices/glass2").set_index(KEYS)
     published = pd.read_parquet(PUBLISHED).set_index(KEYS).loc[metrics.index]
     assert set(metrics.device) == {"cpu"} and metrics.split_checksum.equals(published.split_checksum)

@@ -1,3 +1,4 @@
+import importlib
 import subprocess
 import sys
 from itertools import pairwise
@@ -287,6 +288,7 @@ def test_an_empty_config_file_changes_nothing(tmp_path):
 
 
 def test_the_schema_is_the_configs():
+    importlib.import_module("rollbench.model.fitting.choices")  # which has another `Analysis`
     assert (ROOT / "workflow/schemas/config.schema.yaml").read_text() == schema()
 
 

@@ -21,6 +21,10 @@ def _all_settings(kind: type[Settings] = Settings) -> Iterator[type[Settings]]:
         yield from _all_settings(child)
 
 
+def _keys_of(kind: type[Settings]) -> set[str]:
+    return {field.alias or name for name, field in kind.model_fields.items()}
+
+
 def _describe(schema: dict[str, Any], kind: type[Settings]) -> None:
     sources = [inspect.getsource(base) for base in reversed(kind.__mro__) if issubclass(base, Settings)]
     comments = {name: lines for source in sources for lines, name in _COMMENTED_FIELD.findall(source)}
@@ -36,8 +40,10 @@ def schema() -> str:
     whole = Config.model_json_schema()
     _describe(whole, Config)
     for kind in _all_settings():
-        if kind.__name__ in whole["$defs"]:
-            _describe(whole["$defs"][kind.__name__], kind)
+        # Settings outside the config may have the same name as some in it.
+        own = whole["$defs"].get(kind.__name__, {})
+        if own and own["properties"].keys() == _keys_of(kind):
+            _describe(own, kind)
     for method, module in sorted(method_modules().items()):
         params = importlib.import_module(module).Method.Params
         own = params.model_json_schema()
