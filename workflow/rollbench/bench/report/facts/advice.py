@@ -98,7 +98,11 @@ def _single_model(ranking: Ranking, leader: str) -> Iterator[Fact]:
         best = singles.scored[0]
         yield Fact("best.single", loss=best, ranking=ranking, score=singles.rows[0].score.mean)
         yield from _gain(ranking, best)
-        yield Fact("best.single_ties" if singles.level else "best.single_clear", ties=singles.level)
+        if singles.level:
+            yield Fact("best.single_ties", ties=singles.level)
+        # Among all learners the correction is stricter, and the two sentences must not disagree.
+        elif best not in ranking.gains or ranking.gains[best].side > 0:
+            yield Fact("best.single_clear")
         if not any(map(ranking.used_a_gpu, (best, leader))):
             yield Fact("best.time", own=ranking.seconds(best), leader=leader, whole=ranking.seconds(leader))
 
