@@ -8,28 +8,24 @@ The audits are of that model's classes and of a ridge classifier's. Each draw al
 """
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 from review_class_tasks import CHECKS, Task, parser_for, tasks_of
+from review_slips import Sheets, refusal, reordered
 from review_tasks import Record, show
 from scipy import sparse
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import KFold, cross_val_predict
 
-from rollbench.base.errors import UserError
 from rollbench.base.mixed import dense_of, sparse_of
 from rollbench.model.audit.class_verdict import ClassVerdict
 from rollbench.model.audit.classed import Classed
-from rollbench.model.review.checking.answers import Answers
-from rollbench.model.review.checking.slips import refuse_slips
 from rollbench.model.review.estimating import classing
 from rollbench.model.review.estimating.class_findings import ClassMeasures
 from rollbench.model.review.estimating.findings import Interval
 from rollbench.model.review.ledger import Ledger
-from rollbench.tables.reading.sheet import Sheet
 
 Figures = dict[str, np.ndarray]
 #: A class is rare if it truly has less than this share of an even part of the rows.
@@ -116,20 +112,13 @@ def audits(task: Task, draws: int) -> Iterator[Record]:
             yield from judged(task, f"{method}: a - b", intervals_of(found.differences["a - b"]), gains)
 
 
-def sheets(rows: np.ndarray, labels: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    by_answer, by_row = np.argsort(labels, kind="stable"), np.argsort(rows)
+def sheets(rows: np.ndarray, labels: np.ndarray) -> Sheets:
     second, first = np.bincount(labels, minlength=2).argsort()[-2:]
     swapped = np.select([labels == first, labels == second], (second, first), labels)
-    return {
-        "honest": (rows, labels),
-        "honest, sorted by answer": (rows[by_answer], labels[by_answer]),
-        "honest, sorted by row": (rows[by_row], labels[by_row]),
+    return reordered(rows, labels) | {
         "slip: a tick": (rows, np.full_like(labels, first)),
         "slip: the commonest class left empty": (rows, np.where(labels == first, -1, labels)),
         "slip: the two commonest swapped": (rows, swapped),
-        "slip: a line too low": (rows, np.append(-1, labels[:-1])),
-        "slip: answers sorted alone": (rows, labels[by_answer]),
-        "slip: rows sorted alone": (rows[by_row], labels),
     }
 
 
@@ -140,13 +129,8 @@ def slips(task: Task, draws: int) -> Iterator[Record]:
         for length in (20, 50, CHECKS):
             for name, (rows, labels) in sheets(drawn[:length], task.truth[drawn[:length]]).items():
                 if length == CHECKS or name.startswith("honest"):
-                    record = {"table": task.name, "sheet": name, "refused": 0.0}
-                    given = Answers(Sheet("", [], [], rows), rows, labels, datetime.now(UTC))
-                    try:
-                        refuse_slips(given, ledger, pd.DataFrame(), task.table.about.label_names)
-                    except UserError:
-                        record["refused"] = 1.0
-                    yield record
+                    refused = bool(refusal(rows, labels, ledger, task.table.about.label_names))
+                    yield {"table": task.name, "sheet": name, "refused": float(refused)}
 
 
 def main() -> None:

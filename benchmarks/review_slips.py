@@ -6,7 +6,7 @@ answers, and sorted by its rows. It has no other columns, which would give more 
     python benchmarks/review_slips.py DATA --draws 20
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
@@ -24,20 +24,39 @@ LENGTHS = (10, 25, 50, 100, CHECKS)
 NO_CELLS = pd.DataFrame()
 
 
-def sheets(rows: np.ndarray, labels: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+Sheets = dict[str, tuple[np.ndarray, np.ndarray]]
+
+
+def reordered(rows: np.ndarray, labels: np.ndarray) -> Sheets:
+    """The honest sheets, and the slips that are the same for any number of classes."""
     by_answer, by_row = np.argsort(labels, kind="stable"), np.argsort(rows)
     return {
         "honest": (rows, labels),
         "honest, sorted by answer": (rows[by_answer], labels[by_answer]),
         "honest, sorted by row": (rows[by_row], labels[by_row]),
-        "slip: a tick": (rows, np.ones_like(labels)),
-        "slip: only the positives": (rows, np.where(labels, 1, -1)),
-        "slip: only the negatives": (rows, np.where(labels, -1, 0)),
-        "slip: swapped": (rows, 1 - labels),
         "slip: a line too low": (rows, np.append(-1, labels[:-1])),
         "slip: answers sorted alone": (rows, labels[by_answer]),
         "slip: rows sorted alone": (rows[by_row], labels),
     }
+
+
+def sheets(rows: np.ndarray, labels: np.ndarray) -> Sheets:
+    return reordered(rows, labels) | {
+        "slip: a tick": (rows, np.ones_like(labels)),
+        "slip: only the positives": (rows, np.where(labels, 1, -1)),
+        "slip: only the negatives": (rows, np.where(labels, -1, 0)),
+        "slip: swapped": (rows, 1 - labels),
+    }
+
+
+def refusal(rows: np.ndarray, labels: np.ndarray, ledger: Ledger, names: Sequence[str]) -> str:
+    """Why the sheet is refused. It is empty if the sheet is taken."""
+    given = Answers(Sheet("", [], [], rows), rows, labels, datetime.now(UTC))
+    try:
+        refuse_slips(given, ledger, NO_CELLS, names)
+    except UserError as error:
+        return str(error)
+    return ""
 
 
 def trials(task: Task, draws: int) -> Iterator[Record]:
@@ -46,11 +65,8 @@ def trials(task: Task, draws: int) -> Iterator[Record]:
         ledger = begun.with_draw(drawn := next_rows(begun.strata, begun.checked, CHECKS, seed))
         for length in LENGTHS:
             for name, (rows, labels) in sheets(drawn[:length], task.truth[drawn[:length]]).items():
-                cause, given = "", Answers(Sheet("", [], [], rows), rows, labels, datetime.now(UTC))
-                try:
-                    refuse_slips(given, ledger, NO_CELLS, ("no", "yes"))
-                except UserError as error:
-                    cause = " ".join(str(error).replace(str(length), "N").split()[:8])
+                message = refusal(rows, labels, ledger, ("no", "yes"))
+                cause = " ".join(message.replace(str(length), "N").split()[:8])
                 yield {"sheet": name, "answers": length, "refused": bool(cause), "cause": cause}
 
 

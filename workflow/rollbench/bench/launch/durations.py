@@ -107,11 +107,12 @@ def minutes_of(grid: Grid, jobs: Sequence[TrainingJob]) -> float:
     for job in (job for job in jobs if (job.protocol, job.dataset) not in _left_out()):
         splits = grid.split_job(job.protocol, job.dataset, job.sampling, job.block)
         runs = len(splits.seeds) * len(splits.conditions)
+        drawn = splits.model_dump_json()
         seconds += _START_SECONDS
         for order in _besides_members(job.orders):
             contents = contents_of(job.folder(order))
             shelved = len(contents.runs) if contents and contents.code == order.code else 0
-            if (work := (splits.model_dump_json(), order.identity("", ""))) not in counted:
+            if (work := (drawn, order.identity("", ""))) not in counted:
                 seconds += max(runs - shelved, 0) * _seconds_a_run(grid, job, order)
             counted.add(work)
     return seconds / 60

@@ -78,9 +78,7 @@ class JointNetwork:
     biases: tuple[np.ndarray, ...]
 
     def score(self, features: np.ndarray) -> np.ndarray:
-        return self.of_ranks(np.nan_to_num(ranked(features, self.knots, self.ranks)))
-
-    def of_ranks(self, values: np.ndarray) -> np.ndarray:
+        values: np.ndarray = np.nan_to_num(ranked(features, self.knots, self.ranks))
         for layer, (matrix, bias) in enumerate(zip(self.matrices, self.biases, strict=True)):
             values = (np.maximum(values, 0) if layer else values) @ matrix + bias
         return values
