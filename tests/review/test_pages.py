@@ -25,6 +25,17 @@ def browser(browser, tmp_path):
     assert not browser.get_log("browser")
 
 
+def visit(browser, page=None):
+    """Open a checking page, or reload it, and wait until it shows a row."""
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    if page:
+        browser.get(page.as_uri())
+    else:
+        browser.refresh()
+    WebDriverWait(browser, 30, poll_frequency=0.02).until(lambda _: browser.find_element("id", "status").text)
+
+
 def press(browser, keys):
     browser.find_element("tag name", "body").send_keys(keys)
 
@@ -63,13 +74,13 @@ def on_a_phone(browser):
 
 def test_rows_are_checked_and_handed_in(folder, table, browser, tmp_path, call):
     found = rollbench.review(folder, 12)
-    browser.get(found.page.as_uri())
+    visit(browser, found.page)
     title, truth = browser.title, pd.Series(["ok", "=bad", "ok"] * 4, index=found.rows.row)
     keys = ["n" if label == "ok" else "y" for label in truth]
     press(browser, "yn"[keys[0] == "y"] + LEFT)  # a wrong answer
     for place, row in enumerate(truth.index[:11]):
         if place == 6:
-            browser.refresh()
+            visit(browser)
         shown = browser.execute_script("return document.querySelector('main').textContent")
         assert table.name[row] in shown and table.row[row] in shown
         press(browser, keys[place])
@@ -89,20 +100,28 @@ def test_a_second_round_has_its_own_file_with_the_answers_that_were_never_handed
     folder, browser, tmp_path
 ):
     first = rollbench.review(folder, 6)
-    browser.get(first.page.as_uri())
+    visit(browser, first.page)
     press(browser, "ynyn")
     second = rollbench.review(folder, 3, seed=1)
-    browser.refresh()
+    visit(browser)
     sheet = pd.read_csv(downloaded(browser, tmp_path / "review-round-2.csv"), index_col="row")
     assert sheet.checked.dropna().to_dict() == dict(zip(first.rows.row, ["'=bad", "ok"] * 2, strict=False))
     assert set(second.rows.row) <= set(sheet.index)
+
+
+def test_no_answer_is_lost_over_many_reloads(folder, browser):
+    visit(browser, rollbench.review(folder, 15).page)
+    for count in range(15):
+        assert answered(browser) == count
+        press(browser, "y")
+        visit(browser)
 
 
 def test_answers_to_one_table_do_not_count_for_another_with_the_same_labels(browser, tmp_path):
     for seed in (0, 1):
         table = loans(30, seed).sort_values("status").drop(columns="truth")
         rollbench.compare(table, "status", losses=["logistic"], out=tmp_path / "out", overwrite=True)
-        browser.get(rollbench.review(tmp_path / "out").page.as_uri())
+        visit(browser, rollbench.review(tmp_path / "out").page)
         assert answered(browser) == 0
         press(browser, "yn" * 15)
         assert answered(browser) == 30
@@ -111,7 +130,7 @@ def test_answers_to_one_table_do_not_count_for_another_with_the_same_labels(brow
 def test_a_double_click_or_the_space_bar_answers_no_row_unseen(folder, browser):
     from selenium.webdriver import ActionChains
 
-    browser.get(rollbench.review(folder, 12).page.as_uri())
+    visit(browser, rollbench.review(folder, 12).page)
     ActionChains(browser).double_click(browser.find_element("id", "positive")).send_keys(" ").perform()
     assert answered(browser) == 1
     browser.execute_script("dispatchEvent(new KeyboardEvent('keydown', {key: 'т', code: 'KeyN'}))")
@@ -120,7 +139,7 @@ def test_a_double_click_or_the_space_bar_answers_no_row_unseen(folder, browser):
 
 def test_classes_are_chosen_by_a_key_or_by_letters_over_two_rounds(topics_folder, browser, tmp_path):
     first = rollbench.review(topics_folder, 9)
-    browser.get(first.page.as_uri())
+    visit(browser, first.page)
     type_in(browser, f"4sport{ENTER}S{DOWN}{ENTER} qq{ENTER}")
     assert answered(browser) == 3  # Neither the rest of a word, nor a misspelling, nor a space has answered.
     type_in(browser, f', "x{DOWN}{ENTER}')
@@ -134,7 +153,7 @@ def test_classes_are_chosen_by_a_key_or_by_letters_over_two_rounds(topics_folder
     type_in(browser, "3")
 
     second = rollbench.review(topics_folder, 2, seed=1)
-    browser.refresh()
+    visit(browser)
     browser.find_element("id", "search").click()
     type_in(browser, f"1{BACKSPACE}qq{ENTER}2")  # After a click into the box, a digit is typed.
     found = rollbench.review(
@@ -152,7 +171,7 @@ def test_a_hundred_classes_are_checked_on_a_phone_and_their_report_fits_it(brows
     table = pd.DataFrame({"text": "words", "model": names * 3})
     drawn = rollbench.review(table, 3, score="model", out=tmp_path / "audit")
     on_a_phone(browser)
-    browser.get(drawn.page.as_uri())
+    visit(browser, drawn.page)
     assert browser.execute_script("return document.documentElement.scrollWidth") == 360
     assert browser.find_element("tag name", "header").size["height"] < 640 / 2
     # A phone's keyboard puts text into the box, and names no keys.
@@ -182,7 +201,7 @@ def test_a_wide_row_and_long_labels_fit_a_phone(browser, tmp_path):
     assert browser.execute_script("return document.documentElement.scrollWidth") == 360
     assert browser.find_element("css selector", "svg .chosen").is_displayed()
 
-    browser.get(rollbench.review(found.folder, 5).page.as_uri())
+    visit(browser, rollbench.review(found.folder, 5).page)
     assert browser.find_element("tag name", "header").size["height"] < 640 / 3
     assert browser.execute_script("return document.documentElement.scrollHeight") < 2 * 640
     assert browser.find_element("tag name", "dt").text == "x41"
@@ -208,6 +227,6 @@ def test_a_path_that_names_the_class_gives_way_to_a_copy(browser, tmp_path, patt
     ]
     assert (list(shown) != paths) == is_hidden and not shown.str.contains("dog").any()
 
-    browser.get(found.page.as_uri())
+    visit(browser, found.page)
     assert browser.execute_script("return document.images[0].naturalWidth") == 640
     assert browser.find_element("tag name", "main").text == ""

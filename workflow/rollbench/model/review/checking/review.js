@@ -2,6 +2,10 @@ const { file, header, labels, names, own, keys, rows, earlier } = JSON.parse(doc
 const byId = (id) => document.getElementById(id);
 const keyOf = (row) => `roll-bench ${row.key}`;
 
+// If Chromium is asked for a page's storage before it has registered the page, it hands out an empty one that keeps
+// nothing. It replies to this question only after that.
+await navigator.storage?.persisted().catch(() => {});
+
 // Each answer is stored by itself, so that a second tab cannot wipe out the first one's.
 const unsaved = new Map();
 function answerTo(row) {
