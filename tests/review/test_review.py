@@ -148,6 +148,15 @@ def test_a_draw_replaces_no_answer_and_no_strangers_file(folder, table):
     assert pd.read_csv(folder / "kept/review-1.csv").equals(sheet)
 
 
+def test_a_repeated_draw_says_how_many_of_its_rows_are_not_new(folder, capsys):
+    first = rollbench.review(folder, 40).rows.row
+    assert "drawn before" not in capsys.readouterr().err
+    assert rollbench.review(folder, 40).rows.row.equals(first)
+    assert "All of these rows" in capsys.readouterr().err
+    shared = rollbench.review(folder, 40, seed=1).rows.row.isin(first).sum()
+    assert 0 < shared < 40 and f"{shared} of these rows" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     "options", [{"rows": 0}, {"rows": 10**9}, {"rows": 1.5}, {"seed": -1}, {"done": [1]}]
 )

@@ -4,12 +4,14 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from rollbench.base.errors import UserError
 from rollbench.bench.sources.collections.user_tables import as_prepared
-from rollbench.tables.columns.roles import typed_labels
+from rollbench.tables.columns.roles import read_labels, typed_labels
 from rollbench.tables.reading import limits
+from rollbench.tables.reading.cells import Column
 
 X = [(row * 7) % 10 + 0.5 for row in range(40)]
 
@@ -48,6 +50,13 @@ def test_one_class_stands_against_the_rest(read):
     assert prepared.expert_labels.tolist() == [-1, 0, 1, 0] * 10
     with pytest.raises(UserError, match="positive"):
         read(columns)
+
+
+@pytest.mark.parametrize(("odd", "is_told"), [("B", True), (" b ", False), ("N/A", False)])
+def test_classes_that_differ_only_in_case_are_merged_with_a_note(odd, is_told):
+    cells, notes = pa.chunked_array([["a", "b", "c", odd, "n/a"] * 8]), []
+    assert read_labels(Column("y", cells, str), None, notes.append)[1] == ["a", "b", "c"]
+    assert any("'b', 'B'" in note for note in notes) == is_told == (len(notes) == 2)
 
 
 def test_times_keep_their_seconds(read):

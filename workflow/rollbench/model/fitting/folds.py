@@ -121,8 +121,7 @@ def forward_folds(table: Table, repeat: int, future: Future | None = None) -> li
     future = future or futures(table)[0]
     assert future.times is not None
     times, split, labels = future.times, future.split, table.best_labels
-    is_scarce = scarce(labels) if table.class_count > 2 else labels == np.bincount(labels).argmin()
-    starts = np.unique(np.quantile(times[is_scarce], _PASTS, method="higher"))
+    starts = np.unique(np.quantile(times[scarce(labels)], _PASTS, method="higher"))
     fold_of_row, runs = split.folds(labels, len(_PASTS), repeat), list[Run]()
     slice_of_row = _slices(table, labels, repeat)
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=True)):

@@ -15,7 +15,7 @@ from rollbench.tables.columns.joined_labels import holding
 from rollbench.tables.columns.kinds import guess
 from rollbench.tables.columns.styles import Styles
 from rollbench.tables.columns.targets import SPLITS
-from rollbench.tables.reading.cells import Column, fold, fold_value, is_numeric
+from rollbench.tables.reading.cells import MISSING, Column, fold, fold_value, is_numeric, tidy
 from rollbench.tables.reading.options import Kind, LabelType, TableOptions
 from rollbench.tables.reading.sheet import Notify
 
@@ -81,7 +81,21 @@ def _read_classes(
         f"{column.name!r} has {len(names)} classes, of {counts.min():,} to {counts.max():,} rows: "
         f"{quoted(names, limit=10)}. To find one against the rest, name it with --positive."
     )
+    if cased := _in_several_cases(column):
+        notify(
+            f"Spellings that differ only in case count as one class: {'; '.join(map(quoted, cased[:3]))}"
+            f"{' and so on' if cased[3:] else ''}. To keep such classes apart, give them other names."
+        )
     return np.append(np.argsort(order), -1)[codes].astype(np.int8), names
+
+
+def _in_several_cases(column: Column) -> list[list[str]]:
+    """The spellings of each value that has several. They may be slips, or classes such as the letters."""
+    spellings: dict[str, dict[str, None]] = {}
+    for cell in map(tidy, column.distinct.to_pylist()):
+        if fold_value(cell) not in MISSING:
+            spellings.setdefault(cell.casefold(), {})[cell] = None
+    return [list(own) for own in spellings.values() if len(own) > 1]
 
 
 def check_sizes(subject: str, names: Sequence[str], sizes: np.ndarray) -> None:

@@ -7,6 +7,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
 from rollbench.base.randomness import stream
 from rollbench.base.safe_csv import write_csv
+from rollbench.base.terminal import tell
 from rollbench.base.wording import counted
 from rollbench.model.folder.names import IMAGES, OF_A_REVIEW, PAGE, SHEET
 from rollbench.model.folder.subject import Subject
@@ -31,6 +32,9 @@ def draw(
     if ((ledger.checked >= 0) | (subject.first.trusted >= 0)).all():
         raise UserError(f"Every row in {folder} has been checked.")
     picked = next_rows(ledger.strata, ledger.checked, count, seed)
+    if again := int(ledger.drawn[picked].sum()):
+        which = "All of these rows" if again == len(picked) else f"{again:,} of these rows"
+        tell(f"{which} had been drawn before, without an answer so far. Another --seed draws other rows.")
     ledger = ledger.with_draw(picked)
     return ledger, _write_round(switch, subject, ledger, picked)
 
