@@ -41,6 +41,23 @@ def checks(rows, truth):
     return pd.Series(truth[rows], rows)
 
 
+def test_answers_under_a_shuffled_frames_own_index_are_refused():
+    table, truth = scored()
+    table = table.assign(truth=truth).sample(frac=1, random_state=0)
+    audit = Audit(table.good)
+    first = audit.draw(200)
+    for step in (audit.estimate, lambda checked: audit.draw(200, checked)):
+        with pytest.raises(UserError, match="did not draw"):
+            step(table.truth.iloc[first])
+
+    truth = table.truth.to_numpy()
+    assert audit.estimate(checks(first[:50], truth)).checked == 50
+    both = checks(np.append(first, audit.draw(200, checks(first, truth))), truth)
+    restarted = Audit(table.good)
+    restarted.draw(200)
+    assert restarted.estimate(both[10:]) == audit.estimate(both[10:])
+
+
 def test_the_guide_ends_at_the_truth(follow):
     (found,) = (json.loads(Path("audit/review.json").read_text()) for _ in follow("auditing-a-model.md"))
     for name, model in found["models"].items():

@@ -23,6 +23,8 @@ from rollbench.tables.reading.columnar import as_pandas, read_frame
 
 #: Among more answers than these, most are of a class that the labels or the models have.
 _FEW_ANSWERS = 10
+#: A few drawn rows may be skipped, and a few others known besides.
+_MOST_ASTRAY = 0.2
 
 
 class Audit:
@@ -58,13 +60,17 @@ class Audit:
         else:
             self._scored, self._classes = _scored(arrays, threshold, given), ["0", "1"]
         self._strata = Strata.cut(self._scored.as_one())
+        #: The rows that it has drawn, and those that were checked before a draw.
+        self._expected = np.zeros(len(self._scored.labels), dtype=bool)
 
     def draw(self, rows: int = NEXT_ROUND, checked: Any = None, seed: int = 0) -> np.ndarray:
         """The places of the rows to check, from 0 and shuffled. A later round takes those `checked`."""
         known, _ = self._known({} if checked is None else checked)
         if not isinstance(rows, int | np.integer) or not 1 <= rows <= (known < 0).sum():
             raise UserError(f"Cannot draw {rows!r} of {counted((known < 0).sum(), 'unchecked row')}.")
-        return next_rows(self._strata, known, rows, seed)
+        drawn = next_rows(self._strata, known, rows, seed)
+        self._expected[drawn] = self._expected[known >= 0] = True
+        return drawn
 
     def estimate(self, checked: Any, precision: float | None = None) -> Verdict | ClassVerdict:
         """`checked` is a dict or Series, from each drawn row's place to its true label: 1, 0, or a class."""
@@ -88,6 +94,7 @@ class Audit:
             raise UserError(f"The rows of `checked` must be places, from 0 to {len(known) - 1}.")
         if answers.index.has_duplicates:
             raise UserError(f"`checked` has row {places[answers.index.duplicated()][0]} twice.")
+        self._refuse_other_rows(places)
         if isinstance(self._scored, Scored):
             known[places] = _labels(answers, "`checked`")
             return known, classes
@@ -100,6 +107,17 @@ class Audit:
                 f"{quoted(self._classes, limit=3)}. Both must name the classes alike."
             )
         return known, classes
+
+    def _refuse_other_rows(self, places: np.ndarray) -> None:
+        """Answers that stand in place of the drawn rows. Those of an earlier round only come beside them."""
+        expected, found = self._expected.sum(), self._expected[places].sum()
+        fewer = min(expected, len(places))
+        if fewer - found > _MOST_ASTRAY * fewer:
+            raise UserError(
+                f"`checked` has {counted(len(places) - found, 'row')} that this audit did not draw, and "
+                "lacks rows that it drew. Key the answers by the places that `draw` returns, and not by a "
+                "frame's own index: dict(zip(rows, answers))."
+            )
 
 
 def _scored(arrays: Mapping[str, pd.Series], threshold: Any, labels: pd.Series | None) -> Scored:
