@@ -15,7 +15,10 @@ headline:
   open: These runs are too few to say whether ROLL resists wrong labels as well as the thesis claims.
   leader_of_both: >-
     Start with `{{ learner.name }}`, {{ learner.description | in_passing }}, which beat {{ rivals | counted("other method") }}
-    on {{ panel | subject }} whose labels we made wrong on purpose, and was also the best on average on data with real mistakes.
+    on {{ panel | subject }} whose labels we made wrong on purpose, and was also the best on data with real mistakes.
+  leader_of_both_narrowly: >-
+    Start with `{{ learner.name }}`, {{ learner.description | in_passing }}, which beat {{ rivals | counted("other method") }}
+    on {{ panel | subject }} whose labels we made wrong on purpose. On data with real mistakes it also came first, but not clearly.
   leader: >-
     Start with `{{ learner.name }}`, {{ learner.description | in_passing }}, which beat {{ rivals | counted("other method") }}
     on {{ panel | subject }} whose labels we made wrong on purpose.
@@ -44,6 +47,7 @@ advice:
   loss: Of these losses, train with {{ loss | described(results) }}
   tied_learner: On data like this, {{ loss | described(results) }} is among the best
   tied_loss: Of these losses, {{ loss | described(results) }} is among the best
+  wide_tie: The highest score is that of {{ loss | described(results) }}, but most others may be as good
   tie: No learner is shown to be ahead, but {{ loss | described(results) }} has the highest score
   too_few: There is too little data to choose, but {{ loss | described(results) }} has the highest score
   sample: This sample is not a random one, so it cannot say what to train with
@@ -225,6 +229,9 @@ real:
   won_back: >-
     The best learner, {{ loss }}, gains {{ clean | with_interval(true) }} even on the reference labels. Beyond that it gains
     {{ net | with_interval(true) }}, which is {{ "{:.0%}".format(share.mean) }} of the cost.
+  none_won_back: >-
+    The best learner, {{ loss }}, gains {{ clean | with_interval(true) }} even on the reference labels. Beyond that it gains
+    {{ net | with_interval(true) }}, so it is not shown to win back any of the cost.
   random_flips: >-
     As many random flips cost {{ ranking.comparator }} {{ cost | with_interval }}. The learners' order under them has a rank correlation
     of {{ matched | with_interval }} with their order under the real labels, while their order with no wrong labels at all has one

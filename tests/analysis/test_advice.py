@@ -69,6 +69,12 @@ def test_a_tie_at_the_top():
     assert facts["ties.some"]["ties"] == ranking.level and "advice.tied_learner" in facts
 
 
+def test_a_leader_that_beats_only_a_straggler_is_not_called_one_of_the_best():
+    ranking = ranked(grid(tables(12), LEARNERS), ahead(forest=-0.05))
+    assert set(ranking.leads) - set(ranking.level) == {"forest"}
+    assert recommendation(ranking).heading.kind == "advice.wide_tie"
+
+
 def test_beside_a_blend_stands_the_best_single_model():
     runs, blend = grid(tables(12), ["blend", *LEARNERS]), {"blend": {"method": "blend", "is_network": False}}
     facts = facts_of(recommendation(ranked(runs, ahead(blend=0.05, forest=0.03), learners=blend)))

@@ -37,6 +37,7 @@ def test_the_stored_report_is_of_the_published_results_and_needs_no_network(part
     names = re.findall(r'download="(.*?)"', source)
     assert len(names) == len(set(names))
     assert source.count('class="roc"') >= sum(len(part.datasets) for part in parts[1:3])
+    assert not re.findall(r"(?:[a-z]{3}|</code>)\.[A-Z][a-z]+ ", source)  # A template can swallow a space.
     assert "image/png" not in source  # the data sets' images are not ours to publish
     assert "(results/published/report.html)" in "".join((ROOT / "README.md").read_text().splitlines()[:20])
 

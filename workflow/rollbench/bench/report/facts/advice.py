@@ -146,6 +146,8 @@ def _heading(ranking: Ranking) -> str:
         return "advice.too_few" if ranking.is_too_small else "advice.tie"
     if ranking.panel.is_own:
         return "advice.own_data"
+    if len(ranking.level) > max(len(ranking.leads) / 2, 1):
+        return "advice.wide_tie"
     if ranking.networks == ranking.scored:
         return "advice.tied_loss" if ranking.level else "advice.loss"
     return "advice.tied_learner" if ranking.level else "advice.learner"

@@ -33,7 +33,8 @@ def _of_the_leader(ranking: Ranking, real: RealNoise | None) -> Iterator[Fact]:
     if ranking.certainty != "clear":
         kind = "headline.tie" if ranking.advised else "headline.no_leader"
     elif real and real.whole.ranking.advised == leader:
-        kind = "headline.leader_of_both"
+        is_clear = real.whole.ranking.certainty == "clear"
+        kind = "headline.leader_of_both" if is_clear else "headline.leader_of_both_narrowly"
     else:
         kind = "headline.leader"
     learner = ranking.panel.results.learners[leader]

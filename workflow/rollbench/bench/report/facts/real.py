@@ -18,7 +18,8 @@ def cost(group: Group) -> Iterator[Fact]:
     leader = ranking.scored[0]
     if leader != ranking.comparator and not math.isnan((share := group.won_back(leader)).mean):
         clean = group.panel.estimate(group.gain(leader, CLEAN))
-        yield Fact("real.won_back", loss=leader, clean=clean, net=ranking.net_gain(leader), share=share)
+        kind = "real.won_back" if share.mean > 0 else "real.none_won_back"
+        yield Fact(kind, loss=leader, clean=clean, net=ranking.net_gain(leader), share=share)
 
 
 def prediction(group: Group) -> Iterator[Fact]:
