@@ -28,10 +28,10 @@ headline:
   no_leader: No method is shown to be ahead of another on {{ panel | subject }} whose labels we made wrong on purpose.
   labels: >-
     On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, on a scale
-    up to one), while the best replacement for the usual loss, cross-entropy, adds {{ loss | number }}.
+    up to one), while the best replacement for the usual loss, class-weighted cross-entropy, adds {{ loss | number }}.
   labels_alone: >-
     On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, on a scale
-    up to one), while no replacement for the usual loss, cross-entropy, adds anything.
+    up to one), while no replacement for the usual loss, class-weighted cross-entropy, adds anything.
   backbone_first: In a test on images, a better pretrained model helped even more than correct labels, and both more than any loss.
   backbone: >-
     In a test on images, a better pretrained model adds {{ backbone | number }}, correct labels add {{ labels | number }}, and the best
@@ -89,6 +89,8 @@ ties:
   none: On this data, it is ahead of every other learner by more than chance explains.
   some: It may not be the best, since these runs cannot tell it apart from {{ ties | listed("or") }}.
   all: These runs cannot tell it apart from any other learner.
+  ahead_with_a_gap: >-
+    Where both have results, {{ loss }} is ahead of it by more than chance explains. But {{ loss }} has no result on some of the data.
   too_few: It takes more than {{ ranking.units | units(ranking.panel) }} to find the best of {{ ranking.scored | length }} learners.
 
 entrants:
@@ -158,7 +160,9 @@ caution:
   uneven_seeds: >-
     Some learners or labels ran with more seeds than others. The ranking uses the {{ seeds | counted("seed") }} that all its
     learners have, and every difference uses the seeds that both its sides have.
-  failed: Of the {{ runs | counted("run") }} that are ranked, {{ failed }} failed, and no mean includes a failed run.
+  failed: >-
+    Of the {{ runs | counted("run") }} that are ranked, {{ failed }} failed. No difference includes a failed run, and a learner's
+    own score allows for how hard the others found the splits that it lacks.
   reason: "This is why {{ loss }} failed: {{ reason }}."
   gap: "These rank lower because they have no result on a whole data set: {{ losses | listed }}."
 
@@ -188,7 +192,7 @@ method:
 verdict:
   on_claim: The thesis claims that {{ claim.text }}, and our verdict is “{{ verdict.word }}”.
   supported: “Supported” means that every comparison is as claimed, by more than chance explains.
-  contradicted: “Contradicted” means that a comparison is the other way round, by more than chance explains.
+  contradicted: “Contradicted” means that a comparison is on the wrong side of the claim's threshold, by more than chance explains.
   smaller than claimed: “Smaller than claimed” means that a difference is shown to be below the thesis's figure for it.
   no difference that matters: “No difference that matters” means that the lead over the closest rival is shown to be too small to matter.
   inconclusive: “Inconclusive” means that these runs give no firm verdict.
@@ -228,7 +232,7 @@ real:
     Over {{ count | counted("source") }}, real wrong labels cost {{ ranking.comparator }} {{ cost | with_interval }} of test {{ ranking | metric }}.
   won_back: >-
     The best learner, {{ loss }}, gains {{ clean | with_interval(true) }} even on the reference labels. Beyond that it gains
-    {{ net | with_interval(true) }}, which is {{ "{:.0%}".format(share.mean) }} of the cost.
+    {{ net | with_interval(true) }}, which is {{ "{:.0%}".format(share) }} of the cost.
   none_won_back: >-
     The best learner, {{ loss }}, gains {{ clean | with_interval(true) }} even on the reference labels. Beyond that it gains
     {{ net | with_interval(true) }}, so it is not shown to win back any of the cost.

@@ -10,7 +10,7 @@ from rollbench.bench.report.facts.advice import recommendation, statements
 from rollbench.bench.report.facts.cautions import cautions
 from rollbench.bench.report.summary import plain_summary
 from rollbench.bench.report.tables.degradation_table import degradation_table
-from rollbench.bench.report.tables.ranking_tables import causes_table
+from rollbench.bench.report.tables.ranking_tables import causes_table, labels_table, situation_table
 
 LEARNERS = ["bce", "roll-aoc", "gce", "forest", "boosting"]
 
@@ -183,6 +183,46 @@ def test_a_learner_with_a_gap_ranks_lower_and_is_named():
         return {"status": "diverged"} if (run["loss"], run["dataset"]) == ("bce", "pima") else {}
 
     assert new_cautions(grid(["pima", "glass0"]), effect)["caution.gap"] == {"losses": ["bce"]}
+
+
+@pytest.mark.parametrize("datasets", [tables(8), ["mine"]])
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_a_learner_gains_nothing_by_losing_its_hardest_run(datasets, is_missing):
+    def is_hard(run):
+        return (run["dataset"], run["seed"]) == (datasets[0], 0)
+
+    def effect(run):
+        return {"test_auc": -0.4 * is_hard(run) - 0.005 * (run["loss"] == "gce")}
+
+    def with_failure(run):
+        return {"status": "diverged"} if is_hard(run) and run["loss"] == "gce" else effect(run)
+
+    runs = grid(datasets, ["bce", "gce"])
+    left = [run for run in runs if not (is_missing and "status" in with_failure(run))]
+    ranking = ranked(left, with_failure, jitter=0)
+    first, second = ranking.rows
+    assert (first.loss, first.score.mean - second.score.mean) == ("bce", pytest.approx(0.005))
+    assert ranking.gains["gce"].sample.estimate.mean == pytest.approx(-0.005)
+    for table in (degradation_table(ranking), labels_table(ranking)):
+        assert not any(cell.is_best for cell in table.rows[1].values() if cell.value and cell.value > 0)
+
+
+def test_a_learner_with_a_gap_that_is_ahead_elsewhere_is_not_called_a_tie():
+    def effect(run):
+        has_failed = (run["loss"], run["dataset"]) == ("forest", "table1")
+        return {"status": "diverged"} if has_failed else ahead(forest=0.1, gce=0.05)(run)
+
+    ranking = ranked(grid(tables(12), LEARNERS), effect)
+    facts = facts_of(recommendation(ranking))
+    assert ranking.scored[0] == "gce" and facts["ties.ahead_with_a_gap"] == {"loss": "forest"}
+    assert [kind for kind in facts if kind.startswith("ties")] == ["ties.ahead_with_a_gap"]
+
+
+def test_the_comparator_is_in_bold_where_it_is_the_best():
+    ranking = ranked(grid(tables(8), LEARNERS), ahead(bce=0.05))
+    first, *others = situation_table(ranking, "test_auc").rows
+    assert all(cell.is_best for cell in list(first.values())[1:])
+    assert not any(cell.is_best for row in others for cell in row.values())
 
 
 @pytest.mark.parametrize("rate", [0, 0.09])

@@ -8,6 +8,7 @@ from made_up_results import CLEAN, NOISY, grid, results_in_memory, tables
 from scipy import stats
 
 from rollbench.bench.report.facts.evidence import grounds
+from rollbench.bench.report.tables.thesis_tables import evidence_table
 from rollbench.bench.thesis.claims import CLAIMS, all_verdicts, stated_rule
 from rollbench.bench.thesis.ladder import climb
 from rollbench.bench.thesis.verdicts import Claim, Contrast, Side, judge, weigh
@@ -128,6 +129,14 @@ def test_identical_losses_are_not_called_different(key, jitter):
     for item in verdict(key, holders + rivals, jitter=jitter).evidence:
         # A finding may say that a difference is within the margin, but never that it is beyond.
         assert item.finding.side == 0 or item.finding.side * item.finding.null < 0
+
+
+def test_the_p_value_beside_a_finding_is_that_of_its_own_test():
+    claim, found = BY_KEY["degrades-keel"], verdict("degrades-keel", ["roll-aoc", "gce"])
+    (item,), (row,) = found.evidence, evidence_table(claim, "", {"controlled": {claim.key: found}}).rows
+    expected = stats.wilcoxon(item.finding.sample.values - item.contrast.claimed).pvalue
+    assert expected < 0.001 < item.finding.p_value
+    assert str(row["Found"]) == "smaller than claimed: corrected, p < 0.001"
 
 
 def test_one_rival_that_is_not_beaten_withholds_support():

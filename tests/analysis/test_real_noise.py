@@ -54,14 +54,13 @@ def test_each_question_gets_its_answer_with_a_source_counted_once(results):
     assert [group.ranking.units for group in real.groups] == [8, 8, 1, 17]
     assert not on_text.ranking.level and on_images.ranking.is_too_small
     assert on_text.panel.mean(on_text.cost()) == pytest.approx((0.18 + 7 * 0.1) / 8)
-    share = on_text.won_back("logistic")
-    assert share.low < share.mean == pytest.approx(0.03 / 0.11) and share.mean < share.high
+    assert on_text.won_back("logistic") == pytest.approx(0.03 / 0.11)
     assert (on_tables.correlation(MATCHED).mean, on_text.correlation(MATCHED).mean) == pytest.approx((1, -1))
     assert on_text.leader_under(MATCHED) == "forest"
     assert on_text.flattery.mean == pytest.approx(-2 * (0.03 + 0.01 - 0.02) / 3)
     # The radiographs have no reference to train on, so their gain must not count in a share of the cost.
-    assert real.whole.won_back("forest").mean == pytest.approx((0.04 - 0.02) / (0.1 + 0.11))
-    assert math.isnan(on_images.won_back("forest").mean)
+    assert real.whole.won_back("forest") == pytest.approx((0.04 - 0.02) / (0.1 + 0.11))
+    assert math.isnan(on_images.won_back("forest"))
     assert real_noise.CLEAN not in on_images.panel.conditions
 
 
@@ -77,7 +76,7 @@ def test_rules_and_raters_are_reported_apart_and_a_gain_on_clean_labels_wins_not
         name: (one.ranking.units, one.panel.mean(one.cost())) for name, (one,) in real.by_labeller.items()
     }
     assert costs == {"rules": pytest.approx((2, 0.14)), "raters": pytest.approx((6, 0.1))}
-    assert real.whole.won_back("logistic").mean == pytest.approx(0.03 / 0.11)
+    assert real.whole.won_back("logistic") == pytest.approx(0.03 / 0.11)
 
 
 def test_a_sample_that_is_not_random_is_listed_but_enters_no_ranking():

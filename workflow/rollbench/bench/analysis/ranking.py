@@ -39,6 +39,7 @@ class Ranking:
         losses = losses or panel.main_losses
         self.panel, self.comparator = panel.paired(losses, self.conditions), panel.results.comparator
         self.values = {loss: self.panel.values(loss, *self.conditions, column=self.metric) for loss in losses}
+        self.scores = {loss: self.panel.scores(loss, *self.conditions, column=self.metric) for loss in losses}
         #: Best first. A learner that failed on a whole data set cannot lead on the strength of the others.
         self.rows = sorted(
             (row for row in map(self._standing, self.values) if row.runs),
@@ -57,7 +58,8 @@ class Ranking:
     def _standing(self, loss: str) -> Standing:
         values, failed = self.values[loss], self.panel.values(loss, *self.conditions, column="failed")
         covered, runs = (~np.isnan(values)).any(2).sum(), (~np.isnan(failed)).sum()
-        return Standing(loss, self.panel.estimate(values).clipped(), covered, runs, int(np.nansum(failed)))
+        score = self.panel.estimate(self.scores[loss]).clipped()
+        return Standing(loss, score, covered, runs, int(np.nansum(failed)))
 
     @property
     def units(self) -> int:
@@ -116,6 +118,11 @@ class Ranking:
     def level(self) -> list[str]:
         """The learners that the leader is not shown to be ahead of."""
         return [loss for loss, lead in self.leads.items() if lead.side <= 0]
+
+    @property
+    def tied(self) -> list[str]:
+        """Those of them that are not shown to be ahead of it, as one with a gap may be."""
+        return [loss for loss, lead in self.leads.items() if not lead.side]
 
     @property
     def starred(self) -> list[str]:
@@ -186,7 +193,7 @@ class Ranking:
         """Means as (families of data sets, scored learners), for the families on which each has one."""
         if not (self.panel.is_pooled and self.scored):
             return np.empty((0, len(self.scored)))
-        table = np.column_stack([self.panel.units(self.values[loss]) for loss in self.scored])
+        table = np.column_stack([self.panel.units(self.scores[loss]) for loss in self.scored])
         return table[~np.isnan(table).any(1)]
 
     @cached_property

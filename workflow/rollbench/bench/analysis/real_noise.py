@@ -67,18 +67,18 @@ class Group:
         """How much lower the comparator scores than when it trains on the reference labels."""
         return self.scores(self.ranking.comparator, CLEAN) - self.scores(self.ranking.comparator, labels)
 
-    def won_back(self, loss: str) -> Estimate:
+    def won_back(self, loss: str) -> float:
         """Its gain less its gain without noise, as a share of what the noise costs the comparator.
 
-        The interval is the delta method's. A cost that may be zero gives no share.
+        A cost that may be zero gives no share. A few sources carry most of the cost, so the ratio has no
+        interval that could be trusted.
         """
         cost = self.cost()
         gain = self.gain(loss) - self.gain(loss, CLEAN)
         whole = self.panel.estimate(np.where(np.isnan(gain), np.nan, cost))
         if not whole.mean > 0 or whole.low <= 0:
-            return UNKNOWN
-        share = self.panel.mean(gain) / whole.mean
-        return self.panel.estimate(share + (gain - share * cost) / whole.mean)
+            return math.nan
+        return self.panel.mean(gain) / whole.mean
 
     def _by_source(self, labels: Condition) -> np.ndarray:
         """Means as (sources, scored learners)."""

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from rollbench.base.stamped import read_table
 from rollbench.bench.about import About
+from rollbench.bench.analysis.gaps import allowing_for_gaps
 from rollbench.bench.conditions.condition import MATCHED, Condition, Conditions
 from rollbench.bench.metrics.curves import Curves, read_curves
 from rollbench.bench.planning.plan import Plan, PlannedCollection, PlannedDataset, plans_in
@@ -295,11 +296,22 @@ class Panel:
         rows = np.array([self.cells.get((loss, condition), absent) for condition in conditions])
         return np.where(rows >= 0, self.results.column(column)[rows], np.nan).astype(float)
 
+    def scores(self, loss: str, *conditions: Condition, column: str = AUC) -> np.ndarray:
+        """For means that stand beside other learners'. A test takes `values`, where nothing is filled in."""
+        own = self.values(loss, *conditions, column=column)
+        if not np.isnan(own).any():
+            return own
+        field = [self.values(one, *conditions, column=column) for one in self.main_losses]
+        return allowing_for_gaps(own, np.array(field))
+
     def curve(self, loss: str, condition: Condition, name: str) -> np.ndarray | None:
-        """The mean over seeds and then over data sets, or None where the runs came without curves."""
-        keys = ((self.protocol, dataset, loss, condition, name) for dataset in self.datasets)
-        found = [self.results.curves[key] for key in keys if key in self.results.curves]
-        return mean_of(np.array(found), 0) if found else None
+        """The mean, with the weights of `mean`, or None where the runs came without curves."""
+        found = defaultdict(list)
+        for dataset in self.datasets:
+            if (key := (self.protocol, dataset, loss, condition, name)) in self.results.curves:
+                found[self.results.datasets[dataset].family].append(self.results.curves[key])
+        families = [mean_of(np.array(curves), 0) for curves in found.values()]
+        return mean_of(np.array(families), 0) if families else None
 
     @cached_property
     def checked(self) -> "Panel | None":

@@ -8,9 +8,11 @@ import numpy as np
 
 from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.conditions.condition import Condition, Conditions
-from rollbench.bench.experiment.config import CROSS_ENTROPY
 from rollbench.bench.planning.plan import PlannedStudy
 from rollbench.stats.paired import Estimate, Finding, judge_family
+
+#: The studies that lead from the thesis's protocol to ours.
+LADDERS = ("ladder", "ladder-brief")
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,13 @@ class Ingredient:
 
     @property
     def gain(self) -> Estimate:
-        """Over cross-entropy without the ingredient."""
-        return self.panel.estimate(self.over(self.plain, CROSS_ENTROPY))
+        """Over the comparator without the ingredient."""
+        return self.panel.estimate(self.over(self.plain, self.panel.results.comparator))
 
     @property
     def lead(self) -> Estimate:
-        """Over cross-entropy with the same ingredient: what is left of the loss's own gain."""
-        return self.panel.estimate(self.over(self.panel, CROSS_ENTROPY))
+        """Over the comparator with the same ingredient: what is left of the loss's own gain."""
+        return self.panel.estimate(self.over(self.panel, self.panel.results.comparator))
 
 
 def base_protocol(results: Results, name: str) -> str | None:
@@ -56,7 +58,7 @@ def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
     """Each ingredient that was tried on a panel, with what it adds to each loss."""
     results, found = whole.results, []
     studied: dict[str, list[str]] = defaultdict(list)
-    for study in (study for study in results.plan.studies if not study.name.startswith("ladder")):
+    for study in (study for study in results.plan.studies if study.name not in LADDERS):
         for name in study.protocols:
             studied[name] += study.losses
     for name, losses in studied.items():
@@ -73,7 +75,7 @@ def ingredients(whole: Panel) -> list[tuple[Ingredient, Finding]]:
 
 
 #: These have sections of their own.
-_OTHER_STUDIES = ("thesis", "ladder", "gradients", "one-recipe")
+_OTHER_STUDIES = (*LADDERS, "gradients", "one-recipe")
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def variant_studies(results: Results) -> list[tuple[PlannedStudy, list[Variant]]
     studies = [
         study
         for study in results.plan.studies
-        if not study.name.startswith(_OTHER_STUDIES)
+        if study.name not in _OTHER_STUDIES
         and not any(base_protocol(results, protocol) for protocol in study.protocols)
         and not any(results.datasets[name].thins for name in study.datasets)
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.studies import LADDERS
 from rollbench.bench.conditions.condition import Condition
 from rollbench.stats.paired import Estimate, Finding, judge_family, mean_of
 
@@ -39,7 +40,7 @@ def _advantage(tables: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def climb(results: Results) -> Ladder | None:
-    study = next((study for study in results.plan.studies if study.name.startswith("ladder")), None)
+    study = next((study for study in results.plan.studies if study.name in LADDERS), None)
     if study is None or _SUBJECT not in study.losses or len(study.losses) < 2:
         return None
     losses, condition = study.losses, results.stated

@@ -74,9 +74,20 @@ class Evidence:
     contrast: Contrast
     #: Against the threshold, corrected for the number of the claim's contrasts.
     finding: Finding
-    #: Whether, corrected likewise, it is shown to fall short of the claimed size, and of the margin.
-    is_smaller: bool
-    is_under_margin: bool
+    #: Against the claimed size and against the margin, where it has them, corrected likewise.
+    against_claimed: Finding | None
+    against_margin: Finding | None
+
+    def _falls_short(self, finding: Finding | None) -> bool:
+        return finding is not None and finding.side == -self.contrast.direction
+
+    @property
+    def is_smaller(self) -> bool:
+        return self._falls_short(self.against_claimed)
+
+    @property
+    def is_under_margin(self) -> bool:
+        return self._falls_short(self.against_margin)
 
     def is_beyond(self, value: float) -> bool:
         """Whether it is shown to lie on the claimed side of that value, when tested alone."""
@@ -89,7 +100,7 @@ class Evidence:
 
     @property
     def is_opposite(self) -> bool:
-        return self.finding.side == -self.contrast.direction
+        return self._falls_short(self.finding)
 
     @property
     def trails_by_under_margin(self) -> bool:
@@ -183,13 +194,13 @@ def judge(claim: Claim, panels: Iterable[Panel]) -> Verdict:
     return weigh(claim, [panel for panel in panels if _tests(panel, claim)])
 
 
-def _fall_short(
+def _against_sizes(
     samples: Sequence[Sample], contrasts: Sequence[Contrast], sizes: Sequence[float | None]
-) -> list[bool]:
-    """Of these sizes, on the claimed side. Those that have one are one family of tests."""
+) -> list[Finding | None]:
+    """Each size lies on the claimed side. Those that have one are one family of tests."""
     sized = {place: size * contrasts[place].direction for place, size in enumerate(sizes) if size is not None}
     findings = dict(zip(sized, judge_family([samples[n] for n in sized], [*sized.values()]), strict=True))
-    return [n in findings and findings[n].side == -one.direction for n, one in enumerate(contrasts)]
+    return [findings.get(place) for place in range(len(contrasts))]
 
 
 def weigh(claim: Claim, panels: Iterable[Panel]) -> Verdict:
@@ -197,8 +208,8 @@ def weigh(claim: Claim, panels: Iterable[Panel]) -> Verdict:
     samples, contrasts = [one.sample(panel) for panel, one in found], [one for _, one in found]
     tests = zip(
         judge_family(samples, [one.threshold for one in contrasts]),
-        _fall_short(samples, contrasts, [one.claimed for one in contrasts]),
-        _fall_short(samples, contrasts, [one.margin for one in contrasts]),
+        _against_sizes(samples, contrasts, [one.claimed for one in contrasts]),
+        _against_sizes(samples, contrasts, [one.margin for one in contrasts]),
         strict=True,
     )
     return Verdict([Evidence(panel, one, *own) for (panel, one), own in zip(found, tests, strict=True)])

@@ -46,7 +46,7 @@ def _gain(ranking: Ranking, loss: str) -> Iterator[Fact]:
 
 
 def _standing(ranking: Ranking, loss: str) -> Iterator[Fact]:
-    yield Fact("gain.score", ranking=ranking, loss=loss, score=ranking.panel.mean(ranking.values[loss]))
+    yield Fact("gain.score", ranking=ranking, loss=loss, score=ranking.panel.mean(ranking.scores[loss]))
     yield from _gain(ranking, loss)
     if loss == ranking.comparator and ranking.gains:
         yield Fact("gain.is_comparator")
@@ -61,10 +61,17 @@ def _without_noise(ranking: Ranking, loss: str) -> Iterator[Fact]:
         yield Fact("gain.net", loss=loss, clean=clean, gain=gain, net=ranking.net_gain(loss))
 
 
-def _ties(ranking: Ranking) -> Fact:
-    kinds = {"clear": "ties.none", "too-few": "ties.too_few", "tie": "ties.some"}
-    is_with_all = ranking.certainty == "tie" and len(ranking.level) == len(ranking.leads) > 1
-    return Fact("ties.all" if is_with_all else kinds[ranking.certainty], ranking=ranking, ties=ranking.level)
+def _ahead_with_a_gap(ranking: Ranking) -> Iterator[Fact]:
+    ahead = (loss for loss in ranking.level if loss not in ranking.tied)
+    yield from (Fact("ties.ahead_with_a_gap", loss=loss) for loss in ahead)
+
+
+def _ties(ranking: Ranking) -> Iterator[Fact]:
+    if ranking.certainty != "tie":
+        yield Fact("ties.none" if ranking.certainty == "clear" else "ties.too_few", ranking=ranking)
+    elif tied := ranking.tied:
+        yield Fact("ties.all" if len(tied) == len(ranking.leads) > 1 else "ties.some", ties=tied)
+    yield from _ahead_with_a_gap(ranking)
 
 
 def _entrants(ranking: Ranking) -> Iterator[Fact]:
@@ -98,10 +105,11 @@ def _single_model(ranking: Ranking, leader: str) -> Iterator[Fact]:
         best = singles.scored[0]
         yield Fact("best.single", loss=best, ranking=ranking, score=singles.rows[0].score.mean)
         yield from _gain(ranking, best)
-        if singles.level:
-            yield Fact("best.single_ties", ties=singles.level)
+        if singles.tied:
+            yield Fact("best.single_ties", ties=singles.tied)
+        yield from _ahead_with_a_gap(singles)
         # Among all learners the correction is stricter, and the two sentences must not disagree.
-        elif best not in ranking.gains or ranking.gains[best].side > 0:
+        if not singles.level and (best not in ranking.gains or ranking.gains[best].side > 0):
             yield Fact("best.single_clear")
         if not any(map(ranking.used_a_gpu, (best, leader))):
             yield Fact("best.time", own=ranking.seconds(best), leader=leader, whole=ranking.seconds(leader))
@@ -110,7 +118,7 @@ def _single_model(ranking: Ranking, leader: str) -> Iterator[Fact]:
 def _network(ranking: Ranking, leader: str) -> Iterator[Fact]:
     panel, losses = ranking.panel, ranking.networks
     if ranking.advised and leader not in losses and len(losses) > 1:
-        yield Fact("best.loss", loss=losses[0], ranking=ranking, score=panel.mean(ranking.values[losses[0]]))
+        yield Fact("best.loss", loss=losses[0], ranking=ranking, score=panel.mean(ranking.scores[losses[0]]))
         yield from _gain(ranking, losses[0])
         better = [loss for loss in losses if loss in ranking.gains and ranking.gains[loss].side > 0]
         if better and losses[0] not in better:
@@ -164,7 +172,7 @@ def recommendation(ranking: Ranking) -> Statement:
     field = {"Who competed": _entrants(ranking), "On which data": _grounds(ranking)}
     if not ranking.can_advise:
         return Statement(heading, {**field, "To decide": _to_decide(ranking)})
-    parts = {**field, "The result": _standing(ranking, leader), "How sure": [_ties(ranking)]}
+    parts = {**field, "The result": _standing(ranking, leader), "How sure": _ties(ranking)}
     details = {
         "Without the noise": _without_noise(ranking, leader),
         "For a single model": _single_model(ranking, leader),

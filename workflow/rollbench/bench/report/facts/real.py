@@ -16,9 +16,9 @@ def cost(group: Group) -> Iterator[Fact]:
         return
     yield Fact("real.cost", ranking=ranking, cost=lost.estimate, count=len(lost.values))
     leader = ranking.scored[0]
-    if leader != ranking.comparator and not math.isnan((share := group.won_back(leader)).mean):
+    if leader != ranking.comparator and not math.isnan(share := group.won_back(leader)):
         clean = group.panel.estimate(group.gain(leader, CLEAN))
-        kind = "real.won_back" if share.mean > 0 else "real.none_won_back"
+        kind = "real.won_back" if share > 0 else "real.none_won_back"
         yield Fact(kind, loss=leader, clean=clean, net=ranking.net_gain(leader), share=share)
 
 

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import seaborn as sns
 
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.conditions.condition import Condition
@@ -14,7 +13,6 @@ from rollbench.bench.report.figures.in_page import bars
 from rollbench.bench.report.palette import Look, drawn
 from rollbench.bench.report.tables.ranking_tables import time_cell
 from rollbench.bench.report.text import METRICS, confidence, number, p_equals
-from rollbench.bench.thesis.literature import thesis_changes
 from rollbench.stats.paired import Estimate
 
 _TOP, _BEHIND = "* the leader and its ties", "shown to be behind"
@@ -61,10 +59,6 @@ def change(ranking: Ranking) -> Canvas:
     changes = {loss: panel.change(loss, *ranking.conditions, column=ranking.metric) for loss in losses}
     canvas.intervals([Interval(loss, panel.estimate(changes[loss]), loss) for loss in losses])
     canvas.column([f"to {number(row.score.mean)}" for row in ranking.rows if row.covered])
-    if metric == "AUC" and (theirs := thesis_changes(panel, ranking.conditions[0])):
-        values = [theirs.get(loss, math.nan) for loss in losses]
-        tick = {"marker": "|", "s": 120, "linewidth": 2, "color": INK, "zorder": 3}
-        sns.scatterplot(x=values, y=range(len(losses)), label="the thesis's figure", ax=canvas.axes, **tick)
     return canvas
 
 
@@ -87,7 +81,7 @@ def degradation(ranking: Ranking) -> Canvas:
     curves = {
         loss: (
             np.arange(len(conditions)) + shift,
-            [panel.mean(panel.values(loss, condition, column=ranking.metric)) for condition in conditions],
+            [panel.mean(panel.scores(loss, condition, column=ranking.metric)) for condition in conditions],
         )
         for loss, shift in zip(losses, shifts, strict=True)
     }

@@ -39,7 +39,7 @@ def rarity(sweep: Mapping[float, Panel]) -> Canvas:
     )
     canvas = Canvas(first.panel.results, title, "Positives among the training rows", ylabel)
     means = {
-        loss: [one.panel.mean(one.panel.values(loss, *one.conditions, column=one.metric)) for one in rankings]
+        loss: [one.panel.mean(one.panel.scores(loss, *one.conditions, column=one.metric)) for one in rankings]
         for loss in drawn(first, first.scored)
     }
     canvas.lines({loss: (places, own) for loss, own in means.items()})

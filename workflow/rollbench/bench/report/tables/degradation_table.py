@@ -14,13 +14,13 @@ from rollbench.bench.report.text import Cell, Row, Table, capital
 
 def _with_change(panel: Panel, loss: str, condition: Condition, metric: str) -> Cell:
     change = panel.mean(panel.change(loss, condition, column=metric))
-    cell = text.number_cell(panel.mean(panel.values(loss, condition, column=metric)))
+    cell = text.number_cell(panel.mean(panel.scores(loss, condition, column=metric)))
     return replace(cell, note=f"({text.number(change, signed=True)})", details={"change": change})
 
 
 def _under_noise(ranking: Ranking) -> dict[str, Row]:
     panel, metric, scores = ranking.panel, ranking.metric, {row.loss: row.score for row in ranking.rows}
-    baseline = {loss: panel.mean(panel.values(loss, panel.baseline, column=metric)) for loss in scores}
+    baseline = {loss: panel.mean(panel.scores(loss, panel.baseline, column=metric)) for loss in scores}
     changes = {
         loss: panel.estimate(panel.change(loss, *ranking.conditions, column=metric)) for loss in scores
     }
@@ -42,7 +42,7 @@ def _under_noise(ranking: Ranking) -> dict[str, Row]:
 
 def _against_experts(ranking: Ranking, checked: Panel) -> dict[str, Row]:
     tables = {
-        row.loss: checked.values(row.loss, *ranking.conditions, column=EXPERT_AUC) for row in ranking.rows
+        row.loss: checked.scores(row.loss, *ranking.conditions, column=EXPERT_AUC) for row in ranking.rows
     }
     heading = experts_heading(ranking.panel)
     return {

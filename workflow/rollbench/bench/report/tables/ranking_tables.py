@@ -31,7 +31,7 @@ def _name(kind: str, ranking: Ranking) -> str:
     return file_name(f"{kind}-experts" if ranking.metric == EXPERT_AUC else kind, ranking.panel)
 
 
-def _stars(rankings: Iterable[Ranking]) -> Iterator[Fact]:
+def star_notes(rankings: Iterable[Ranking]) -> Iterator[Fact]:
     yield Fact("method.star")
     if small := next((one for one in rankings if one.panel.is_pooled and one.is_too_small), None):
         alpha = small.panel.results.settings.alpha
@@ -72,7 +72,7 @@ def ranking_table(ranking: Ranking) -> Table:
         if any(row.failed for row in ranking.rows):
             row["Failed runs"] = text.share_cell(found.failed, found.runs)
         rows.append(row)
-    notes = *_stars([ranking]), _wins(ranking), *time_note(ranking), *method(ranking)
+    notes = *star_notes([ranking]), _wins(ranking), *time_note(ranking), *method(ranking)
     caption = said(Fact("caption.scores", ranking=ranking), *notes)
     return Table(_name("ranking", ranking), caption, rows)
 
@@ -111,6 +111,12 @@ def _situation_cell(found: Situation) -> Cell:
     return Cell(capital(names.situation(found)), note=note)
 
 
+def _ties_cell(ranking: Ranking) -> Cell:
+    if ranking.leads and ranking.is_too_small:
+        return Cell("too little data to tell")
+    return Cell(listed(ranking.tied) if len(ranking.tied) < 3 else f"{len(ranking.tied)} others")
+
+
 def guide_table(ranking: Ranking, found: Sequence[Situation]) -> Table:
     panel, rows = ranking.panel, []
     other = next(metric for metric in METRICS if metric != ranking.metric)
@@ -121,11 +127,9 @@ def guide_table(ranking: Ranking, found: Sequence[Situation]) -> Table:
     for name, own in (*((_situation_cell(one), one.ranking) for one in found), by_other):
         row = {"Situation": name}
         if panel.is_pooled:
-            row["Tables"] = text.number_cell(len(own.panel.datasets), places=0)
+            row["Independent tables"] = text.number_cell(own.units, places=0)
         row |= _best_of(own, own.scored, "learner")
-        row["Not told apart from"] = Cell(
-            listed(own.level) if len(own.level) < 3 else f"{len(own.level)} others"
-        )
+        row["Not told apart from"] = _ties_cell(own)
         if 1 < len(ranking.networks) < len(ranking.scored):
             row |= _best_of(own, own.networks, "loss")
         rows.append(row)
@@ -151,8 +155,11 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
         for heading, ranking in rankings.items()
     }
     scores = {
-        heading: text.with_star(
-            text.number_cell(own.panel.mean(own.values[comparator])), comparator in own.starred
+        heading: replace(
+            text.with_star(
+                text.number_cell(own.panel.mean(own.scores[comparator])), comparator in own.starred
+            ),
+            is_best=cells[heading][comparator].is_best,
         )
         for heading, own in rankings.items()
     }
@@ -161,7 +168,7 @@ def gains_table(name: str, title: str, columns: Mapping[str, Ranking], order: Se
         own = {heading: replace(column.get(loss, Cell("")), note="") for heading, column in cells.items()}
         rows.append({"Learner": Cell(loss), **own})
     caption = said(
-        Fact("caption.gains", title=title, ranking=first), Fact("method.bold"), *_stars(rankings.values())
+        Fact("caption.gains", title=title, ranking=first), Fact("method.bold"), *star_notes(rankings.values())
     )
     return Table(name, caption, rows)
 
@@ -191,7 +198,7 @@ def dataset_table(ranking: Ranking) -> Table:
         cells = {loss: _shaded(text.number_cell(value), centre) for loss, value in values.items()}
         return {"Data set": name, **text.with_best(cells)}
 
-    means = {loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored}
+    means = {loss: panel.by_dataset(ranking.scores[loss]) for loss in ranking.scored}
     rows = [
         row(
             Cell(names.dataset(single), link=anchor(single)),
@@ -222,9 +229,7 @@ def labels_table(ranking: Ranking) -> Table:
         scores[EXPERT_AUC] = f", {experts_heading(panel)}"
     for condition in panel.conditions:
         for column, suffix in scores.items():
-            cells = {
-                loss: _with_spread(panel, panel.values(loss, condition, column=column)) for loss in order
-            }
+            cells = {loss: _with_spread(panel, loss, condition, column) for loss in order}
             columns[capital(names.labels_column(panel, condition)) + suffix] = text.with_best(cells)
     rows = [
         {"Learner": Cell(loss), **{name: cells[loss] for name, cells in columns.items()}} for loss in order
@@ -233,8 +238,9 @@ def labels_table(ranking: Ranking) -> Table:
     return Table(file_name("labels", panel), caption, rows)
 
 
-def _with_spread(panel: Panel, table: np.ndarray) -> Cell:
-    return text.spread_cell(panel.mean(table), spread(panel, table))
+def _with_spread(panel: Panel, loss: str, condition: Condition, column: str) -> Cell:
+    mean = panel.mean(panel.scores(loss, condition, column=column))
+    return text.spread_cell(mean, spread(panel, panel.values(loss, condition, column=column)))
 
 
 def metrics_table(ranking: Ranking) -> Table:
@@ -242,12 +248,13 @@ def metrics_table(ranking: Ranking) -> Table:
     columns = {
         **{"AUC": AUC, "Average precision": "average_precision", "Partial AUC": "partial_auc_fpr10"},
         **{"TPR at 1%": "tpr_at_fpr01", "TPR at 5%": "tpr_at_fpr05", "TPR at 10%": "tpr_at_fpr10"},
-        **{"FPR at 90%": "fpr_at_tpr90", "Seconds a run": "seconds"},
+        "FPR at 90%": "fpr_at_tpr90",
     }
 
     def means(loss: str) -> Row:
-        tables = {name: panel.values(loss, *ranking.conditions, column=c) for name, c in columns.items()}
-        return {name: text.number_cell(panel.mean(table)) for name, table in tables.items()}
+        tables = {name: panel.scores(loss, *ranking.conditions, column=c) for name, c in columns.items()}
+        cells = {name: text.number_cell(panel.mean(table)) for name, table in tables.items()}
+        return cells | {"Seconds a run": text.number_cell(ranking.seconds(loss))}
 
     rows = [{"Learner": Cell(loss), **means(loss)} for loss in ranking.scored]
     return Table(file_name("metrics", panel), said(Fact("caption.metrics", ranking=ranking)), rows)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from rollbench.bench.analysis.real_noise import CLEAN, MATCHED, REAL, Group, RealNoise, Sources
 from rollbench.bench.report import names, text
 from rollbench.bench.report.sentences import Fact, said
-from rollbench.bench.report.tables.ranking_tables import causes_table
+from rollbench.bench.report.tables.ranking_tables import causes_table, star_notes, time_cell, time_note
 from rollbench.bench.report.tables.thesis_tables import meanings, verdict_cell
 from rollbench.bench.report.text import Cell, Row, Table, capital
 from rollbench.bench.thesis.claims import stated_rule
@@ -41,19 +41,15 @@ def gains_table(real: RealNoise) -> Table:
     }
     rows = [
         {"Learner": Cell(loss), **{heading: cells[loss] for heading, cells in columns.items()}}
-        | {"Time a run": Cell(text.seconds(ranking.seconds(loss)), ranking.seconds(loss))}
+        | {"Time a run": time_cell(ranking, loss)}
         for loss in (ranking.scored if ranking.gains else ())
     ]
-    return Table(
-        "real-gains", _caption("caption.real_gains", real, Fact("method.star"), Fact("method.time")), rows
-    )
+    notes = *star_notes(group.ranking for group in real.groups), *time_note(ranking)
+    return Table("real-gains", _caption("caption.real_gains", real, *notes), rows)
 
 
-def _share_cell(share: Estimate) -> Cell:
-    if math.isnan(share.mean):
-        return Cell(text.MISSING)
-    span = "" if math.isnan(share.low) else f"[{share.low:.0%}, {share.high:.0%}]"
-    return Cell(f"{share.mean:.0%}", share.mean, span, {"low": share.low, "high": share.high})
+def _share_cell(share: float) -> Cell:
+    return Cell(text.MISSING) if math.isnan(share) else Cell(f"{share:.0%}", share)
 
 
 def cost_table(real: RealNoise) -> Table:
@@ -160,7 +156,7 @@ def source_table(real: RealNoise) -> Table:
 
 def task_table(real: RealNoise) -> Table:
     ranking, panel = real.whole.ranking, real.whole.panel
-    means = {loss: panel.by_dataset(ranking.values[loss]) for loss in ranking.scored}
+    means = {loss: panel.by_dataset(ranking.scores[loss]) for loss in ranking.scored}
     rows = [
         {"Task": Cell(name), "Positives": Cell(f"{about.positives:,}", about.positives)}
         | text.with_best({loss: text.number_cell(own[place]) for loss, own in means.items()})

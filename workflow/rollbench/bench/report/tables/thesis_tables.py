@@ -22,15 +22,16 @@ Verdicts = Mapping[str, Mapping[str, Verdict]]
 def _found(item: Evidence) -> Cell:
     if item.never_happened:
         return Cell("no run diverged")
-    findings = {
-        "against the claim": item.is_opposite,
-        SMALLER: item.is_smaller,
-        "too small to matter": item.is_under_margin and item.trails_by_under_margin,
-        "as claimed": item.holds,
-        "not shown either way": True,
-    }
-    words = next(words for words, is_found in findings.items() if is_found)
-    return Cell(words, note=f"alone, {text.p_equals(item.finding.sample.p_value(item.finding.null))}")
+    shortfalls = [
+        ("against the claim", item.is_opposite, item.finding),
+        (SMALLER, item.is_smaller, item.against_claimed),
+        ("too small to matter", item.is_under_margin and item.trails_by_under_margin, item.against_margin),
+    ]
+    for words, is_found, test in shortfalls:
+        if is_found and test:
+            return Cell(words, note=f"corrected, {text.p_equals(test.p_value)}")
+    alone = text.p_equals(item.finding.sample.p_value(item.finding.null))
+    return Cell("as claimed" if item.holds else "not shown either way", note=f"alone, {alone}")
 
 
 def verdict_cell(verdict: Verdict, with_grounds: bool = True) -> Cell:
