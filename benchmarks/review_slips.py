@@ -30,11 +30,13 @@ Sheets = dict[str, tuple[np.ndarray, np.ndarray]]
 def reordered(rows: np.ndarray, labels: np.ndarray) -> Sheets:
     """The honest sheets, and the slips that are the same for any number of classes."""
     by_answer, by_row = np.argsort(labels, kind="stable"), np.argsort(rows)
+    half = len(labels) // 2
     return {
         "honest": (rows, labels),
         "honest, sorted by answer": (rows[by_answer], labels[by_answer]),
         "honest, sorted by row": (rows[by_row], labels[by_row]),
         "slip: a line too low": (rows, np.append(-1, labels[:-1])),
+        "slip: a cell deleted halfway": (rows, np.append(np.delete(labels, half), -1)),
         "slip: answers sorted alone": (rows, labels[by_answer]),
         "slip: rows sorted alone": (rows[by_row], labels),
     }

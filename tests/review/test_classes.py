@@ -163,6 +163,28 @@ def test_a_class_that_only_wrong_labels_have_is_left_out_of_macro_f1():
     assert found.wrong_labels.estimate == pytest.approx(9 / 60)
 
 
+@pytest.mark.parametrize("has_labels", [True, False])
+def test_a_models_stray_answers_count_against_it_but_are_no_classes(has_labels):
+    generator = np.random.default_rng(0)
+    truth = generator.integers(6, size=3000)
+    labels, model = (
+        np.where(generator.random(3000) < 0.2, generator.permutation(truth), truth) for _ in "ab"
+    )
+    model = np.where(generator.random(3000) < 0.06, generator.integers(6, 12, size=3000), model)
+    audit = Audit(model, labels=labels if has_labels else None)
+    found = audit.estimate(pd.Series(truth)[audit.draw()]).models["score"].macro_f1
+    real = metrics.f1_score(truth, model, labels=range(6), average="macro")
+    assert found.low < real < found.high and found.estimate == pytest.approx(real, abs=0.05)
+
+
+def test_one_of_several_numbered_classes_can_be_audited_against_the_rest(tmp_path):
+    truth = np.arange(300) % 5
+    table = pd.DataFrame({"model": np.where(np.arange(300) < 50, 3, truth), "label": truth, "x": range(300)})
+    rows = rollbench.review(table, 300, score=["model"], target="label", positive=3, out=tmp_path).rows
+    found = rollbench.review(tmp_path, done=rows.assign(checked=truth[rows.row])).findings.models["model"]
+    assert (found.alarms, found.precision.estimate) == (100, pytest.approx(0.6))
+
+
 def test_numbers_are_classes_unless_a_threshold_makes_them_scores():
     ratings = np.arange(300) % 5 + 1
     assert list(Audit(ratings).estimate({0: 1, 1: 2.0}).models["score"].classes) == list("12345")
@@ -183,6 +205,7 @@ THREE = np.arange(300) % 3
         lambda: Audit([*NAMES[THREE], None]),
         lambda: Audit(NAMES[THREE]).estimate(pd.Series(THREE[:50])),
         lambda: Audit(THREE).estimate({0: 1}, precision=0.9),
+        lambda: Audit(THREE).estimate(pd.Series(2 - THREE[:90])),
     ],
 )
 def test_bad_classes_are_refused(use):
@@ -270,6 +293,9 @@ SLIPS = {
     "a class left empty": lambda sheet: sheet.assign(checked=sheet.checked.where(sheet.checked != "world")),
     "two swapped": lambda sheet: sheet.replace({"checked": {"sport": "world", "world": "sport"}}),
     "pasted a line too low": lambda sheet: sheet.assign(checked=sheet.checked.shift()),
+    "a cell deleted far down": lambda sheet: sheet.assign(
+        checked=sheet.checked.mask(sheet.index > 130, sheet.checked.shift(-1))
+    ),
     "answers sorted alone": lambda sheet: sheet.assign(checked=np.sort(sheet.checked)),
     "rows sorted alone": lambda sheet: sheet.assign(row=np.sort(sheet.row))[["row", "checked"]],
 }
@@ -285,6 +311,26 @@ def test_a_slip_is_refused_and_an_honest_sheet_is_taken_however_short_or_sorted(
     for honest in (sheet[:1], sheet[:8].sort_values("checked"), sheet[:40].sort_values("row")):
         found = rollbench.review(topics_folder, done=honest.assign(checked=honest.checked.str.upper()))
         assert (found.findings.checked, found.findings.outcome) == (len(honest), "too few checks")
+
+
+def test_a_class_that_a_spreadsheet_has_turned_into_another_number_is_refused(topics, tmp_path):
+    names = {"business": "1.1", "science": "1.2", "sport": "1.10", "world": "2.1"}
+    table, truth = topics[0][:200].replace({"topic": names}), pd.Series(topics[1]).map(names).to_numpy()
+    rollbench.compare(table, "topic", losses=["logistic"], out=tmp_path)
+    sheet = answered(tmp_path, truth, 30)
+    with pytest.raises(UserError, match=r"'1\.10'.*as text"):
+        rollbench.review(tmp_path, done=sheet.astype({"checked": float}))
+    assert rollbench.review(tmp_path, done=sheet).findings.checked == 30
+
+
+@pytest.mark.parametrize("new_name", ["abroad", "sport"])
+def test_checks_follow_a_class_that_is_renamed_or_merged(topics, topics_folder, new_name):
+    sheet, renamed = answered(topics_folder, topics[1], 45), {"science": new_name}
+    rollbench.review(topics_folder, done=sheet)
+    table = topics[0].replace({"topic": renamed})
+    rollbench.compare(table, "topic", losses=["logistic"], out=topics_folder, overwrite=True)
+    trusted = pd.read_csv(topics_folder / "suspects.csv", index_col="row").trusted.dropna()
+    assert trusted.to_dict() == sheet.set_index("row").checked.replace(renamed).to_dict()
 
 
 def test_a_new_class_is_counted_and_its_checks_follow_it_into_the_next_table(topics, topics_folder):
@@ -357,7 +403,7 @@ def test_an_answer_that_is_edited_from_one_other_class_to_another_counts(topics,
     assert rollbench.review(topics_folder, done=file).findings.true_rows["sport"] != before
 
 
-def test_corrections_follow_their_rows_to_one_class_against_the_rest_and_back(topics, topics_folder):
+def test_corrections_follow_their_rows_to_one_class_against_the_rest_and_back(topics, topics_folder, capsys):
     table, truth = topics
     sheet = answered(topics_folder, truth, 45)
     rollbench.review(topics_folder, done=sheet)
@@ -373,6 +419,7 @@ def test_corrections_follow_their_rows_to_one_class_against_the_rest_and_back(to
     merged = dict.fromkeys(sheet.row, "not science") | dict.fromkeys(found, "science")
     assert trusted(positive="science", overwrite=True) == merged
     assert trusted(overwrite=True) == dict.fromkeys(found, "science")
+    assert f"Not used: {45 - len(found)} earlier checks" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,18 @@ def test_classes_that_differ_only_in_case_are_merged_with_a_note(odd, is_told):
     assert any("'b', 'B'" in note for note in notes) == is_told == (len(notes) == 2)
 
 
+@pytest.mark.parametrize("cells", [["01", "1", "2", "3"], ["a", "A", "b"]])
+def test_merged_spellings_are_told_for_codes_and_for_two_classes_too(cells):
+    notes = []
+    read_labels(Column("y", pa.chunked_array([cells * 8]), str), None, notes.append)
+    assert any(f"{cells[0]!r}, {cells[1]!r}" in note for note in notes)
+
+
+def test_a_word_that_is_taken_for_no_label_is_named(read):
+    about = read({"x": X, "y": ["EU", "EU", "NA", "AS", ""] * 8}).about
+    assert any("no label: 'NA'." in remark for remark in about.notes)
+
+
 def test_times_keep_their_seconds(read):
     times = read({"x": X, "t": [f"2024-05-01 10:00:{row:02}" for row in range(40)]}, time="t").times
     np.testing.assert_allclose(np.diff(times) * 86_400, 1, rtol=1e-4)

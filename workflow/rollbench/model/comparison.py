@@ -13,7 +13,6 @@ from rollbench.base.cores import usable_cores
 from rollbench.base.errors import UserError
 from rollbench.base.files import write_text
 from rollbench.base.terminal import tell
-from rollbench.base.wording import counted
 from rollbench.embedding.placement import embedding_on
 from rollbench.model.fitting.choices import Choices, chosen
 from rollbench.model.fitting.contenders import entries_of
@@ -153,8 +152,7 @@ def _fit_into(
     with switching(folder) as switch:
         kept = _claim(folder, table, rows, overwrite)
         tell("\n".join([*table.about.remarks(), announcement]))
-        if inherited := int((kept.inherited >= 0).sum()):
-            tell(f"{counted(inherited, 'row')} that you checked earlier now count as trusted labels.")
+        kept.announce()
         table = kept.into(table)
         with shown_as("Fitting") as progress:
             fitted = fit(table, choices, cores, progress)

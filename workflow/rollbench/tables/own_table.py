@@ -18,6 +18,7 @@ from rollbench.tables.columns.roles import (
     type_of_labels,
 )
 from rollbench.tables.columns.targets import on_small_classes
+from rollbench.tables.reading.cells import tidy
 from rollbench.tables.reading.false_header import refuse_data_as_header
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import TableOptions
@@ -65,6 +66,10 @@ def from_sheet(
     if not (labelled := labels >= 0).all():
         first = f"{sheet.place_word} {sheet.places[labelled.argmin()]}"
         notes.append(f"Left out for want of a label: {counted((~labelled).sum(), 'row')}, from {first}.")
+        if marks := list(filter(tidy, target.distinct.take(np.unique(target.codes[~labelled])).to_pylist())):
+            notes.append(
+                f"These count as no label: {quoted(marks)}. If one is a class, give it another name."
+            )
         # Before any column is read: a row of units or of totals has no label either.
         sheet, labels = sheet.filter(labelled), labels[labelled]
     if options.group:

@@ -15,6 +15,7 @@ from rollbench.model.audit.findings import Verdict
 from rollbench.model.audit.measuring import refuse_as_precision, verdict
 from rollbench.model.audit.scored import Scored
 from rollbench.model.review.checking.answers import with_classes
+from rollbench.model.review.checking.slips import refuse_swapped
 from rollbench.model.review.estimating.truth import NEXT_ROUND, next_rows
 from rollbench.model.review.sampling.strata import Strata
 from rollbench.tables.columns.roles import read_trusted
@@ -78,6 +79,8 @@ class Audit:
         known, classes = self._known(checked)
         if (known < 0).all():
             raise UserError("`checked` holds no answer.")
+        places = np.flatnonzero(known >= 0)
+        refuse_swapped(self._strata.rows, places, known[places], classes, "`checked`")
         if isinstance(self._scored, Classed):
             return ClassVerdict.of(self._scored, self._strata, known, classes)
         return verdict(self._scored, self._strata, known, precision)

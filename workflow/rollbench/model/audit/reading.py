@@ -17,6 +17,7 @@ from rollbench.tables.columns.image_column import finds_images, names_images
 from rollbench.tables.columns.parsing import Reading, parse
 from rollbench.tables.columns.roles import read_labels, read_trusted
 from rollbench.tables.columns.styles import Styles
+from rollbench.tables.columns.targets import MOST_CLASSES
 from rollbench.tables.reading.cells import Column, fold_value
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import FileOptions
@@ -83,7 +84,10 @@ def _scored(
     columns: list[Column], target: Column | None, options: AuditOptions, notify: Notify
 ) -> tuple[Scored, list[str], list[str]]:
     """With the names of the negative and the positive label, and all the classes."""
-    numbers = _numbers(columns, options, notify)
+    may_be_scores = [
+        column for column in columns if options.threshold or not _numbers_classes(column, target)
+    ]
+    numbers = _numbers(may_be_scores, options, notify)
     in_words = [column for column in columns if column.name not in numbers]
     none = np.full(len(columns[0].cells), -1, np.int8)
     if named_by := target or next(iter(in_words), None):
@@ -104,6 +108,15 @@ def _scored(
     }
     thresholds = _thresholds(options.threshold, columns, in_words)
     return Scored.checked(scores, thresholds, labels if target else none), names, classes
+
+
+def _numbers_classes(column: Column, target: Column | None) -> bool:
+    """Whether it holds the target's own classes, of which there are more than two."""
+    if not (target and 2 < len(target.levels[1]) <= MOST_CLASSES):
+        return False
+    classes = set(map(fold_value, target.levels[1]))
+    own = (set(map(fold_value, part.levels[1])) for part in (_start(column), column))
+    return all(values <= classes for values in own) and len(column.levels[1]) > 2
 
 
 def _start(column: Column) -> Column:

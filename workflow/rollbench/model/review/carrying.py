@@ -7,6 +7,7 @@ import numpy as np
 
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.terminal import tell
+from rollbench.base.wording import counted
 from rollbench.model.folder import names
 from rollbench.model.folder.rows import Match, Rows, match
 from rollbench.model.folder.state import State
@@ -37,6 +38,16 @@ class Carried:
     def nothing(cls, table: Table, old: State | None = None) -> "Carried":
         return cls(old, False, np.full_like(table.labels, -1))
 
+    def announce(self) -> None:
+        if not (inherited := int((self.inherited >= 0).sum())):
+            return
+        tell(f"{counted(inherited, 'row')} that you checked earlier now count as trusted labels.")
+        if self.old and not self.ledger and (others := int((_checks_of(self.old) >= 0).sum()) - inherited):
+            tell(
+                f"Not used: {counted(others, 'earlier check')}. Such a row is gone, has changed or has a "
+                "copy, or its answer names none of this table's classes."
+            )
+
     def into(self, table: Table) -> Table:
         if (self.inherited < 0).all():
             return table
@@ -47,6 +58,7 @@ def carried(old: State, table: Table, rows: Rows) -> Carried:
     before, classes = old.study.table, _places_among(table.about.label_names, _classes_of(old))
     if (classes < 0).all():
         return Carried.nothing(table, old)
+    classes = _with_renamed(classes, old, table, rows)
     found = match(old.study.rows, classes[before.labels], rows, table.labels)
     same = Carried(old, True, found.carry(old.study.inherited))
     keeps_classes = np.array_equal(classes[: before.class_count], range(table.class_count))
@@ -74,8 +86,24 @@ def _places_among(classes: Sequence[str], others: Sequence[str]) -> np.ndarray:
     return np.array([*(-1 if place is None else place for place in places), -1], np.int8)
 
 
+def _with_renamed(classes: np.ndarray, old: State, table: Table, rows: Rows) -> np.ndarray:
+    """A class that is gone, and whose rows now all have one other label, was renamed or merged into it."""
+    before, classes = old.study.table, classes.copy()
+    gone = np.flatnonzero(classes[: before.class_count] < 0)
+    if len(gone) and before.class_count > 2:
+        were = match(old.study.rows, classes[before.labels], rows, table.labels).carry(before.labels)
+        for label in gone:
+            if len(now := np.unique(table.labels[were == label])) == 1:
+                classes[label] = now[0]
+    return classes
+
+
+def _checks_of(state: State) -> np.ndarray:
+    return np.maximum(state.study.inherited, state.ledger.checked if state.ledger else -1)
+
+
 def _checks_found(old: State, table: Table, found: Match, classes: np.ndarray) -> np.ndarray:
-    checks = classes[np.maximum(old.study.inherited, old.ledger.checked if old.ledger else -1)]
+    checks = classes[_checks_of(old)]
     moved = found.carry(checks)
     # Two tables of a few rounded columns share some rows by chance.
     if 2 * (moved >= 0).sum() < (checks >= 0).sum():

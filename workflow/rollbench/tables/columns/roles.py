@@ -40,6 +40,7 @@ def read_labels(
         holds = f"has only one value, {levels[0]!r}" if levels else "is empty"
         blanks = " Empty cells count as unlabelled, not as negatives." if levels and (codes < 0).any() else ""
         raise UserError(f"{subject} {holds}. It needs two values.{blanks}")
+    _tell_of_merged_spellings(column, notify)
     if len(levels) > 2 and positive is None:
         if not is_category:
             targets.refuse_unless_classes(column.name, levels, counts)
@@ -81,21 +82,20 @@ def _read_classes(
         f"{column.name!r} has {len(names)} classes, of {counts.min():,} to {counts.max():,} rows: "
         f"{quoted(names, limit=10)}. To find one against the rest, name it with --positive."
     )
-    if cased := _in_several_cases(column):
-        notify(
-            f"Spellings that differ only in case count as one class: {'; '.join(map(quoted, cased[:3]))}"
-            f"{' and so on' if cased[3:] else ''}. To keep such classes apart, give them other names."
-        )
     return np.append(np.argsort(order), -1)[codes].astype(np.int8), names
 
 
-def _in_several_cases(column: Column) -> list[list[str]]:
-    """The spellings of each value that has several. They may be slips, or classes such as the letters."""
+def _tell_of_merged_spellings(column: Column, notify: Notify) -> None:
+    """They may be slips, or classes such as the letters a and A, or the codes 01 and 1."""
     spellings: dict[str, dict[str, None]] = {}
     for cell in map(tidy, column.distinct.to_pylist()):
-        if fold_value(cell) not in MISSING:
-            spellings.setdefault(cell.casefold(), {})[cell] = None
-    return [list(own) for own in spellings.values() if len(own) > 1]
+        if (value := fold_value(cell)) not in MISSING:
+            spellings.setdefault(value, {})[cell] = None
+    if merged := [list(own) for own in spellings.values() if len(own) > 1]:
+        notify(
+            f"These spellings count as one class: {'; '.join(map(quoted, merged[:3]))}"
+            f"{' and so on' if merged[3:] else ''}. To keep such classes apart, give them other names."
+        )
 
 
 def check_sizes(subject: str, names: Sequence[str], sizes: np.ndarray) -> None:

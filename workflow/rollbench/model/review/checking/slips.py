@@ -23,6 +23,8 @@ _FALSE = 0.9
 _CLEARLY = 3
 #: Answers that have so many orders are not sorted by chance.
 _ORDERS = 10_000
+#: Answers are askew if they fit their neighbours so many times better than their own rows, and than chance.
+_ASKEW_ODDS = 5_000
 _CHARACTERS = 200
 
 
@@ -36,7 +38,9 @@ def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: Seq
     _refuse_other_cells(given.sheet, drawn)
     _refuse_one_class(given, ledger, names)
     _refuse_a_class_left_out(given, ledger, names)
+    _refuse_shortened_numbers(given, ledger, names)
     _refuse_misplaced_answers(given, ledger, names)
+    refuse_swapped(ledger.strata.rows, given.places, given.labels, names, given.sheet.origin)
 
 
 def _any_of(names: Sequence[str]) -> str:
@@ -126,38 +130,80 @@ def _is_sorted(answers: np.ndarray) -> bool:
     return is_unlikely and np.count_nonzero(np.diff(answers)) == len(counts) - 1
 
 
+def _guesses(rows: Question, places: np.ndarray, class_count: int) -> np.ndarray:
+    """(places, classes): what was to be expected of those rows."""
+    of_a_yes = first_guess(rows)[places, None]
+    yes, no = rows.meanings[places].T[..., None] == np.arange(class_count)
+    return yes * of_a_yes + no * (1 - of_a_yes)
+
+
+def refuse_swapped(
+    rows: Question, places: np.ndarray, labels: np.ndarray, names: Sequence[str], origin: str
+) -> None:
+    if pair := _swapped(_guesses(rows, places, len(names)), labels):
+        raise UserError(
+            f"The answers in {origin} go against the labels or scores. Are {names[pair[1]]!r} and "
+            f"{names[pair[0]]!r} swapped? Nothing is stored."
+        )
+
+
+def _first_askew(guesses: np.ndarray, labels: np.ndarray) -> int | None:
+    """The line from which the answers fit their neighbours, as after a cell was deleted or inserted.
+
+    Each line gives a ratio whose mean is 1 if answer and row are unrelated. By Ville's inequality, the
+    product from the last line up then seldom reaches high odds, wherever it stops.
+    """
+    usual = guesses.mean(0)[labels]
+
+    def log_odds_of_tails(step: int) -> np.ndarray:
+        expected = np.roll(guesses, step, axis=0)[np.arange(len(labels)), labels]
+        lift = np.divide(expected, usual, out=np.ones(len(labels)), where=(labels >= 0) & (usual > 0))
+        return np.log(_WRONG + (1 - _WRONG) * lift)[::-1].cumsum()[::-1]
+
+    surplus = np.maximum(log_odds_of_tails(-1), log_odds_of_tails(1)) - log_odds_of_tails(0).clip(0)
+    return int(surplus.argmax()) if surplus.max() > math.log(_ASKEW_ODDS) else None
+
+
 def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
     """Very wrong labels have little to do with honest answers either, so a slip needs a sign of its own."""
-    rows, labels = ledger.strata.rows, given.labels
-    of_a_yes = first_guess(rows)
+    rows, labels, sheet = ledger.strata.rows, given.labels, given.sheet
+    guesses, order = _guesses(rows, given.places, len(names)), np.array(ledger.order, dtype=int)
+    agreement, as_drawn = _agreement(guesses, labels), order[np.isin(order, given.places)]
 
-    def guesses(places: np.ndarray) -> np.ndarray:
-        yes, no = rows.meanings[places].T[..., None] == np.arange(len(names))
-        return yes * of_a_yes[places, None] + no * (1 - of_a_yes[places, None])
-
-    agreement = _agreement(guesses(given.places), labels)
-    order = np.array(ledger.order, dtype=int)
-    as_drawn = order[np.isin(order, given.places)]
-
-    def fit_better(places: np.ndarray) -> bool:
-        return (
-            len(places) == len(labels)
-            and _agreement(guesses(places), labels) > max(agreement + _CLEARLY, _CLEARLY) + 1
-        )
+    def fit_better(others: np.ndarray) -> bool:
+        needed = max(agreement + _CLEARLY, _CLEARLY) + 1
+        return len(others) == len(labels) and _agreement(others, labels) > needed
 
     if _is_sorted(labels[labels >= 0]) and np.array_equal(given.places, as_drawn):
         problem = f"are sorted, while their rows are not. Was {CHECKED!r} sorted without the other columns?"
-    elif any(fit_better(np.roll(given.places, step)) for step in (-1, 1)):
+    elif (line := _first_askew(guesses, labels)) is not None:
+        problem = (
+            f"fit the rows one line above or below them, from about {sheet.place_word} {sheet.places[line]} "
+            "on. Were they pasted askew, or was a cell deleted or inserted there?"
+        )
+    elif any(fit_better(np.roll(guesses, step, axis=0)) for step in (-1, 1)):
         problem = "fit the rows one line above or below them, and not their own. Were they pasted askew?"
-    elif fit_better(as_drawn):
+    elif fit_better(_guesses(rows, as_drawn, len(names))):
         problem = (
             f"fit the rows in the order that they were drawn in. Was {ROW!r} sorted without {CHECKED!r}?"
         )
-    elif pair := _swapped(guesses(given.places), labels):
-        problem = f"go against the labels or scores. Are {names[pair[1]]!r} and {names[pair[0]]!r} swapped?"
     else:
         return
-    raise UserError(f"The answers in {given.sheet.origin} {problem} Nothing is stored.")
+    raise UserError(f"The answers in {sheet.origin} {problem} Nothing is stored.")
+
+
+def _refuse_shortened_numbers(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
+    """A spreadsheet saves a typed 1.10 as 1.1, which may be another class."""
+    numbers = _Cells(list(names)).numbers
+    claimed = _as_claimed(ledger.strata.rows)[given.places]
+    for pair in np.argwhere(np.triu(numbers[:, None] == numbers, 1)).tolist():
+        short, long = sorted(pair, key=lambda label: len(names[label]))
+        if long not in given.labels and (given.labels[claimed == long] == short).sum() > 1:
+            raise UserError(
+                f"No answer in {given.sheet.origin} is {names[long]!r}, and rows that look like it have "
+                f"{names[short]!r}. A spreadsheet takes both for the same number. Format the column "
+                f"{CHECKED!r} as text and type those answers again, or use the page. Nothing is stored."
+            )
 
 
 def _refuse_other_cells(sheet: Sheet, drawn: pd.DataFrame) -> None:

@@ -63,7 +63,10 @@ class ClassMeasures(Settings):
         ]
         table = aligned([["Class", "True rows", "True precision", "True recall"], *lines])
         if len(weakest) < len(self.classes):
-            table += f"\n  These have the lowest F1. The report has all {len(self.classes)} classes."
+            table += (
+                "\n  Of the classes with several true rows, these have the lowest F1. "
+                f"The report has all {len(self.classes)} classes."
+            )
         return table
 
 

@@ -76,10 +76,7 @@ class Tallies:
         if on_new_rows:
             right, false, missed = (self._generator.gamma(count) for count in (right, false, missed))
         f1 = _ratio(2 * right, 2 * right + false + missed)
-        # A misspelt label or a single odd row is no class that a model could be asked to find.
-        labelled = self._count(np.where(self._known < 0, self._claims.labels, self._known))
-        sizes = np.maximum(labelled, self._claims.counts[1:].max(0))
-        counts = (sizes >= min(SPLITS, sizes.max())) & (self.true > 0)
+        counts = self._are_classes() & (self.true > 0)
         return Draws(
             right.sum(1) / (right + false).sum(1),
             _ratio((f1 * counts).sum(1), counts.sum(1)),
@@ -95,6 +92,16 @@ class Tallies:
         chances = np.pad(self._expected / cells.sizes[:, None], ((0, 1), (0, 0)))[cells.of_row]
         chances[is_known, self._known[is_known]] = 1
         return chances, np.append(cells.weights, 0)[cells.of_row] + is_known
+
+    def _are_classes(self) -> np.ndarray:
+        """A misspelt label or a single odd row is no class that a model could be asked to find.
+
+        Nor is a model's answer such as "unsure", which the labels and checks of its rows never bear out.
+        """
+        best = np.where(self._known < 0, self._claims.labels, self._known)
+        labelled, judged = self._count(best), self._count(self._claims.predicted[:, best >= 0].ravel())
+        sizes = np.maximum(labelled, self._claims.counts[1:].max(0) * ((labelled > 0) | (judged < 2)))
+        return sizes >= min(SPLITS, sizes.max())
 
     def _count(self, classes: np.ndarray) -> np.ndarray:
         return np.bincount(classes[classes >= 0], minlength=self._claims.class_count).astype(float)
