@@ -550,11 +550,6 @@ study_settings:
     target: wide
     losses: *wide_losses
     protocols: [budgeted]
-  default-loss:
-    description: What does the library's default loss give up, or gain, by needing no schedule?
-    target: wide
-    losses: [roll-default, roll-aoc, bce]
-    protocols: [budgeted]
   wide-schedule:
     description: Does ROLL owe its result to its schedule?
     target: wide

@@ -4,7 +4,7 @@
 headline:
   its_settings_only: >-
     Only with its own settings, which train ROLL differently from its rivals: when every loss gets the same epochs and tuning,
-    ROLL has no measurable advantage on wrong labels over the three rivals that the thesis names.
+    the thesis's ROLL loss is not measurably better on wrong labels than the three rivals that it names.
   mostly_its_settings: >-
     At its claimed size, only with its own settings, which train ROLL differently from its rivals: when every loss gets the
     same epochs and tuning, little of ROLL's advantage on wrong labels is left.
@@ -116,6 +116,9 @@ best:
   time: One run of it takes {{ own | seconds }}, and one of {{ leader }} takes {{ whole | seconds }}.
   loss: The best loss is {{ loss | described(ranking.panel.results) }}, at {{ score | number }}.
   steadier: The gain of {{ losses | listed }} is smaller but steadier, and is more than chance explains.
+  least_harmed: >-
+    Of the losses, {{ loss }} suffers least from the wrong labels, which cost it {{ net | with_interval }} less than they cost
+    {{ ranking.comparator }}. Its gain without them is {{ clean | signed }}. It was picked on these same runs, which flatters it.
   recipes: Every loss, {{ ranking.comparator }} included, could have weight decay or a decaying learning rate.
   by_experts: On {{ panel | subject }}, {{ loss }} has the highest AUC, at {{ score | number }}.
 
@@ -265,8 +268,8 @@ rerun:
     ({{ loss }} is furthest), and each single run is within {{ largest | number(places=4) }}.
   other_data: The data, the backbone or the splits are not the published ones, so expect a difference.
   rounding: >-
-    The data and the splits are the published ones. Another processor rounds differently, and training magnifies that in single
-    runs. Other settings or other code would show here too.
+    The data and the splits are the published ones. Another processor, or another mix of runs in one job, rounds differently, and
+    training magnifies that in single runs. Other settings or other code would show here too.
   unpaired: '{{ runs | counted("run") }} failed here or there, but not in both.'
 
 # What stands above each table.

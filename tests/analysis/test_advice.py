@@ -127,6 +127,17 @@ def test_the_net_gain_leaves_out_what_a_learner_gains_on_clean_labels_too():
     assert causes_table(ranked(grid(tables(8), conditions=[CLEAN]))).rows == []
 
 
+def test_the_loss_that_loses_least_is_named_with_what_it_gives_up_on_clean_labels():
+    def effect(run):
+        gce = -0.02 if run["noise"] == "clean" else 0.01
+        return ahead(forest=0.05, roll_aoc=0.02, gce=gce)(run)
+
+    found = facts_of(recommendation(ranked(grid(tables(12), LEARNERS), effect, jitter=0)))[
+        "best.least_harmed"
+    ]
+    assert (found["loss"], found["net"].mean, found["clean"]) == ("gce", *map(pytest.approx, (0.03, -0.02)))
+
+
 def test_ones_own_table_is_ranked_on_its_labels_as_they_are():
     def effect(run):
         return {"test_auc": 0.1 * (run["loss"] == ("gce" if run["noise"] == "clean" else "forest"))}

@@ -56,7 +56,7 @@ def test_the_thesiss_effect_is_what_pandas_finds(parts):
     runs, found = pd.read_parquet(PUBLISHED).query("noise_rate in (0, 0.2)"), effects(parts)
     assert [(one.panel.protocol, one.verdict.word) for one in found[1:]] == [
         ("controlled", "contradicted"),
-        ("tuned", "smaller than claimed"),
+        ("tuned", "contradicted"),
     ]
     for effect in found:
         own = runs[(runs.protocol == effect.panel.protocol) & runs.dataset.isin(effect.panel.datasets)]

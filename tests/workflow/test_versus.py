@@ -28,7 +28,12 @@ from rollbench.bench.jobs.job import Job
 from rollbench.bench.launch.durations import minutes_of
 from rollbench.bench.launch.reports import Reports
 from rollbench.bench.planning.plan import ReportJob
-from rollbench.bench.planning.published import packaged_as_published, parts, seeds_and_conditions
+from rollbench.bench.planning.published import (
+    older_settings,
+    packaged_as_published,
+    parts,
+    seeds_and_conditions,
+)
 from rollbench.bench.planning.reproduction import drift_sentence, older_sentence, reproduction
 from rollbench.bench.planning.targets import PARTS, folders
 from rollbench.bench.report import table_files
@@ -161,8 +166,7 @@ def published_switches(part, packet):
 def test_a_config_that_names_budgeted_is_set_against_that_study():
     metrics = run_target(MINE, wide={"protocols": ["budgeted"]}, folder="results/versus")
     assert set(metrics.protocol) == {"budgeted"}
-    studied = set(pd.read_parquet(PUBLISHED).query("protocol == 'budgeted'").loss)
-    assert set(metrics.loss) == {"mine", *studied.intersection(parts()["wide"].losses)} > {"mine", "bce"}
+    assert set(metrics.loss) == {"mine", *load_config().study_settings["controls"].losses} == {"mine", "bce"}
 
 
 def test_an_own_loss_is_set_against_the_keel_part():
@@ -204,6 +208,17 @@ def test_a_rerun_says_how_far_it_is_from_the_published_runs(is_changed):
     gaps = (metrics.test_auc - metrics.published_auc).abs().groupby(metrics.loss).max()
     assert {one.loss: one.largest for one in found.distances} == pytest.approx(gaps.to_dict())
     assert found.is_like_for_like != is_changed
+
+
+@pytest.mark.parametrize("name", ["wide", "real"])
+def test_a_rerun_trains_each_loss_under_its_published_recipe_which_is_no_older_setting(name):
+    part, catalogue = parts()[name], packaged_as_published(name)
+    runs = pd.read_parquet(PUBLISHED).query("part == @name and loss == 'roll-default'")
+    taken = runs[["protocol", "dataset", "loss", "recipe"]].drop_duplicates()
+    assert set(taken.dataset) == set(part.datasets)
+    for *run, recipe in taken.itertuples(index=False):
+        assert catalogue.recipe(*run) == recipe and not catalogue.other_recipes(*run)
+    assert not older_settings(part, part.protocols([]), list(part.datasets)[:3])
 
 
 def test_todays_code_gives_the_published_tables_and_splits():

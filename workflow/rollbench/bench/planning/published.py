@@ -14,9 +14,9 @@ from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.experiment.catalogue import Catalogue
 from rollbench.bench.experiment.config import changes, checked, load_config, stated
 from rollbench.bench.planning.plan import Plan, PlannedDataset, plans_in
-from rollbench.bench.runs.keys import run_name
+from rollbench.bench.runs.keys import WITH, run_name
 from rollbench.bench.runs.orders import Yardstick
-from rollbench.learners.named import LossEntry
+from rollbench.learners.named import LossEntry, built_in
 
 
 def entry_in(plan: Plan, loss: str) -> LossEntry | None:
@@ -78,7 +78,20 @@ def _config_of(part: str) -> dict[str, Any]:
     """config.yaml, with what said how learners train when that part was made."""
     today, then = stated(load_config()), dict[str, Any](named_part(part).plan.config)
     entries = {key: today[key] | then.get(key, {}) for key in ("protocol_settings", "dataset_settings")}
-    return today | entries | {key: then[key] for key in ("chosen_recipes", "epoch_by_loss") if key in then}
+    config = today | entries | {key: then[key] for key in ("chosen_recipes", "epoch_by_loss") if key in then}
+    unchosen = built_in().keys() - config["chosen_recipes"]["losses"].keys()
+    return merged(config, {"chosen_recipes": {"exceptions": _recipes_taken(named_part(part), unchosen)}})
+
+
+def _recipes_taken(part: Part, losses: set[str]) -> dict[str, dict[str, str]]:
+    """By loss and family. They were chosen after training, on other data sets, which a rerun lacks."""
+    columns = ["part", "dataset", "loss", "recipe"]
+    distinct = read_table(PUBLISHED, columns)[0].group_by(columns).aggregate([]).select(columns)
+    datasets, taken = part.datasets, defaultdict[str, dict[str, str]](dict)
+    for name, dataset, loss, recipe in zip(*distinct.to_pydict().values(), strict=True):
+        if name == part.name and recipe and dataset in datasets and loss in losses:
+            taken[loss][datasets[dataset].family] = recipe
+    return dict(taken)
 
 
 @cache
@@ -97,11 +110,14 @@ def older_settings(part: Part, protocols: list[str], datasets: list[str]) -> lis
     """Its learners that config.yaml has since given other settings."""
     today, then = Catalogue(load_config()), packaged_as_published(part.name)
 
+    def trains_alike(protocol: str, dataset: str, loss: str) -> bool:
+        taken = f"{loss}{WITH}{then.recipe(protocol, dataset, loss)}"
+        learner = taken if taken in today.other_recipes(protocol, dataset, loss) else loss
+        return today.training(protocol, dataset, learner) == then.training(protocol, dataset, loss)
+
     def differs(loss: str) -> bool:
         runs = product(protocols, datasets, [loss])
-        return not part.has_runs_of(loss, today.losses[loss]) or any(
-            today.training(*run) != then.training(*run) for run in runs
-        )
+        return not (part.has_runs_of(loss, today.losses[loss]) and all(trains_alike(*run) for run in runs))
 
     return [loss for loss in part.losses if loss in today.losses and differs(loss)]
 

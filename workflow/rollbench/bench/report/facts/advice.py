@@ -115,6 +115,16 @@ def _single_model(ranking: Ranking, leader: str) -> Iterator[Fact]:
             yield Fact("best.time", own=ranking.seconds(best), leader=leader, whole=ranking.seconds(leader))
 
 
+def _least_harmed(ranking: Ranking) -> Iterator[Fact]:
+    if not (clean := ranking.without_noise):
+        return
+    nets = {loss: ranking.net_gain(loss) for loss in ranking.networks if loss in clean.gains}
+    best = max(nets, key=lambda loss: nets[loss].mean, default=None)
+    if best and nets[best].low > 0:
+        gain = clean.gains[best].sample.estimate.mean
+        yield Fact("best.least_harmed", ranking=ranking, loss=best, net=nets[best], clean=gain)
+
+
 def _network(ranking: Ranking, leader: str) -> Iterator[Fact]:
     panel, losses = ranking.panel, ranking.networks
     if ranking.advised and leader not in losses and len(losses) > 1:
@@ -123,6 +133,7 @@ def _network(ranking: Ranking, leader: str) -> Iterator[Fact]:
         better = [loss for loss in losses if loss in ranking.gains and ranking.gains[loss].side > 0]
         if better and losses[0] not in better:
             yield Fact("best.steadier", losses=better)
+        yield from _least_harmed(ranking)
         if panel.results.protocols[panel.protocol].recipes:
             yield Fact("best.recipes", ranking=ranking)
 
