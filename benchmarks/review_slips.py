@@ -39,6 +39,7 @@ def reordered(rows: np.ndarray, labels: np.ndarray) -> Sheets:
         "slip: a cell deleted halfway": (rows, np.append(np.delete(labels, half), -1)),
         "slip: answers sorted alone": (rows, labels[by_answer]),
         "slip: rows sorted alone": (rows[by_row], labels),
+        "slip: answers in the table's order": (rows, labels[by_row]),
     }
 
 

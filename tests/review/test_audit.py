@@ -58,6 +58,39 @@ def test_answers_under_a_shuffled_frames_own_index_are_refused():
     assert restarted.estimate(both[10:]) == audit.estimate(both[10:])
 
 
+SLIPS = {
+    "picked by a mask": lambda rows, truth: pd.Series(truth[np.sort(rows)], rows),
+    "the rows sorted alone": lambda rows, truth: pd.Series(truth[rows], np.sort(rows)),
+    "a line too low": lambda rows, truth: pd.Series(truth[rows], rows, float).shift(),
+    "only the positives": lambda rows, truth: checks(rows[truth[rows]], truth),
+    "swapped": lambda rows, truth: checks(rows, ~truth),
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.parametrize("has_labels", [True, False])
+def test_a_slip_in_arrays_is_refused_as_one_in_a_sheet_is(slip, has_labels):
+    table, truth = scored()
+    audit = Audit(table.good, labels=table.label if has_labels else None)
+    rows = audit.draw(200)
+    for step in (audit.estimate, lambda checked: audit.draw(200, checked)):
+        with pytest.raises(UserError):
+            step(SLIPS[slip](rows, truth))
+    honest = checks(rows, truth)
+    assert (
+        audit.estimate(honest) == audit.estimate(honest.sort_index()) == audit.estimate(honest.sort_values())
+    )
+
+
+@pytest.mark.parametrize("slip", ["picked by a mask", "the rows sorted alone"])
+def test_a_slip_in_the_second_round_is_refused_beside_a_sound_first(slip):
+    table, truth = scored()
+    audit = Audit(table.good, labels=table.label)
+    first = checks(audit.draw(200), truth)
+    with pytest.raises(UserError, match="order"):
+        audit.estimate(pd.concat([first, SLIPS[slip](audit.draw(200, first), truth)]))
+
+
 def test_the_guide_ends_at_the_truth(follow):
     (found,) = (json.loads(Path("audit/review.json").read_text()) for _ in follow("auditing-a-model.md"))
     for name, model in found["models"].items():

@@ -116,11 +116,12 @@ def predictions(seed=0, size=2000):
 def test_once_every_row_is_checked_an_audit_gives_the_figures_of_scikit_learn(has_labels):
     table, truth = predictions(size=150)
     truth[:4] = "zoo"
+    answers = pd.Series(truth).replace("zoo", "new: zoo")
     audit = Audit(
         table[["good", "loyal"]], labels=table.label.where(table.index > 30) if has_labels else None
     )
-    first = pd.Series(truth)[audit.draw(100)]
-    found = audit.estimate(pd.concat([first, pd.Series(truth)[audit.draw(50, first)]]))
+    first = answers[audit.draw(100)]
+    found = audit.estimate(pd.concat([first, answers[audit.draw(50, first)]]))
     good, loyal = (real_measures(truth, table[name]) for name in found.models)
     gains = {name: good[name] - loyal[name] for name in good}
     for measures, real in [(found.models["good"], good), (found.differences["good - loyal"], gains)]:
@@ -154,6 +155,15 @@ assert list(rows) == ["row", "name", "checked"] and not {"torch", "sklearn"} & s
     assert 0 < expected.differences["good - loyal"].accuracy.low < gain
     with pytest.raises(UserError):
         rollbench.review(tmp_path / "audit", precision=0.9)
+
+
+def test_a_misspelt_answer_is_named_by_its_row_and_becomes_no_class():
+    table, truth = predictions()
+    audit = Audit(table.good)
+    answers = pd.Series(truth)[audit.draw()]
+    answers.iloc[4] += "s"
+    with pytest.raises(UserError, match=f"row {answers.index[4]}: {answers.iloc[4]!r}"):
+        audit.estimate(answers)
 
 
 def test_a_class_that_only_wrong_labels_have_is_left_out_of_macro_f1():

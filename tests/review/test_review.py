@@ -214,6 +214,9 @@ SLIPS = {
     "pasted a line too low": lambda sheet: sheet.assign(checked=sheet.checked.shift()),
     "answers sorted alone": lambda sheet: sheet.assign(checked=np.sort(sheet.checked)),
     "rows sorted alone": lambda sheet: sheet.assign(row=np.sort(sheet.row))[["row", "checked"]],
+    "answers in the table's order": lambda sheet: sheet.assign(
+        checked=sheet.sort_values("row").checked.array
+    ),
     "sorted but for the first columns": lambda sheet: sheet.sort_values("debt").assign(
         row=sheet.row.to_numpy(), name=sheet.name.to_numpy()
     ),

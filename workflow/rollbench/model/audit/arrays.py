@@ -2,28 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rollbench.base.errors import UserError
-from rollbench.base.wording import counted, quoted
+from rollbench.base.wording import counted
 from rollbench.model.audit.class_verdict import ClassVerdict
 from rollbench.model.audit.classed import Classed, has_many_classes
 from rollbench.model.audit.findings import Verdict
 from rollbench.model.audit.measuring import refuse_as_precision, verdict
 from rollbench.model.audit.scored import Scored
-from rollbench.model.review.checking.answers import with_classes
-from rollbench.model.review.checking.slips import refuse_swapped
+from rollbench.model.review.checking.answers import CHECKED, Answers, read_labels
+from rollbench.model.review.checking.slips import refuse_odd_answers
 from rollbench.model.review.estimating.truth import NEXT_ROUND, next_rows
-from rollbench.model.review.sampling.strata import Strata
-from rollbench.tables.columns.roles import read_trusted
+from rollbench.model.review.ledger import Ledger
 from rollbench.tables.reading.cells import Column
 from rollbench.tables.reading.columnar import as_pandas, read_frame
 
-#: Among more answers than these, most are of a class that the labels or the models have.
-_FEW_ANSWERS = 10
 #: A few drawn rows may be skipped, and a few others known besides.
 _MOST_ASTRAY = 0.2
 
@@ -36,7 +35,7 @@ class Audit:
     `labels` are optional, and may be wrong: 1, 0, or NaN where a row has none.
 
     With more than two classes, give each model's predicted classes in place of its scores, and no threshold.
-    The labels and the answers are then classes too, and an answer may name one that no row has.
+    The labels and the answers are then classes too. An answer that no row has is written as "new: name".
 
     It keeps no answers, and the same arguments always give the same audit. Bad input raises `UserError`.
     """
@@ -60,17 +59,15 @@ class Audit:
             self._scored, self._classes = Classed.read(columns, target)
         else:
             self._scored, self._classes = _scored(arrays, threshold, given), ["0", "1"]
-        self._strata = Strata.cut(self._scored.as_one())
-        #: The rows that it has drawn, and those that were checked before a draw.
-        self._expected = np.zeros(len(self._scored.labels), dtype=bool)
+        self._ledger = Ledger.begin(self._scored.as_one())
 
     def draw(self, rows: int = NEXT_ROUND, checked: Any = None, seed: int = 0) -> np.ndarray:
         """The places of the rows to check, from 0 and shuffled. A later round takes those `checked`."""
         known, _ = self._known({} if checked is None else checked)
         if not isinstance(rows, int | np.integer) or not 1 <= rows <= (known < 0).sum():
             raise UserError(f"Cannot draw {rows!r} of {counted((known < 0).sum(), 'unchecked row')}.")
-        drawn = next_rows(self._strata, known, rows, seed)
-        self._expected[drawn] = self._expected[known >= 0] = True
+        drawn = next_rows(self._ledger.strata, known, rows, seed)
+        self._ledger = self._ledger.with_draw(np.flatnonzero(known >= 0)).with_draw(drawn)
         return drawn
 
     def estimate(self, checked: Any, precision: float | None = None) -> Verdict | ClassVerdict:
@@ -79,14 +76,12 @@ class Audit:
         known, classes = self._known(checked)
         if (known < 0).all():
             raise UserError("`checked` holds no answer.")
-        places = np.flatnonzero(known >= 0)
-        refuse_swapped(self._strata.rows, places, known[places], classes, "`checked`")
         if isinstance(self._scored, Classed):
-            return ClassVerdict.of(self._scored, self._strata, known, classes)
-        return verdict(self._scored, self._strata, known, precision)
+            return ClassVerdict.of(self._scored, self._ledger.strata, known, classes)
+        return verdict(self._scored, self._ledger.strata, known, precision)
 
     def _known(self, checked: Any) -> tuple[np.ndarray, list[str]]:
-        """With the classes, to which the answers may add."""
+        """Each row's answer or -1, and the classes, to which the answers may add."""
         if not isinstance(checked, Mapping | pd.Series):
             raise UserError("`checked` takes a dict or a Series, from each row's place to its true label.")
         answers, known, classes = pd.Series(checked), np.full_like(self._scored.labels, -1), self._classes
@@ -98,23 +93,22 @@ class Audit:
         if answers.index.has_duplicates:
             raise UserError(f"`checked` has row {places[answers.index.duplicated()][0]} twice.")
         self._refuse_other_rows(places)
+        sheet = read_frame(pd.DataFrame({CHECKED: answers.reset_index(drop=True)}))
+        sheet = replace(sheet, origin="`checked`", places=places)
         if isinstance(self._scored, Scored):
             known[places] = _labels(answers, "`checked`")
-            return known, classes
-        column = _as_cells(answers, "checked")
-        classes = with_classes(classes, column.levels[1])
-        known[places] = read_trusted(column, classes, classes, lambda note: None)
-        if 2 * (known >= len(self._classes)).sum() > max((known >= 0).sum(), _FEW_ANSWERS):
-            raise UserError(
-                f"`checked` holds {quoted(column.levels[1], limit=3)}, but the classes are "
-                f"{quoted(self._classes, limit=3)}. Both must name the classes alike."
+        else:
+            known[places], classes = read_labels(sheet.column(0), classes, classes)
+        if (known >= 0).any():
+            refuse_odd_answers(
+                Answers(sheet, places, known[places], datetime.now(UTC)), self._ledger, classes
             )
         return known, classes
 
     def _refuse_other_rows(self, places: np.ndarray) -> None:
         """Answers that stand in place of the drawn rows. Those of an earlier round only come beside them."""
-        expected, found = self._expected.sum(), self._expected[places].sum()
-        fewer = min(expected, len(places))
+        drawn = self._ledger.drawn
+        found, fewer = drawn[places].sum(), min(drawn.sum(), len(places))
         if fewer - found > _MOST_ASTRAY * fewer:
             raise UserError(
                 f"`checked` has {counted(len(places) - found, 'row')} that this audit did not draw, and "

@@ -15,7 +15,7 @@ from rollbench.base.errors import UserError
 from rollbench.base.terminal import tell
 from rollbench.model.folder.subject import Subject
 from rollbench.tables.columns.roles import find_label, read_trusted
-from rollbench.tables.reading.cells import MISSING, fold_value, tidy
+from rollbench.tables.reading.cells import MISSING, Column, fold_value, tidy
 from rollbench.tables.reading.columnar import read_frame
 from rollbench.tables.reading.formats import read_whole
 from rollbench.tables.reading.options import FileOptions
@@ -62,7 +62,8 @@ def read(
     saved_at = (
         datetime.fromtimestamp(Path(str(source)).stat().st_mtime, UTC) if is_file else datetime.now(UTC)
     )
-    labels, names = _read_labels(sheet, [*subject.label_names, *added], subject.classes)
+    checked = sheet.column(sheet.find_one(CHECKED))
+    labels, names = read_labels(checked, [*subject.label_names, *added], subject.classes)
     return Answers(
         sheet, np.searchsorted(numbers, rows), labels, saved_at, (*names[len(subject.label_names) :],)
     )
@@ -94,16 +95,18 @@ def _read_rows(sheet: Sheet) -> np.ndarray:
     return rows
 
 
-def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> tuple[np.ndarray, list[str]]:
-    """With the names of the classes, after which come those that the sheet adds."""
-    column, advice = sheet.column(sheet.find_one(CHECKED)), _ADVICE
+def read_labels(column: Column, names: list[str], classes: list[str]) -> tuple[np.ndarray, list[str]]:
+    """With the names of the classes, after which come those that the answers add."""
+    advice = _ADVICE
     # The apostrophe that keeps a label from being run as a formula.
     cells = pc.replace_substring_regex(column.cells.cast(pa.string()), r"^'([-+=@])", r"\1")
     column = replace(column, cells=cells)
     if len(names) > 2:
         written = column.distinct.to_pylist()
         plain = [_NEW.sub("", cell) if find_label(cell, names) is None else cell for cell in written]
-        names = with_classes(names, [name for name, cell in zip(plain, written, strict=True) if name != cell])
+        names = _with_classes(
+            names, [name for name, cell in zip(plain, written, strict=True) if name != cell]
+        )
         column = replace(column, cells=pa.chunked_array([pa.array(plain, pa.string()).take(column.codes)]))
         advice = f"{_ADVICE_ON_NEW} {advice}"
     labels = read_trusted(column, names, classes, lambda note: None, advice)
@@ -113,7 +116,7 @@ def _read_labels(sheet: Sheet, names: list[str], classes: list[str]) -> tuple[np
     return np.where(exact < 0, labels, exact), names
 
 
-def with_classes(names: Sequence[str], others: Sequence[str]) -> list[str]:
+def _with_classes(names: Sequence[str], others: Sequence[str]) -> list[str]:
     """`names`, and then those of the others that are no other spelling of one."""
     names = list(names)
     for name in others:

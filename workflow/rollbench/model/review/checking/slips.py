@@ -2,29 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from rollbench.base.errors import UserError
 from rollbench.base.wording import counted, quoted
+from rollbench.model.review.checking.agreement import CLEARLY, WRONG, Expected, agreement
 from rollbench.model.review.checking.answers import CHECKED, ROW, Answers
 from rollbench.model.review.ledger import Ledger
-from rollbench.model.review.sampling.question import Question, first_guess
+from rollbench.model.review.sampling.question import Question
 from rollbench.tables.reading.cells import fold
 from rollbench.tables.reading.sheet import Sheet
 
-#: So many of a sheet's labels may well be wrong, and an honest sheet is refused as seldom as this.
-_WRONG, _SELDOM = 0.25, 0.01
+#: An honest sheet is refused as seldom as this.
+_SELDOM = 0.01
 #: Of rare positive labels so many may be false. Someone who skips no row may then meet no true one for long.
 _FALSE = 0.9
-#: Standard errors by which answers must go with the labels, or against them, to show that they do.
-_CLEARLY = 3
 #: Answers that have so many orders are not sorted by chance.
 _ORDERS = 10_000
-#: Answers are askew if they fit their neighbours so many times better than their own rows, and than chance.
-_ASKEW_ODDS = 5_000
 _CHARACTERS = 200
 
 
@@ -36,11 +32,17 @@ def refuse_slips(given: Answers, ledger: Ledger, drawn: pd.DataFrame, names: Seq
             "name the file that the page downloaded."
         )
     _refuse_other_cells(given.sheet, drawn)
+    _refuse_shortened_numbers(given, ledger, names)
+    refuse_odd_answers(given, ledger, names)
+
+
+def refuse_odd_answers(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
+    """The slips that need no spreadsheet."""
     _refuse_one_class(given, ledger, names)
     _refuse_a_class_left_out(given, ledger, names)
-    _refuse_shortened_numbers(given, ledger, names)
-    _refuse_misplaced_answers(given, ledger, names)
-    refuse_swapped(ledger.strata.rows, given.places, given.labels, names, given.sheet.origin)
+    expected = Expected(ledger.strata.rows, len(names))
+    _refuse_misplaced_answers(given, ledger, expected)
+    _refuse_swapped(given, expected, names)
 
 
 def _any_of(names: Sequence[str]) -> str:
@@ -61,7 +63,7 @@ def _refuse_one_class(given: Answers, ledger: Ledger, names: Sequence[str]) -> N
     pool[given.places] = True
     share = np.mean(claimed[pool] == only)
     skips_none = np.isin(given.places[answered], ledger.order[: answered.sum()]).all()
-    wrong = _FALSE if skips_none and np.mean(claimed == only) > 0.5 else _WRONG
+    wrong = _FALSE if skips_none and np.mean(claimed == only) > 0.5 else WRONG
     if not other and (share + wrong * (1 - share)) ** changing < _SELDOM:
         raise UserError(
             f"All {counted(int(answered.sum()), 'answer')} in {given.sheet.origin} are {names[only]!r}, "
@@ -79,7 +81,7 @@ def _refuse_a_class_left_out(given: Answers, ledger: Ledger, names: Sequence[str
     claimed, is_empty = _as_claimed(ledger.strata.rows)[pool], known[pool] < 0
     for label in np.setdiff1d(claimed, known[pool]):
         is_claimed = claimed == label
-        is_clear = _agreement(np.eye(2)[is_claimed.astype(int)], is_empty.astype(int)) > _CLEARLY + 1
+        is_clear = agreement(np.eye(2)[is_claimed.astype(int)], is_empty.astype(int)) > CLEARLY + 1
         # Standard errors mislead for the few rows that each of many classes has.
         if is_clear and _chance_of_overlap(is_claimed, is_empty) * len(names) < _SELDOM:
             raise UserError(
@@ -97,31 +99,6 @@ def _chance_of_overlap(some: np.ndarray, others: np.ndarray) -> float:
     return sum(ways) / math.comb(rows, second) if shared > 1 else 1
 
 
-def _agreement(guesses: np.ndarray, labels: np.ndarray) -> float:
-    """How many standard errors the answers go with what was to be expected of their rows.
-
-    `guesses` are (rows, classes). For two classes, this is the correlation times the root of the rows.
-    """
-    guesses, answers = guesses[labels >= 0], np.eye(guesses.shape[1])[labels[labels >= 0]]
-    if len(answers) < 2:
-        return 0
-    guesses, answers = guesses - guesses.mean(0), answers - answers.mean(0)
-    by_chance = np.vdot(guesses.T @ guesses, answers.T @ answers) / len(answers)
-    return float(np.vdot(guesses, answers) / np.sqrt(by_chance)) if by_chance > 1e-12 else 0
-
-
-def _swapped(guesses: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
-    """The two classes whose answers go most clearly against what was to be expected, if any do."""
-    counts, agreements = np.bincount(labels[labels >= 0]), {}
-    for pair in combinations(np.flatnonzero(counts).tolist(), 2):
-        if counts[list(pair)].sum() > _CLEARLY**2:
-            agreements[pair] = _agreement(
-                guesses[:, pair], np.select([labels == each for each in pair], (0, 1), -1)
-            )
-    worst = min(agreements, key=agreements.__getitem__, default=None)
-    return worst if worst and agreements[worst] < -_CLEARLY else None
-
-
 def _is_sorted(answers: np.ndarray) -> bool:
     counts = np.unique(answers, return_counts=True)[1]
     orders = math.lgamma(len(answers) + 1) - sum(math.lgamma(count + 1) for count in counts)
@@ -130,62 +107,40 @@ def _is_sorted(answers: np.ndarray) -> bool:
     return is_unlikely and np.count_nonzero(np.diff(answers)) == len(counts) - 1
 
 
-def _guesses(rows: Question, places: np.ndarray, class_count: int) -> np.ndarray:
-    """(places, classes): what was to be expected of those rows."""
-    of_a_yes = first_guess(rows)[places, None]
-    yes, no = rows.meanings[places].T[..., None] == np.arange(class_count)
-    return yes * of_a_yes + no * (1 - of_a_yes)
-
-
-def refuse_swapped(
-    rows: Question, places: np.ndarray, labels: np.ndarray, names: Sequence[str], origin: str
-) -> None:
-    if pair := _swapped(_guesses(rows, places, len(names)), labels):
+def _refuse_swapped(given: Answers, expected: Expected, names: Sequence[str]) -> None:
+    if pair := expected.swapped(given.places, given.labels):
         raise UserError(
-            f"The answers in {origin} go against the labels or scores. Are {names[pair[1]]!r} and "
-            f"{names[pair[0]]!r} swapped? Nothing is stored."
+            f"The answers in {given.sheet.origin} go against the labels or scores. "
+            f"Are {names[pair[1]]!r} and {names[pair[0]]!r} swapped? Nothing is stored."
         )
 
 
-def _first_askew(guesses: np.ndarray, labels: np.ndarray) -> int | None:
-    """The line from which the answers fit their neighbours, as after a cell was deleted or inserted.
-
-    Each line gives a ratio whose mean is 1 if answer and row are unrelated. By Ville's inequality, the
-    product from the last line up then seldom reaches high odds, wherever it stops.
-    """
-    usual = guesses.mean(0)[labels]
-
-    def log_odds_of_tails(step: int) -> np.ndarray:
-        expected = np.roll(guesses, step, axis=0)[np.arange(len(labels)), labels]
-        lift = np.divide(expected, usual, out=np.ones(len(labels)), where=(labels >= 0) & (usual > 0))
-        return np.log(_WRONG + (1 - _WRONG) * lift)[::-1].cumsum()[::-1]
-
-    surplus = np.maximum(log_odds_of_tails(-1), log_odds_of_tails(1)) - log_odds_of_tails(0).clip(0)
-    return int(surplus.argmax()) if surplus.max() > math.log(_ASKEW_ODDS) else None
-
-
-def _refuse_misplaced_answers(given: Answers, ledger: Ledger, names: Sequence[str]) -> None:
+def _refuse_misplaced_answers(given: Answers, ledger: Ledger, expected: Expected) -> None:
     """Very wrong labels have little to do with honest answers either, so a slip needs a sign of its own."""
-    rows, labels, sheet = ledger.strata.rows, given.labels, given.sheet
-    guesses, order = _guesses(rows, given.places, len(names)), np.array(ledger.order, dtype=int)
-    agreement, as_drawn = _agreement(guesses, labels), order[np.isin(order, given.places)]
+    places, labels, sheet = given.places, given.labels, given.sheet
+    order = np.array(ledger.order, dtype=int)
+    as_drawn, is_latest = order[np.isin(order, places)], np.isin(places, order)
 
-    def fit_better(others: np.ndarray) -> bool:
-        needed = max(agreement + _CLEARLY, _CLEARLY) + 1
-        return len(others) == len(labels) and _agreement(others, labels) > needed
+    def fit_in_order(others: np.ndarray) -> bool:
+        """Of all the rows or, where earlier rounds stand beside them, of the last round's."""
+        among = is_latest if len(others) < len(places) else slice(None)
+        return expected.fit_better(places[among], labels[among], others)
 
-    if _is_sorted(labels[labels >= 0]) and np.array_equal(given.places, as_drawn):
+    if _is_sorted(labels[labels >= 0]) and np.array_equal(places, as_drawn):
         problem = f"are sorted, while their rows are not. Was {CHECKED!r} sorted without the other columns?"
-    elif (line := _first_askew(guesses, labels)) is not None:
+    elif (line := expected.first_askew(places, labels)) is not None:
         problem = (
             f"fit the rows one line above or below them, from about {sheet.place_word} {sheet.places[line]} "
             "on. Were they pasted askew, or was a cell deleted or inserted there?"
         )
-    elif any(fit_better(np.roll(guesses, step, axis=0)) for step in (-1, 1)):
+    elif any(fit_in_order(np.roll(places, step)) for step in (-1, 1)):
         problem = "fit the rows one line above or below them, and not their own. Were they pasted askew?"
-    elif fit_better(_guesses(rows, as_drawn, len(names))):
+    elif fit_in_order(as_drawn):
+        problem = "fit the rows in the order that they were drawn in. Were the rows sorted without them?"
+    elif fit_in_order(np.sort(places)) or fit_in_order(np.sort(as_drawn)):
         problem = (
-            f"fit the rows in the order that they were drawn in. Was {ROW!r} sorted without {CHECKED!r}?"
+            "fit the rows in the table's order, but the rows were drawn shuffled. Were they picked with a "
+            "filter or a mask? Look each one up by its row."
         )
     else:
         return
