@@ -417,7 +417,7 @@ def test_in_a_browser_a_mean_stays_below_its_rows_in_the_page_and_the_download(b
 
 def test_the_gain_charts_columns_neither_overlap_nor_leave_the_figure(wide, tmp_path):
     with matplotlib.rc_context(STYLE):
-        canvas = benchmark_figures.gains(Ranking(Results.load(wide).panels[0]))
+        canvas = benchmark_figures.gains(Ranking(Results.parts(wide)[0].panels[0]))
         canvas.save(tmp_path, "gains", [])
         boxes = [words.get_window_extent() for words in canvas.axes.texts]
     assert max(box.x1 for box in boxes) <= canvas.figure.bbox.x1

@@ -88,6 +88,18 @@ def test_a_loss_cannot_lead_by_failing_on_the_hard_data_set():
     assert ranking.rows[1].score.mean > ranking.rows[0].score.mean
 
 
+def test_the_stored_table_gives_a_learner_nothing_for_losing_its_hardest_run():
+    def effect(run):
+        if (run["seed"], run["loss"]) == (0, "gce"):
+            return {"status": "diverged"}
+        return {"test_auc": -0.4 * (run["seed"] == 0) - 0.005 * (run["loss"] == "gce")}
+
+    rows = degradation_rows(results_in_memory(grid(["mine"], ["bce", "gce"]), effect, jitter=0))
+    bce, gce = (next(row for row in rows if row["loss"] == loss) for loss in ("bce", "gce"))
+    assert gce["failed"] == 1
+    assert [bce[key] - gce[key] for key in ("auc", "baseline_auc")] == pytest.approx([0.005] * 2)
+
+
 def test_degradation_is_paired_and_weighs_data_sets_equally():
     def effect(run):
         lost = run["dataset"] == "set0" and (run["seed"], run["noise"]) == (0, "symmetric")

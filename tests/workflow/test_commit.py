@@ -54,6 +54,6 @@ def test_a_run_that_is_reused_keeps_the_commit_that_trained_it(tmp_path, monkeyp
     for seeds, commit in enumerate([None, "aaa", "bbb"], 1):
         monkeypatch.setattr(train, "_COMMIT", commit)
         metrics = run_target(TINY, losses=["logistic"], seeds=seeds)
-        stated.append(Results.load("results").plan.commit)
+        stated.append(Results.parts("results")[0].plan.commit)
     assert metrics.query("noise == 'clean'").commit.fillna("").tolist() == ["", "aaa", "bbb"]
     assert stated == ["", "aaa, unrecorded", "aaa, bbb, unrecorded"]

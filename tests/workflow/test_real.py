@@ -53,7 +53,7 @@ def test_what_is_at_hand_runs_three_ways_and_the_rest_is_named(config):
     scores = spam.groupby("noise").test_auc.mean()
     assert scores["clean"] > max(0.95, scores["given"])
 
-    real = RealNoise(Results.load(FOLDER))
+    real = RealNoise(Results.parts(FOLDER)[0])
     assert set(real.results.plan.absent) == {"jira", "chestxray14"}
     assert "sources.jira" in real.results.plan.absent["jira"]
     assert list(real.whole.panel.sources) == ["sms", "convabuse"]

@@ -166,7 +166,7 @@ def test_a_folder_of_budgeted_runs_is_reported_as_a_benchmark_until_tuned_ones_j
 
     def main_protocols():
         aggregate_found(Path("results"), Path("found/metrics.parquet"))
-        return [one.name for one in Results.load("found").plan.protocols if one.main]
+        return [one.name for one in Results.parts("found")[0].plan.protocols if one.main]
 
     run_target(MINE, brief, losses=["roll-aoc", "roll-aoc-unscheduled"], protocols=["budgeted"])
     Path("results/metrics.parquet").unlink()

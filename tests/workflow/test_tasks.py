@@ -39,7 +39,7 @@ def test_all_findings_cost_one_embedding_and_one_copy_and_those_left_out_are_nam
     (prepared,) = Path("results/prepared").rglob("*.npz")
     with np.load(prepared) as arrays:
         assert [name for name in arrays if "features" in name] == ["features"]
-    results = Results.load("results")
+    results = Results.parts("results")[0]
     (panel,) = results.panels
     assert {dataset.task for dataset in panel.left_out} == set(FINDINGS) - {"Edema", "Effusion"}
     assert panel.checked.datasets == ("chestxray14-effusion",)

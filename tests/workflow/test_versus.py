@@ -65,7 +65,7 @@ def test_only_the_own_loss_trains_and_it_is_paired_with_every_published_learner(
     )
     assert metrics.published.equals(metrics.loss != "mine")
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
-    ranking = Ranking(Results.load("results/versus").panels[0])
+    ranking = Ranking(Results.parts("results/versus")[0].panels[0])
     assert "mine" in ranking.gains and sum("mine" in str(fact) for fact in cautions(ranking)) == 1
     # It is the published `bce-unweighted` under another name.
     means = metrics.groupby("loss").test_auc.mean()
@@ -204,7 +204,7 @@ def test_a_rerun_says_how_far_it_is_from_the_published_runs(is_changed):
     assert len(metrics) == runs and metrics.set_index(KEYS).published_auc.equals(
         published[metrics.set_index(KEYS).index]
     )
-    found = agreement(Results.load("results/reruns/glass2"))
+    found = agreement(Results.parts("results/reruns/glass2")[0])
     gaps = (metrics.test_auc - metrics.published_auc).abs().groupby(metrics.loss).max()
     assert {one.loss: one.largest for one in found.distances} == pytest.approx(gaps.to_dict())
     assert found.is_like_for_like != is_changed
@@ -237,7 +237,7 @@ def test_todays_code_gives_the_published_tables_and_splits():
 def test_a_trainer_that_no_longer_gives_the_published_runs_is_reported(monkeypatch, capsys):
     monkeypatch.setattr(Optimiser, "step", Optimiser.clear)
     run_target(MINE, folder="results/versus", check_trainer=True)
-    results = Results.load("results/versus")
+    results = Results.parts("results/versus")[0]
     assert set(results.plan.drift) == {"bce", "roll-aoc"} and max(results.plan.drift.values()) < -0.05
     sentence = drift_sentence(results.plan.drift)
     assert sentence in map(str, cautions(Ranking(results.panels[0]))) and sentence in capsys.readouterr().err
@@ -275,4 +275,4 @@ def test_the_guide_sets_an_estimator_against_the_published_results_in_five_lines
     own = metrics[~metrics.published]
     assert len(own) == 5 and set(own.status) == {"ok"} and own.test_auc.mean() > 0.7
     assert (metrics.groupby(KEYS[3:]).split_checksum.nunique() == 1).all()
-    assert not Results.load("results/versus").plan.drift
+    assert not Results.parts("results/versus")[0].plan.drift

@@ -34,7 +34,7 @@ class Backbones:
         runs = [self.comparator, *self.losses], (first.baseline, *self.conditions)
         self.seeds = frozenset.intersection(*(panel.seeds_of(*runs) for panel in shared))
         #: From the backbone on which the comparator scores lowest to that on which it scores highest.
-        self.panels = sorted(shared, key=lambda panel: panel.mean(self._scores(panel))) if self.seeds else []
+        self.panels = sorted(shared, key=self.score) if self.seeds else []
 
     @classmethod
     def among(cls, parts: Sequence[Results]) -> "Backbones | None":
@@ -49,23 +49,24 @@ class Backbones:
         found = (cls(list(panels.values())) for panels in alike.values() if len(panels) > 1)
         return next((one for one in found if one.panels), None)
 
-    def _scores(self, panel: Panel, loss: str = "", conditions: Conditions = ()) -> np.ndarray:
+    def _values(self, panel: Panel, loss: str = "", conditions: Conditions = ()) -> np.ndarray:
         values = panel.values(loss or self.comparator, *(conditions or self.conditions), column=self.metric)
         # Two parts of the published results need not have run the same seeds.
         return values[..., np.isin(panel.results.seeds, list(self.seeds))]
 
     def score(self, panel: Panel) -> float:
-        return panel.mean(self._scores(panel))
+        shared = panel.with_seeds(self.seeds)
+        return shared.mean(shared.scores(self.comparator, *self.conditions, column=self.metric))
 
     def gain_of_best_backbone(self, start: Panel) -> Estimate:
-        return start.estimate(self._scores(self.panels[-1]) - self._scores(start))
+        return start.estimate(self._values(self.panels[-1]) - self._values(start))
 
     def gain_of_clean_labels(self, start: Panel) -> Estimate:
-        return start.estimate(self._scores(start, conditions=(start.baseline,)) - self._scores(start))
+        return start.estimate(self._values(start, conditions=(start.baseline,)) - self._values(start))
 
     def gains_of_losses(self, start: Panel) -> dict[str, Estimate]:
         """From the largest down."""
         gains = {
-            loss: start.estimate(self._scores(start, loss) - self._scores(start)) for loss in self.losses
+            loss: start.estimate(self._values(start, loss) - self._values(start)) for loss in self.losses
         }
         return dict(sorted(gains.items(), key=lambda pair: -np.nan_to_num(pair[1].mean, nan=-1)))

@@ -37,13 +37,15 @@ def spread(panel: Panel, table: np.ndarray) -> float:
 def degradation(panel: Panel, loss: str, condition: Condition) -> Degradation:
     auc, baseline = panel.values(loss, condition), panel.values(loss, panel.baseline)
     failed = panel.values(loss, condition, column="failed")
+    # A seed that only other learners ran would narrow the interval.
+    own_seeds = panel.paired([loss], [condition])
     return Degradation(
         datasets=int((~np.isnan(auc)).any(2).sum()),
         runs=int((~np.isnan(failed)).sum()),
         failed=int(np.nansum(failed)),
         pairs=int((~np.isnan(auc - baseline)).sum()),
-        baseline_auc=panel.mean(baseline),
-        auc=panel.estimate(auc).clipped(),
+        baseline_auc=own_seeds.mean(own_seeds.scores(loss, panel.baseline)),
+        auc=own_seeds.estimate(own_seeds.scores(loss, condition)).clipped(),
         change=panel.estimate(auc - baseline),
         spread=spread(panel, auc),
     )

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from rollbench.bench.analysis.results import THESIS, Panel
+from rollbench.bench.analysis.results import EXPERT_AUC, THESIS, Panel
 from rollbench.bench.conditions.condition import Conditions
 from rollbench.stats.paired import (
     Estimate,
@@ -168,6 +168,11 @@ class Ranking:
         """Without the blends, which have the budget of all their members."""
         singles = [loss for loss in self.values if self.panel.results.learners[loss].method != "blend"]
         return Ranking(self.panel, self.conditions, self.metric, singles)
+
+    @cached_property
+    def by_experts(self) -> "Ranking | None":
+        """On the test rows that experts have labelled, if there are any."""
+        return Ranking(self.panel.checked, self.conditions, EXPERT_AUC) if self.panel.checked else None
 
     @cached_property
     def plain(self) -> "Ranking":

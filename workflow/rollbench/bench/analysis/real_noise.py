@@ -57,15 +57,18 @@ class Group:
         self.panel, self.kind = panel, panel.kind
         self.ranking = Ranking(panel, metric=metric)
 
-    def scores(self, loss: str, labels: Condition) -> np.ndarray:
+    def _values(self, loss: str, labels: Condition) -> np.ndarray:
         return self.panel.values(loss, labels, column=self.ranking.metric)
 
+    def scores(self, loss: str, labels: Condition) -> np.ndarray:
+        return self.panel.scores(loss, labels, column=self.ranking.metric)
+
     def gain(self, loss: str, labels: Condition = REAL) -> np.ndarray:
-        return self.scores(loss, labels) - self.scores(self.ranking.comparator, labels)
+        return self._values(loss, labels) - self._values(self.ranking.comparator, labels)
 
     def cost(self, labels: Condition = REAL) -> np.ndarray:
         """How much lower the comparator scores than when it trains on the reference labels."""
-        return self.scores(self.ranking.comparator, CLEAN) - self.scores(self.ranking.comparator, labels)
+        return self._values(self.ranking.comparator, CLEAN) - self._values(self.ranking.comparator, labels)
 
     def won_back(self, loss: str) -> float:
         """Its gain less its gain without noise, as a share of what the noise costs the comparator.

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from rollbench.base.stamped import read_table
 from rollbench.bench.about import About
-from rollbench.bench.analysis.gaps import allowing_for_gaps
+from rollbench.bench.analysis.gaps import allowing_for_gaps, typical_of
 from rollbench.bench.conditions.condition import MATCHED, Condition, Conditions
 from rollbench.bench.metrics.curves import Curves, read_curves
 from rollbench.bench.planning.plan import Plan, PlannedCollection, PlannedDataset, plans_in
@@ -62,10 +62,6 @@ class Results:
             cls(plan, metrics.filter(pc.field(PART) == name) if name else metrics, name, folder)
             for name, plan in plans_in(stamp).items()
         ]
-
-    @classmethod
-    def load(cls, folder: str | Path) -> "Results":
-        return cls.parts(folder)[0]
 
     @cached_property
     def curves(self) -> Curves:
@@ -298,11 +294,14 @@ class Panel:
 
     def scores(self, loss: str, *conditions: Condition, column: str = AUC) -> np.ndarray:
         """For means that stand beside other learners'. A test takes `values`, where nothing is filled in."""
-        own = self.values(loss, *conditions, column=column)
-        if not np.isnan(own).any():
-            return own
-        field = [self.values(one, *conditions, column=column) for one in self.main_losses]
-        return allowing_for_gaps(own, np.array(field))
+        if (key := (conditions, column)) not in self._typical:
+            field = [self.values(one, *conditions, column=column) for one in self.main_losses]
+            self._typical[key] = typical_of(np.array(field))
+        return allowing_for_gaps(self.values(loss, *conditions, column=column), self._typical[key])
+
+    @cached_property
+    def _typical(self) -> dict[tuple[Conditions, str], np.ndarray]:
+        return {}
 
     def curve(self, loss: str, condition: Condition, name: str) -> np.ndarray | None:
         """The mean, with the weights of `mean`, or None where the runs came without curves."""

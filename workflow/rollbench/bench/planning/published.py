@@ -1,7 +1,7 @@
 """The published results as a yardstick: for one's own losses, and for a rerun. They come in parts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -83,12 +83,16 @@ def _config_of(part: str) -> dict[str, Any]:
     return merged(config, {"chosen_recipes": {"exceptions": _recipes_taken(named_part(part), unchosen)}})
 
 
+def _distinct(*columns: str) -> Iterator[tuple]:
+    """The combinations of values that the published runs have in these columns."""
+    table = read_table(PUBLISHED, list(columns))[0].group_by(columns).aggregate([])
+    return zip(*table.select(columns).to_pydict().values(), strict=True)
+
+
 def _recipes_taken(part: Part, losses: set[str]) -> dict[str, dict[str, str]]:
     """By loss and family. They were chosen after training, on other data sets, which a rerun lacks."""
-    columns = ["part", "dataset", "loss", "recipe"]
-    distinct = read_table(PUBLISHED, columns)[0].group_by(columns).aggregate([]).select(columns)
     datasets, taken = part.datasets, defaultdict[str, dict[str, str]](dict)
-    for name, dataset, loss, recipe in zip(*distinct.to_pydict().values(), strict=True):
+    for name, dataset, loss, recipe in _distinct("part", "dataset", "loss", "recipe"):
         if name == part.name and recipe and dataset in datasets and loss in losses:
             taken[loss][datasets[dataset].family] = recipe
     return dict(taken)
@@ -152,8 +156,7 @@ def _splits() -> dict[tuple[str, str], dict[tuple[str, float, int], str]]:
     """By protocol and data set, and then by noise, rate and seed: the checksum of the rows and labels."""
     columns = ["protocol", "dataset", "noise", "noise_rate", "seed", "split_checksum"]
     found: dict = defaultdict(dict)
-    distinct = read_table(PUBLISHED, columns)[0].group_by(columns).aggregate([]).select(columns)
-    for protocol, dataset, *run, checksum in zip(*distinct.to_pydict().values(), strict=True):
+    for protocol, dataset, *run, checksum in _distinct(*columns):
         found[protocol, dataset][tuple(run)] = checksum
     return found
 

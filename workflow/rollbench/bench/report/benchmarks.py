@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import EXPERT_AUC, Panel, Results
+from rollbench.bench.analysis.results import Panel, Results
 from rollbench.bench.analysis.situations import Situation, rarity_sweep, situations
 from rollbench.bench.analysis.studies import Ingredient, Variant, ingredients, variant_studies
 from rollbench.bench.planning.plan import PlannedStudy
@@ -45,7 +45,7 @@ class Benchmark:
 
     @cached_property
     def by_experts(self) -> list[Ranking]:
-        return [Ranking(r.panel.checked, r.conditions, EXPERT_AUC) for r in self.rankings if r.panel.checked]
+        return [ranking.by_experts for ranking in self.rankings if ranking.by_experts]
 
     @cached_property
     def verdicts(self) -> dict[str, dict[str, Verdict]]:

@@ -23,7 +23,7 @@ class Measure:
     def side(self, panel: Panel, loss: str, conditions: Conditions) -> Side:
         failed = int(np.nansum(panel.values(loss, *conditions, column="failed")))
         return Side(
-            loss, self.of(panel, loss, conditions), failed, panel.mean(panel.values(loss, *conditions))
+            loss, self.of(panel, loss, conditions), failed, panel.mean(panel.scores(loss, *conditions))
         )
 
     def contrast(

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import EXPERT_AUC
 from rollbench.bench.report.sentences import Fact
 from rollbench.bench.thesis.verdicts import IMAGES, RADIOGRAPHS, TABLES
 from rollbench.stats.paired import Finding
@@ -139,8 +138,7 @@ def _network(ranking: Ranking, leader: str) -> Iterator[Fact]:
 
 
 def _by_experts(ranking: Ranking) -> Iterator[Fact]:
-    if ranking.panel.checked:
-        checked = Ranking(ranking.panel.checked, ranking.conditions, EXPERT_AUC)
+    if checked := ranking.by_experts:
         best = checked.rows[0]
         yield Fact("best.by_experts", panel=checked.panel, loss=best.loss, score=best.score.mean)
         yield from _gain(checked, best.loss)
