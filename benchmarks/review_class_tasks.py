@@ -1,7 +1,8 @@
 """Tables of more than two classes whose labels are really wrong, with the truth kept aside.
 
-The folder of data holds texts/, as for `sources`. CIFAR-10N needs its file of labels, and a .npy file with
-features of the 50,000 training images. The spare tables are among those that chose the constants.
+The folder of data holds texts/, as for `sources`. CIFAR-10N needs its file of labels, and the file of
+ResNet-18's features that the workflow makes under results/embeddings/cifar10n. The spare tables are among
+those that chose the constants.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from rollbench.base.mixed import Inputs
+from rollbench.base.stamped import read_arrays
 from rollbench.bench.sources.collections.cifar10n import read_label_sets
 from rollbench.bench.sources.readers.text_sets.sets import SETS
 from rollbench.model.fitting.choices import Choices
@@ -71,12 +73,12 @@ def _texts(data: Path, name: str) -> Classified:
 def _cifar(features_file: Path, labels_file: Path, label_set: str) -> Classified:
     """The spare sets take other images. `rule` goes by a few features, and favours one class."""
     rows = slice(0, MOST_ROWS) if label_set == "worst" else slice(30_000, 30_000 + MOST_ROWS)
-    features, labels = np.load(features_file, mmap_mode="r")[rows], read_label_sets(labels_file)
+    features, labels = read_arrays(features_file)[0]["features"][rows], read_label_sets(labels_file)
     truth, few = labels["clean"][rows], features[:, :100] - features[:, :100].mean(0)
     if label_set == "rule":
         votes = few @ np.linalg.lstsq(few[:600], np.eye(10)[truth[:600]])[0]
         labels["rule"] = np.pad((votes + 0.2 * np.eye(10)[0]).argmax(1), (rows.start, 0))
-    return Classified(pd.DataFrame({"image": list(np.array(features))}), labels[label_set][rows], truth)
+    return Classified(pd.DataFrame({"image": list(features)}), labels[label_set][rows], truth)
 
 
 def _made_up(count: int) -> Classified:
@@ -118,7 +120,7 @@ def prepared(name: str, data: Path, features: Path, labels: Path) -> Task:
 def parser_for(description: str | None, draws: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds texts/")
-    parser.add_argument("features", type=Path, help="of CIFAR-10's training images, as .npy")
+    parser.add_argument("features", type=Path, help="of CIFAR-10's images, as the workflow stores them")
     parser.add_argument("labels", type=Path, help="CIFAR-10_human.pt")
     parser.add_argument("--draws", type=int, default=draws)
     parser.add_argument("--spare", action="store_true", help="the tables to choose constants on")
