@@ -91,6 +91,50 @@ def test_a_slip_in_the_second_round_is_refused_beside_a_sound_first(slip):
         audit.estimate(pd.concat([first, SLIPS[slip](audit.draw(200, first), truth)]))
 
 
+def test_a_restarted_audit_takes_answers_only_once_it_has_drawn_their_rows_again():
+    table, truth = scored()
+    first = Audit(table.good)
+    answers = checks(first.draw(200), truth)
+    from_json, restarted = json.loads(answers.to_json()), Audit(table.good)
+    with pytest.raises(UserError, match="drawn no rows"):
+        restarted.estimate(from_json)
+    restarted.draw(200)
+    assert restarted.estimate(from_json) == first.estimate(answers)
+
+
+def test_scores_and_labels_in_different_orders_are_refused():
+    table, _ = scored()
+    shuffled = table.sample(frac=1, random_state=0)
+    for scores in (shuffled.good, shuffled[["good", "loyal"]], {"a": table.good, "b": shuffled.loyal}):
+        with pytest.raises(UserError, match="different orders"):
+            Audit(scores, labels=table.label)
+    assert len(Audit(shuffled.good, labels=shuffled.label).draw(5)) == 5
+
+
+def test_answers_that_go_with_nothing_are_remarked_on(capsys):
+    table, truth = scored()
+    audit = Audit(table.good, labels=table.label)
+    rows = audit.draw(200)
+    audit.estimate(checks(rows, truth))
+    assert not capsys.readouterr().err
+    audit.estimate(pd.Series(truth[rows][::-1], rows))
+    assert "wrong rows" in capsys.readouterr().err
+
+
+def test_four_good_models_are_not_made_to_look_worse_than_they_are():
+    shortfalls = []
+    for seed in range(8):
+        generator = np.random.default_rng(seed)
+        truth = generator.random(3000) < 0.12
+        scores = {
+            str(gap): expit(gap * (truth - 0.7) + generator.normal(size=3000)) for gap in (2, 2.3, 2.6, 3)
+        }
+        audit = Audit(scores)
+        found = audit.estimate(checks(audit.draw(), truth)).models["3"].auc
+        shortfalls.append(metrics.roc_auc_score(truth, scores["3"]) - found.high)
+    assert np.mean(shortfalls) < 0.001
+
+
 def test_the_guide_ends_at_the_truth(follow):
     (found,) = (json.loads(Path("audit/review.json").read_text()) for _ in follow("auditing-a-model.md"))
     for name, model in found["models"].items():
@@ -172,7 +216,8 @@ def test_intervals_hold_and_the_checks_overrule_the_labels(has_labels):
         lambda: Audit([0, 1]).estimate({}),
         lambda: Audit([0, 1]).estimate([0, 1]),
         lambda: Audit([0, 1]).estimate({-1: 1}),
-        lambda: Audit([0, 1]).estimate({0: 1}, precision=90),
+        lambda: Audit([0, 1]).estimate({0: 0, 1: 1}, precision=90),
+        lambda: Audit([0, 1], labels=["no", "yes"]),
     ],
 )
 def test_bad_arrays_are_refused(use):

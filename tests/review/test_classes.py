@@ -166,6 +166,22 @@ def test_a_misspelt_answer_is_named_by_its_row_and_becomes_no_class():
         audit.estimate(answers)
 
 
+@pytest.mark.parametrize("rates", [(0.3, 0.15), (0.3, 0.25, 0.2, 0.15)])
+def test_the_intervals_hold_for_several_models_that_go_wrong_each_in_its_own_way(rates):
+    held = 0
+    for seed in range(10):
+        generator = np.random.default_rng(seed)
+        truth = generator.choice(5, 3000, p=[0.4, 0.3, 0.15, 0.1, 0.05])
+        labels, *models = (
+            np.where(generator.random(3000) < rate, generator.integers(5, size=3000), truth)
+            for rate in (0.1, *rates)
+        )
+        audit = Audit(dict(zip(map(str, rates), models, strict=True)), labels=labels)
+        found = audit.estimate(pd.Series(truth)[audit.draw()]).models["0.15"].accuracy
+        held += found.low <= np.mean(models[-1] == truth) <= found.high
+    assert held >= 9
+
+
 def test_a_class_that_only_wrong_labels_have_is_left_out_of_macro_f1():
     truth = np.arange(60) % 3
     found = Audit(truth, labels=np.where(np.arange(60) < 9, 7, truth)).estimate(pd.Series(truth))
@@ -197,8 +213,8 @@ def test_one_of_several_numbered_classes_can_be_audited_against_the_rest(tmp_pat
 
 def test_numbers_are_classes_unless_a_threshold_makes_them_scores():
     ratings = np.arange(300) % 5 + 1
-    assert list(Audit(ratings).estimate({0: 1, 1: 2.0}).models["score"].classes) == list("12345")
-    assert Audit(ratings, 4).estimate({0: 0}).models["score"].alarms == 120
+    assert list(Audit(ratings).estimate(pd.Series(1.0 * ratings)).models["score"].classes) == list("12345")
+    assert Audit(ratings, 4).estimate(pd.Series(ratings > 3)).models["score"].alarms == 120
 
 
 THREE = np.arange(300) % 3
@@ -213,9 +229,9 @@ THREE = np.arange(300) % 3
         lambda: Audit({"a": THREE, "b": NAMES[THREE]}),
         lambda: Audit(np.arange(300) % 101),
         lambda: Audit([*NAMES[THREE], None]),
-        lambda: Audit(NAMES[THREE]).estimate(pd.Series(THREE[:50])),
-        lambda: Audit(THREE).estimate({0: 1}, precision=0.9),
-        lambda: Audit(THREE).estimate(pd.Series(2 - THREE[:90])),
+        lambda: Audit(NAMES[THREE]).estimate(pd.Series(THREE)),
+        lambda: Audit(THREE).estimate(pd.Series(THREE), precision=0.9),
+        lambda: Audit(THREE).estimate(pd.Series(2 - THREE)),
     ],
 )
 def test_bad_classes_are_refused(use):

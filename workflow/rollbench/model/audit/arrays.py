@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ class Audit:
     ) -> None:
         frame = as_pandas(scores)
         named = frame if frame is not None else scores if isinstance(scores, Mapping) else {"score": scores}
+        _refuse_other_order([*named.values(), labels] if isinstance(named, Mapping) else [named, labels])
         arrays = {str(name): _column(own, repr(name)) for name, own in named.items()}
         given = None if labels is None else _column(labels, "`labels`")
         if (
@@ -87,11 +89,12 @@ class Audit:
         answers, known, classes = pd.Series(checked), np.full_like(self._scored.labels, -1), self._classes
         if not len(answers):
             return known, classes
-        places = answers.index.to_numpy()
+        # JSON turns the keys into text.
+        places = np.asarray(pd.to_numeric(answers.index, errors="coerce"))
         if places.dtype.kind not in "iu" or not 0 <= places.min() <= places.max() < len(known):
             raise UserError(f"The rows of `checked` must be places, from 0 to {len(known) - 1}.")
-        if answers.index.has_duplicates:
-            raise UserError(f"`checked` has row {places[answers.index.duplicated()][0]} twice.")
+        if (is_repeated := pd.Index(places).duplicated()).any():
+            raise UserError(f"`checked` has row {places[is_repeated][0]} twice.")
         self._refuse_other_rows(places)
         sheet = read_frame(pd.DataFrame({CHECKED: answers.reset_index(drop=True)}))
         sheet = replace(sheet, origin="`checked`", places=places)
@@ -108,12 +111,28 @@ class Audit:
     def _refuse_other_rows(self, places: np.ndarray) -> None:
         """Answers that stand in place of the drawn rows. Those of an earlier round only come beside them."""
         drawn = self._ledger.drawn
+        if not drawn.any() and len(places) < len(drawn):
+            raise UserError(
+                "This audit has drawn no rows, and its estimates hold only for rows that it draws. After a "
+                "restart, call `draw` as you did at first, which gives the same rows again."
+            )
         found, fewer = drawn[places].sum(), min(drawn.sum(), len(places))
         if fewer - found > _MOST_ASTRAY * fewer:
             raise UserError(
                 f"`checked` has {counted(len(places) - found, 'row')} that this audit did not draw, and "
                 "lacks rows that it drew. Key the answers by the places that `draw` returns, and not by a "
                 "frame's own index: dict(zip(rows, answers))."
+            )
+
+
+def _refuse_other_order(inputs: list[Any]) -> None:
+    """Rows are paired by their places, where pandas would pair them by their index."""
+    indexes = [own.index for own in inputs if isinstance(own, pd.Series | pd.DataFrame)]
+    for first, second in pairwise(indexes):
+        if not first.equals(second) and len(first) == len(second) and first.isin(second).all():
+            raise UserError(
+                "The scores and the labels have the same index in different orders. Put them in one order, "
+                "or give plain arrays if they already belong together row by row."
             )
 
 
@@ -138,15 +157,15 @@ def _as_cells(values: pd.Series, name: str) -> Column:
     return read_frame(pd.DataFrame({name: values})).column(0)
 
 
-def _numbers(values: Any, name: str) -> np.ndarray:
+def _numbers(values: Any, name: str, wanted: str = "numbers") -> np.ndarray:
     try:
         return _column(values, name).to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError):
-        raise UserError(f"{name} must be one column of numbers.") from None
+        raise UserError(f"{name} must be one column of {wanted}.") from None
 
 
 def _labels(values: Any, name: str) -> np.ndarray:
-    numbers = _numbers(values, name)
+    numbers = _numbers(values, name, "1 and 0, or of True and False")
     if (odd := ~np.isin(numbers, (0, 1)) & ~np.isnan(numbers)).any():
         raise UserError(f"{name} takes 1 and 0, or True and False, but holds {numbers[odd][0]:g}.")
     return np.nan_to_num(numbers, nan=-1).astype(np.int8)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from rollbench.model.audit import one_curve
 from rollbench.model.audit.scored import Scored
 from rollbench.model.review.estimating.leaning import regression, with_means
 from rollbench.model.review.estimating.truth import Truth
@@ -57,6 +58,13 @@ class Labellings:
                 self._mean(heights)[is_open] - (strata.total(heights) / strata.sizes)[stratum]
             )
         chances = with_means(leaning, shares, stratum, self._sizes[is_open])
+        rows = np.flatnonzero(checked >= 0)
+        of_cells = np.column_stack([self._mean(own)[is_open] for own in _regressors(scored)])
+        of_checks = np.column_stack([own[rows] for own in _regressors(scored)])
+        by_curve = one_curve.draw_chances(
+            of_checks, checked[rows], strata.of_row[rows], of_cells, _DRAWS, generator
+        )
+        chances[: len(by_curve)] = by_curve
         #: (draws, cells): among the rows that nobody has checked.
         self._positives = np.zeros((_DRAWS, len(is_open)))
         self._positives[:, is_open] = generator.binomial(self._sizes[is_open], chances)
@@ -75,12 +83,15 @@ class Labellings:
         return np.bincount(self._cell, values) / self._sizes
 
 
+def _regressors(scored: Scored) -> list[np.ndarray]:
+    return [*scored.heights, *(scored.labels == label for label in (-1, 0, 1))]
+
+
 def _slopes(scored: Scored, checked: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """(draws, models). The rows were drawn by these same regressors, so the checks need no weights."""
     rows, models = np.flatnonzero(checked >= 0), len(scored.names)
-    levels = scored.labels[rows, None] == (-1, 0, 1)
     mode, covariance, _ = regression(
-        np.column_stack([scored.heights[:, rows].T, levels]),
+        np.column_stack([own[rows] for own in _regressors(scored)]),
         checked[rows],
         np.repeat([_SLOPE / models, 0], [models, 3]),
         np.repeat([_SLOPE_SPREAD, _LEVEL_SPREAD], [models, 3]),

@@ -39,10 +39,13 @@ class Expected:
         yes, no = self._meanings[places].T[..., None] == self._classes
         return yes * of_a_yes + no * (1 - of_a_yes)
 
+    def fit(self, places: np.ndarray, labels: np.ndarray) -> float:
+        """In standard errors."""
+        return agreement(self._guesses(places), labels)
+
     def fit_better(self, places: np.ndarray, labels: np.ndarray, others: np.ndarray) -> bool:
         """Whether the answers are clearly those of the rows `others`, and not of their own."""
-        needed = max(agreement(self._guesses(places), labels) + CLEARLY, CLEARLY) + 1
-        return agreement(self._guesses(others), labels) > needed
+        return self.fit(others, labels) > max(self.fit(places, labels), 0) + CLEARLY + 1
 
     def swapped(self, places: np.ndarray, labels: np.ndarray) -> tuple[int, int] | None:
         """The two classes whose answers go most clearly against what was to be expected, if any do."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rollbench.base.errors import UserError
+from rollbench.base.terminal import tell
 from rollbench.base.wording import counted, quoted
 from rollbench.model.review.checking.agreement import CLEARLY, WRONG, Expected, agreement
 from rollbench.model.review.checking.answers import CHECKED, ROW, Answers
@@ -21,6 +22,8 @@ _SELDOM = 0.01
 _FALSE = 0.9
 #: Answers that have so many orders are not sorted by chance.
 _ORDERS = 10_000
+#: So many answers would show it if they went with the labels.
+_ENOUGH_TO_FIT = 100
 _CHARACTERS = 200
 
 
@@ -43,6 +46,11 @@ def refuse_odd_answers(given: Answers, ledger: Ledger, names: Sequence[str]) -> 
     expected = Expected(ledger.strata.rows, len(names))
     _refuse_misplaced_answers(given, ledger, expected)
     _refuse_swapped(given, expected, names)
+    if (given.labels >= 0).sum() >= _ENOUGH_TO_FIT and expected.fit(given.places, given.labels) < CLEARLY - 1:
+        tell(
+            f"The answers in {given.sheet.origin} hardly go with the labels or scores. Either those are "
+            "little better than guesses on the drawn rows, or the answers are beside the wrong rows."
+        )
 
 
 def _any_of(names: Sequence[str]) -> str:

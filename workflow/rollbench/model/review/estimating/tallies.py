@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rollbench.model.review.estimating.arranging import arranged
 from rollbench.model.review.estimating.cells import Cells
 from rollbench.model.review.estimating.turns import DRAWS, Turns
 from rollbench.model.review.sampling.claims import Claims
-from rollbench.model.review.sampling.strata import Strata
 from rollbench.tables.columns.targets import SPLITS
 
-_STRATA = 8
 #: The shape of the gamma priors for how strongly a class attracts all strays, and those of one label.
 _ATTRACTION = 0.4
 
@@ -44,10 +43,9 @@ class Tallies:
     ) -> None:
         """`weights` say how many rows each check stands for. A check may name a class that no claim has."""
         self._known = known = np.maximum(checked, claims.trusted)
-        self._claims = claims = replace(claims, class_count=max(claims.class_count, int(known.max()) + 1))
-        self._generator, question = generator, claims.question(np.arange(len(known)))
-        # The groups served the draw. Here the classes learn from each other, and so share their strata.
-        self._strata = Strata.cut(replace(question, groups=np.zeros_like(question.groups)), _STRATA)
+        claims = replace(claims, class_count=max(claims.class_count, int(known.max()) + 1))
+        claims, self._strata = arranged(claims)
+        self._claims, self._generator = claims, generator
         self._cells = cells = Cells.of(claims, self._strata, known < 0)
 
         #: (sources, classes): the rows that the labels, and then each model, give to each class.

@@ -23,6 +23,8 @@ DRAWS = 500
 #: Spreads of random effects on the log odds. A class's pull is the same in every turn: it helps that class
 #: as a candidate, and harms a label against which a model names it.
 _PULL = 1.0
+#: So is the trust in a source: it helps the candidate that the source names, and harms the one before that.
+_TRUST = 1.5
 #: Those of one turn: for the candidate, its rival, the two together, who names it, and both of that.
 _OF_A_TURN = (0.4, 0.4, 0.5, 1.0, 0.4)
 #: The log odds are expected to rise so fast with the logarithm of the checks that went the same way, and
@@ -103,12 +105,21 @@ class Turns:
         slopes = sparse.csr_array(np.column_stack([pull @ surplus, np.log1p(precedents), votes]))
         return [
             Term(pull, _PULL),
+            *([self._trust(numbers, rows)] if len(claims.predicted) > 1 else []),
             *(
                 Term(_combinations(numbers, *keys), own)
                 for keys, own in zip(factors, _OF_A_TURN, strict=True)
             ),
             Term(slopes, _SLOPE_SPREAD, np.array([0, _PRECEDENT, _VOTE])),
         ]
+
+    def _trust(self, numbers: np.ndarray, rows: np.ndarray) -> Term:
+        """In each source. With a single model, the strata say all there is to say of that."""
+        claims = self._claims
+        candidates = np.pad(claims.candidates[:, rows], ((0, 1), (0, 0)), constant_values=-1)
+        own, following = (candidates[numbers + step, np.arange(len(rows))] for step in (0, 1))
+        backs, opposes = ((claims.sources[:, rows] == each) & (each >= 0) for each in (own, following))
+        return Term(sparse.csr_array((backs.astype(float) - opposes).T), _TRUST)
 
     def _levels(self, numbers: np.ndarray, rows: np.ndarray) -> Term:
         """Of each stratum in each turn. They only keep the other terms from explaining the strata."""
