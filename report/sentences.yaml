@@ -3,8 +3,8 @@
 
 headline:
   its_settings_only: >-
-    Only with its own settings, which train ROLL differently from its rivals: when every loss gets the same epochs and tuning,
-    the thesis's ROLL loss is not measurably better on wrong labels than the three rivals that it names.
+    ROLL's lead over the three rivals that the thesis names comes back only with the thesis's settings, which train it
+    differently from them. With the same epochs and tuning for all, its ROLL loss is not measurably better on wrong labels.
   mostly_its_settings: >-
     At its claimed size, only with its own settings, which train ROLL differently from its rivals: when every loss gets the
     same epochs and tuning, little of ROLL's advantage on wrong labels is left.
@@ -28,14 +28,14 @@ headline:
   no_leader: No method is shown to be ahead of another on {{ panel | subject }} whose labels we made wrong on purpose.
   labels: >-
     On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, on a scale
-    up to one), while the best replacement for the usual loss, class-weighted cross-entropy, adds {{ loss | number }}.
+    up to one), while replacing the usual class-weighted cross-entropy with the best other loss adds {{ loss | number }}.
   labels_alone: >-
     On those tables, correcting the labels adds {{ labels | number }} to the test score ({{ ranking | metric }}, on a scale
-    up to one), while no replacement for the usual loss, class-weighted cross-entropy, adds anything.
+    up to one), while replacing the usual class-weighted cross-entropy with another loss adds nothing.
   backbone_first: In a test on images, a better pretrained model helped even more than correct labels, and both more than any loss.
   backbone: >-
-    In a test on images, a better pretrained model adds {{ backbone | number }}, correct labels add {{ labels | number }}, and the best
-    other loss adds {{ loss | number }}.
+    In a test on images, a better pretrained model adds {{ backbone | number }}, and correct labels add {{ labels | number }}. Another
+    loss adds at most {{ loss | number }}, whichever model it starts from.
   backbone_alone: >-
     In a test on images, a better pretrained model adds {{ backbone | number }} and correct labels add {{ labels | number }}, while no
     other loss that we tried adds anything.
@@ -71,7 +71,7 @@ gain:
   comparator: The learner to beat is {{ ranking.comparator | described(ranking.panel.results) }}.
   net: >-
     With {{ clean | labels }}, the gain of {{ loss }} over {{ clean.comparator }} is {{ gain | signed }}. With wrong labels its
-    gain differs from that by {{ net | with_interval(true) }}, and only this much comes of bearing them better.
+    gain differs from that by {{ net | with_interval(true) }}. That difference is its net gain, which alone says how well it resists noise.
 
 chance:
   shown: >-
@@ -119,7 +119,7 @@ best:
   least_harmed: >-
     Of the losses, {{ loss }} suffers least from the wrong labels, which cost it {{ net | with_interval }} less than they cost
     {{ ranking.comparator }}. Its gain without them is {{ clean | signed }}. It was picked on these same runs, which flatters it.
-  recipes: Every loss, {{ ranking.comparator }} included, could have weight decay or a decaying learning rate.
+  recipes: Every loss, {{ ranking.comparator }} included, was offered weight decay or a decaying learning rate, and took what suited it.
   by_experts: On {{ panel | subject }}, {{ loss }} has the highest AUC, at {{ score | number }}.
 
 decide:
@@ -205,6 +205,8 @@ evidence:
   weakest: For {{ compared }}, the {{ measure }} is {{ estimate | with_interval(true) }}, and the claim needs it to be {{ expected }}.
   smaller: It is shown to be under the thesis's {{ contrast.claimed | number }}.
   slight: It is shown to be within {{ contrast.margin }} of zero.
+  uncorrected: That looks like the opposite, but it does not pass the test, which allows for the number of comparisons.
+  unsized: The thesis gives no figure for that rival.
   held: The claim is shown to hold in {{ held }} of its {{ count }} comparisons.
   never: No run diverged, which leaves room for a rate of up to {{ bound | percent }}.
   of_a_study: This rests on a study without regularisation, under the “{{ protocol.name }}” protocol.
@@ -223,7 +225,7 @@ ladder:
     We go from the “{{ first.panel.protocol }}” protocol to “{{ last.panel.protocol }}” in steps, like the rungs of a ladder. The advantage of
     roll-aoc is how much less AUC it loses to {{ noise }} than {{ rivals | listed }} do on average. It is
     {{ first.change_advantage | with_interval(true) }} at the start, and {{ last.change_advantage | with_interval(true) }} at the end.
-    Every rung is measured on the same {{ first.panel.seeds | counted("seed") }}.
+    Every rung is measured on the same {{ first.panel.seeds | counted("seed") }}, so the ends can differ from figures that rest on more.
   largest: >-
     The rung that moves this most, by {{ shift | with_interval(true) }}, is {{ protocol.name }} ({{ protocol.description | in_passing }}).
   shown: The move is more than chance explains on {{ rungs | listed }}.
@@ -240,9 +242,10 @@ real:
     The best learner, {{ loss }}, gains {{ clean | with_interval(true) }} even on the reference labels. Beyond that it gains
     {{ net | with_interval(true) }}, so it is not shown to win back any of the cost.
   random_flips: >-
-    As many random flips cost {{ ranking.comparator }} {{ cost | with_interval }}. The learners' order under them has a rank correlation
-    of {{ matched | with_interval }} with their order under the real labels, while their order with no wrong labels at all has one
-    of {{ clean | with_interval }}. Under random flips, the other learners' mean gain over {{ ranking.comparator }} differs by
+    If as many labels are flipped at random instead, the score of {{ ranking.comparator }} falls by {{ cost | with_interval }}.
+    The learners' order under those flips has a rank correlation of {{ matched | with_interval }} with their order under
+    the real labels, while their order with no wrong labels at all has one of {{ clean | with_interval }}.
+    Under random flips, the other learners' mean gain over {{ ranking.comparator }} differs by
     {{ flattery | with_interval(true) }} from the real one.
   elsewhere: >-
     These {{ ranking.panel | subject }} also stand among the {{ whole | subject }}, with the same labels. There they ran under the

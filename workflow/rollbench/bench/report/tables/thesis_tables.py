@@ -1,6 +1,5 @@
 """The verdicts on the thesis's claims, its figures beside ours, and the ladder from its protocol to ours."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 from rollbench.bench.analysis.degradation import degradation
@@ -107,7 +106,7 @@ def literature_table(panels: Sequence[Panel]) -> Table:
         for (loss, dataset), (mean, spread) in SPREADS.items():
             if dataset in panel.datasets and loss in (single := panel.only([dataset])).losses:
                 found = degradation(single, loss, single.baseline)
-                theirs = text.spread_cell(mean or math.nan, spread)
+                theirs = text.spread_cell(mean, spread) if mean else Cell(f"± {text.number(spread)}")
                 cell = text.spread_cell(found.auc.mean, found.spread)
                 add(f"Clean AUC on {dataset}, ± SD", loss, theirs, panel, cell)
     for panel in filter(is_whole_effusion, (one for whole in panels for one in whole.singles)):

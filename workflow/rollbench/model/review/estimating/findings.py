@@ -130,9 +130,11 @@ class BaseFindings(Settings):
 
     def on_the_pattern(self) -> str:
         if self.pattern:
-            changed = counted(self.relabelled, "unchecked label")
-            return f"The checks show a pattern among similar rows, so the refit also changed {changed}."
-        if self.pattern is None:
+            return (
+                "The checks show a pattern among similar rows, so the refit also tried another label on "
+                f"{counted(self.relabelled, 'unchecked row')}. The doubtful ones count for little."
+            )
+        if self.pattern is None or self.checked == self.rows:
             return ""
         return "The checks show no pattern among similar rows, so no unchecked label is changed."
 
