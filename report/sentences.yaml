@@ -3,8 +3,8 @@
 
 headline:
   its_settings_only: >-
-    ROLL's lead over the three rivals that the thesis names comes back only with the thesis's settings, which train it
-    differently from them. With the same epochs and tuning for all, its ROLL loss is not measurably better on wrong labels.
+    Not on equal terms: when every loss gets the same epochs and tuning, the thesis's ROLL loss is not measurably better on wrong
+    labels than the three rivals that it names. Its lead over them comes back only with the thesis's own settings.
   mostly_its_settings: >-
     At its claimed size, only with its own settings, which train ROLL differently from its rivals: when every loss gets the
     same epochs and tuning, little of ROLL's advantage on wrong labels is left.
