@@ -91,6 +91,16 @@ def test_a_slip_in_the_second_round_is_refused_beside_a_sound_first(slip):
         audit.estimate(pd.concat([first, SLIPS[slip](audit.draw(200, first), truth)]))
 
 
+def test_honest_answers_on_a_table_that_is_sorted_by_label_are_taken_in_any_order():
+    generator = np.random.default_rng(0)
+    labels = np.arange(2000) >= 1200
+    truth = pd.Series(labels ^ (generator.random(2000) < 0.3))
+    audit = Audit(expit(labels - 0.5 + generator.normal(size=2000)), labels=labels)
+    honest = truth[audit.draw(200)]
+    found = audit.estimate(honest)
+    assert found == audit.estimate(honest.sort_values()) == audit.estimate(honest.sort_index())
+
+
 def test_a_restarted_audit_takes_answers_only_once_it_has_drawn_their_rows_again():
     table, truth = scored()
     first = Audit(table.good)

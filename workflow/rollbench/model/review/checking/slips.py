@@ -128,6 +128,8 @@ def _refuse_misplaced_answers(given: Answers, ledger: Ledger, expected: Expected
     places, labels, sheet = given.places, given.labels, given.sheet
     order = np.array(ledger.order, dtype=int)
     as_drawn, is_latest = order[np.isin(order, places)], np.isin(places, order)
+    # Sorted answers go with a sorted table's order too, but then their rows have moved with them.
+    have_not_moved = np.array_equal(places[is_latest], as_drawn)
 
     def fit_in_order(others: np.ndarray) -> bool:
         """Of all the rows or, where earlier rounds stand beside them, of the last round's."""
@@ -145,7 +147,7 @@ def _refuse_misplaced_answers(given: Answers, ledger: Ledger, expected: Expected
         problem = "fit the rows one line above or below them, and not their own. Were they pasted askew?"
     elif fit_in_order(as_drawn):
         problem = "fit the rows in the order that they were drawn in. Were the rows sorted without them?"
-    elif fit_in_order(np.sort(places)) or fit_in_order(np.sort(as_drawn)):
+    elif have_not_moved and len(as_drawn) and any(fit_in_order(np.sort(each)) for each in (places, as_drawn)):
         problem = (
             "fit the rows in the table's order, but the rows were drawn shuffled. Were they picked with a "
             "filter or a mask? Look each one up by its row."
