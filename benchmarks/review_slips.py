@@ -6,7 +6,9 @@ answers, and sorted by its rows. It has no other columns, which would give more 
     python benchmarks/review_slips.py DATA --draws 20
 """
 
+import io
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stderr
 from datetime import UTC, datetime
 
 import numpy as np
@@ -56,7 +58,8 @@ def refusal(rows: np.ndarray, labels: np.ndarray, ledger: Ledger, names: Sequenc
     """Why the sheet is refused. It is empty if the sheet is taken."""
     given = Answers(Sheet("", [], [], rows), rows, labels, datetime.now(UTC))
     try:
-        refuse_slips(given, ledger, NO_CELLS, names)
+        with redirect_stderr(io.StringIO()):  # A remark is no refusal.
+            refuse_slips(given, ledger, NO_CELLS, names)
     except UserError as error:
         return str(error)
     return ""
