@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.bench.analysis.results import AUC, Results
+from rollbench.bench.analysis.panel import AUC
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.metrics.against_published import AS_PUBLISHED, PUBLISHED_AUC
 
 

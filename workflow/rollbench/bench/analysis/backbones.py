@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rollbench.bench.analysis.results import THESIS, Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import THESIS, Results
 from rollbench.bench.conditions.condition import Conditions
 from rollbench.stats.paired import Estimate
 
@@ -55,8 +56,7 @@ class Backbones:
         return values[..., np.isin(panel.results.seeds, list(self.seeds))]
 
     def score(self, panel: Panel) -> float:
-        shared = panel.with_seeds(self.seeds)
-        return shared.mean(shared.scores(self.comparator, *self.conditions, column=self.metric))
+        return panel.with_seeds(self.seeds).mean_score(self.comparator, *self.conditions, column=self.metric)
 
     def gain_of_best_backbone(self, start: Panel) -> Estimate:
         return start.estimate(self._values(self.panels[-1]) - self._values(start))

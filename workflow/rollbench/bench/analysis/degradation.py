@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.stats.paired import Estimate, mean_of
 
@@ -44,7 +45,7 @@ def degradation(panel: Panel, loss: str, condition: Condition) -> Degradation:
         runs=int((~np.isnan(failed)).sum()),
         failed=int(np.nansum(failed)),
         pairs=int((~np.isnan(auc - baseline)).sum()),
-        baseline_auc=own_seeds.mean(own_seeds.scores(loss, panel.baseline)),
+        baseline_auc=own_seeds.mean_score(loss, panel.baseline),
         auc=own_seeds.estimate(own_seeds.scores(loss, condition)).clipped(),
         change=panel.estimate(auc - baseline),
         spread=spread(panel, auc),

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from rollbench.bench.analysis.results import EXPERT_AUC, THESIS, Panel
+from rollbench.bench.analysis.panel import EXPERT_AUC, Panel
+from rollbench.bench.analysis.results import THESIS
 from rollbench.bench.conditions.condition import Conditions
 from rollbench.stats.paired import (
     Estimate,

@@ -13,8 +13,9 @@ import pyarrow as pa
 from scipy import stats
 
 from rollbench.bench.about import About, Kind, Labeller
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions import condition
 from rollbench.bench.conditions.condition import Condition, Conditions
 from rollbench.bench.planning.plan import PlannedDataset

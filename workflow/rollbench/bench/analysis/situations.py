@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 
 #: The bands of data sets, by the share of positives at which each ends.
 BANDS = (0.05, 0.15, math.inf)

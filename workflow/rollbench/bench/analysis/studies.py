@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition, Conditions
 from rollbench.bench.planning.plan import PlannedStudy
 from rollbench.stats.paired import Estimate, Finding, judge_family

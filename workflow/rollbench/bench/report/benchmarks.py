@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.analysis.situations import Situation, rarity_sweep, situations
 from rollbench.bench.analysis.studies import Ingredient, Variant, ingredients, variant_studies
 from rollbench.bench.planning.plan import PlannedStudy

@@ -2,9 +2,10 @@
 
 from rollbench.base.wording import counted, listed
 from rollbench.bench.about import About
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import ALL, Sources
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.analysis.situations import BANDS, Situation
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report.text import SCORES, in_passing, percent

@@ -4,9 +4,10 @@ from itertools import cycle
 from typing import NamedTuple
 from urllib.parse import quote
 
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import Sources
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 
 # Paul Tol's "muted" scheme, whose nine colours stay distinct to colour-blind readers.
 _LOOKS = {

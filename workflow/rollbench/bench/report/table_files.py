@@ -10,9 +10,10 @@ from rollbench.base.files import write_text
 from rollbench.base.safe_csv import write_csv
 from rollbench.base.stamped import write_table
 from rollbench.bench.analysis.degradation import degradation_rows, stored_name
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
 from rollbench.bench.analysis.real_noise import REAL, RealNoise
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.analysis.situations import situations
 from rollbench.bench.jobs.job import Job
 from rollbench.bench.planning.plan import ReportJob

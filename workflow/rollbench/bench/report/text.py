@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from rollbench.bench.analysis.results import AUC, AVERAGE_PRECISION, EXPERT_AUC, Results
+from rollbench.bench.analysis.panel import AUC, AVERAGE_PRECISION, EXPERT_AUC
+from rollbench.bench.analysis.results import Results
 from rollbench.stats.paired import Estimate, Finding
 
 MISSING = "n/a"

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.thesis import measures
 from rollbench.bench.thesis.literature import claimed_advantages

@@ -6,7 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
-from rollbench.bench.analysis.results import THESIS, Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import THESIS, Results
 from rollbench.bench.thesis.claims import DEGRADES_LEAST
 from rollbench.bench.thesis.literature import has_its_tables
 from rollbench.bench.thesis.verdicts import Evidence, Verdict, judge

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.analysis.studies import LADDERS
 from rollbench.bench.conditions.condition import Condition
 from rollbench.stats.paired import Estimate, Finding, judge_family, mean_of

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rollbench.bench.analysis.results import Panel
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.thesis.verdicts import IMAGES, RADIOGRAPHS
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rollbench.bench.analysis.degradation import deviations
-from rollbench.bench.analysis.results import Panel
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.conditions.condition import Condition, Conditions
 from rollbench.bench.thesis.verdicts import Contrast, Side
 
@@ -22,9 +22,7 @@ class Measure:
 
     def side(self, panel: Panel, loss: str, conditions: Conditions) -> Side:
         failed = int(np.nansum(panel.values(loss, *conditions, column="failed")))
-        return Side(
-            loss, self.of(panel, loss, conditions), failed, panel.mean(panel.scores(loss, *conditions))
-        )
+        return Side(loss, self.of(panel, loss, conditions), failed, panel.mean_score(loss, *conditions))
 
     def contrast(
         self,

@@ -1,7 +1,7 @@
 """The thesis's claims about wrong labels, put to labels that were really got wrong."""
 
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.real_noise import CLEAN, REAL, RealNoise
-from rollbench.bench.analysis.results import Panel
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.thesis import measures
 from rollbench.bench.thesis.claims import ABOVE, BELOW, PER_SAMPLE, expect, small

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
-from rollbench.bench.analysis.results import Panel
+from rollbench.bench.analysis.panel import Panel
 from rollbench.stats.paired import Finding, Sample, binomial_bounds, fewest_datasets, judge_family
 
 SUPPORTED, CONTRADICTED = "supported", "contradicted"
@@ -101,6 +101,11 @@ class Evidence:
     @property
     def is_opposite(self) -> bool:
         return self._falls_short(self.finding)
+
+    @property
+    def looks_opposite(self) -> bool:
+        """By its interval alone, whatever the test says."""
+        return self._falls_short(replace(self.finding, p_value=0))
 
     @property
     def trails_by_under_margin(self) -> bool:

@@ -46,21 +46,23 @@ class Labellings:
         self._cell = pd.factorize(keys, sort=True)[0]
         self._sizes = np.bincount(self._cell)
         answer, stratum = (self._mean(each).round().astype(int) for each in (checked, strata.of_row))
-        is_open = answer < 0
+        is_open, rows = answer < 0, np.flatnonzero(checked >= 0)
+        regressors = [*scored.heights, *(scored.labels == label for label in (-1, 0, 1))]
+        of_checks = np.column_stack([own[rows] for own in regressors])
 
         shares = Truth(strata, checked, weights, generator).shares[:_DRAWS]
         log_odds = logit(shares.clip(1e-9, 1 - 1e-9))
         shares = expit(log_odds + (_WIDER - 1) * (log_odds - np.median(log_odds, axis=0)))
         stratum, leaning = stratum[is_open], np.zeros((_DRAWS, is_open.sum()))
-        for slopes, heights in zip(_slopes(scored, checked, generator).T, scored.heights, strict=True):
+        for slopes, heights in zip(
+            _slopes(of_checks, checked[rows], generator).T, scored.heights, strict=True
+        ):
             own = slopes[:, None] + generator.normal(0, _MISFIT, shares.shape)
             leaning += own[:, stratum] * (
                 self._mean(heights)[is_open] - (strata.total(heights) / strata.sizes)[stratum]
             )
         chances = with_means(leaning, shares, stratum, self._sizes[is_open])
-        rows = np.flatnonzero(checked >= 0)
-        of_cells = np.column_stack([self._mean(own)[is_open] for own in _regressors(scored)])
-        of_checks = np.column_stack([own[rows] for own in _regressors(scored)])
+        of_cells = np.column_stack([self._mean(own)[is_open] for own in regressors])
         by_curve = one_curve.draw_chances(
             of_checks, checked[rows], strata.of_row[rows], of_cells, _DRAWS, generator
         )
@@ -83,16 +85,12 @@ class Labellings:
         return np.bincount(self._cell, values) / self._sizes
 
 
-def _regressors(scored: Scored) -> list[np.ndarray]:
-    return [*scored.heights, *(scored.labels == label for label in (-1, 0, 1))]
-
-
-def _slopes(scored: Scored, checked: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+def _slopes(of_checks: np.ndarray, answers: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """(draws, models). The rows were drawn by these same regressors, so the checks need no weights."""
-    rows, models = np.flatnonzero(checked >= 0), len(scored.names)
+    models = of_checks.shape[1] - 3
     mode, covariance, _ = regression(
-        np.column_stack([own[rows] for own in _regressors(scored)]),
-        checked[rows],
+        of_checks,
+        answers,
         np.repeat([_SLOPE / models, 0], [models, 3]),
         np.repeat([_SLOPE_SPREAD, _LEVEL_SPREAD], [models, 3]),
     )

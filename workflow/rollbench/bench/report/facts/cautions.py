@@ -6,8 +6,9 @@ from statistics import median_low
 
 import numpy as np
 
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.planning.reproduction import drift_sentence
 from rollbench.bench.report.sentences import Fact
 from rollbench.bench.thesis import literature

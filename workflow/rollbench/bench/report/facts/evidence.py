@@ -25,12 +25,6 @@ def _what_is_missing(verdict: Verdict) -> Fact:
     return Fact("needs.units", panel=panel, needed=int(verdict.units_needed), count=count)
 
 
-def _lies_opposite(item: Evidence) -> bool:
-    """By its interval, which is not corrected."""
-    estimate, contrast = item.finding.sample.estimate, item.contrast
-    return all((end - contrast.threshold) * contrast.direction < 0 for end in (estimate.low, estimate.high))
-
-
 def grounds(verdict: Verdict) -> Iterator[Fact]:
     item, evidence = verdict.weakest, verdict.evidence
     estimate, contrast = item.finding.sample.estimate, item.contrast
@@ -45,7 +39,7 @@ def grounds(verdict: Verdict) -> Iterator[Fact]:
     else:
         sides = {"compared": compared(item), "expected": expected(item)}
         yield Fact("evidence.weakest", measure=contrast.measure, estimate=estimate, **sides)
-        if verdict.word == INCONCLUSIVE and _lies_opposite(item):
+        if verdict.word == INCONCLUSIVE and item.looks_opposite:
             yield Fact("evidence.uncorrected")
         if contrast.claimed is None and any(one.contrast.claimed for one in evidence):
             yield Fact("evidence.unsized")

@@ -44,7 +44,7 @@ def elsewhere(group: Group, parts: Sequence[Results]) -> Iterator[Fact]:
         same = whole.only(group.panel.datasets)
         if own := [one for one in same.conditions[1:] if not one.is_injected]:
             here = group.panel.mean(group.scores(comparator, REAL))
-            there = same.mean(same.scores(comparator, own[0], column=metric))
+            there = same.mean_score(comparator, own[0], column=metric)
             yield Fact("real.elsewhere", ranking=group.ranking, whole=whole, here=here, there=there)
 
 

@@ -81,7 +81,7 @@ def degradation(ranking: Ranking) -> Canvas:
     curves = {
         loss: (
             np.arange(len(conditions)) + shift,
-            [panel.mean(panel.scores(loss, condition, column=ranking.metric)) for condition in conditions],
+            [panel.mean_score(loss, condition, column=ranking.metric) for condition in conditions],
         )
         for loss, shift in zip(losses, shifts, strict=True)
     }

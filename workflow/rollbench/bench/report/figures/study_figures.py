@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rollbench.base.stamped import read_table
 from rollbench.bench.analysis.backbones import Backbones
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import THESIS, Panel, Results
+from rollbench.bench.analysis.results import THESIS, Results
 from rollbench.bench.analysis.studies import Variant
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.metrics.curves import HISTORY, PROGRESS_GRID
@@ -39,7 +40,7 @@ def rarity(sweep: Mapping[float, Panel]) -> Canvas:
     )
     canvas = Canvas(first.panel.results, title, "Positives among the training rows", ylabel)
     means = {
-        loss: [one.panel.mean(one.panel.scores(loss, *one.conditions, column=one.metric)) for one in rankings]
+        loss: [one.panel.mean_score(loss, *one.conditions, column=one.metric) for one in rankings]
         for loss in drawn(first, first.scored)
     }
     canvas.lines({loss: (places, own) for loss, own in means.items()})

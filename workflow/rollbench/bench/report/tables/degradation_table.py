@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from rollbench.bench.analysis.panel import EXPERT_AUC, Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import EXPERT_AUC, Panel
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report import names, text
 from rollbench.bench.report.palette import file_name
@@ -14,13 +14,13 @@ from rollbench.bench.report.text import Cell, Row, Table, capital
 
 def _with_change(panel: Panel, loss: str, condition: Condition, metric: str) -> Cell:
     change = panel.mean(panel.change(loss, condition, column=metric))
-    cell = text.number_cell(panel.mean(panel.scores(loss, condition, column=metric)))
+    cell = text.number_cell(panel.mean_score(loss, condition, column=metric))
     return replace(cell, note=f"({text.number(change, signed=True)})", details={"change": change})
 
 
 def _under_noise(ranking: Ranking) -> dict[str, Row]:
     panel, metric, scores = ranking.panel, ranking.metric, {row.loss: row.score for row in ranking.rows}
-    baseline = {loss: panel.mean(panel.scores(loss, panel.baseline, column=metric)) for loss in scores}
+    baseline = {loss: panel.mean_score(loss, panel.baseline, column=metric) for loss in scores}
     changes = {
         loss: panel.estimate(panel.change(loss, *ranking.conditions, column=metric)) for loss in scores
     }

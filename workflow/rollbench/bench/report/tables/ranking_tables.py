@@ -8,8 +8,8 @@ import numpy as np
 
 from rollbench.base.wording import listed
 from rollbench.bench.analysis.degradation import spread
+from rollbench.bench.analysis.panel import AUC, EXPERT_AUC, Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import AUC, EXPERT_AUC, Panel
 from rollbench.bench.analysis.situations import Situation, situations
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report import names, text
@@ -239,7 +239,7 @@ def labels_table(ranking: Ranking) -> Table:
 
 
 def _with_spread(panel: Panel, loss: str, condition: Condition, column: str) -> Cell:
-    mean = panel.mean(panel.scores(loss, condition, column=column))
+    mean = panel.mean_score(loss, condition, column=column)
     return text.spread_cell(mean, spread(panel, panel.values(loss, condition, column=column)))
 
 

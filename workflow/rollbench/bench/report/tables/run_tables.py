@@ -9,7 +9,8 @@ import numpy as np
 from rollbench.base.wording import counted
 from rollbench.bench.about import About
 from rollbench.bench.analysis.agreement import Agreement
-from rollbench.bench.analysis.results import Panel, Results
+from rollbench.bench.analysis.panel import Panel
+from rollbench.bench.analysis.results import Results
 from rollbench.bench.conditions.condition import Condition
 from rollbench.bench.report import names, text
 from rollbench.bench.report.palette import anchor, file_name

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rollbench.bench.analysis.backbones import Backbones
 from rollbench.bench.analysis.degradation import step_cost
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import AUC, Panel
 from rollbench.bench.analysis.studies import Ingredient, Variant
-from rollbench.bench.conditions.condition import Conditions
 from rollbench.bench.planning.plan import PlannedStudy
 from rollbench.bench.report import names, text
 from rollbench.bench.report.facts.cautions import larger_budgets
@@ -134,10 +133,6 @@ def failed_cell(panel: Panel, losses: Sequence[str]) -> Cell:
     return text.share_cell(int(panel.results.column("failed")[rows].sum()), len(rows))
 
 
-def _mean_cell(panel: Panel, loss: str, conditions: Conditions, column: str = AUC) -> Cell:
-    return text.number_cell(panel.mean(panel.scores(loss, *conditions, column=column)))
-
-
 def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
     first, rows = variants[0], []
     gains = {(v.panel, v.loss): text.estimate_cell(v.with_noise, signed=True) for v in variants}
@@ -145,11 +140,11 @@ def variant_table(study: PlannedStudy, variants: Sequence[Variant]) -> Table:
     for panel, loss in shown:
         row: Row = {
             "Learner": Cell(loss, note=panel.protocol if len(study.protocols) > 1 else ""),
-            "AUC without noise": _mean_cell(panel, loss, (panel.baseline,)),
-            "AUC with noise": _mean_cell(panel, loss, first.noise),
+            "AUC without noise": text.number_cell(panel.mean_score(loss, panel.baseline)),
+            "AUC with noise": text.number_cell(panel.mean_score(loss, *first.noise)),
             f"Gain over {first.reference}": gains.get((panel, loss), Cell("")),
-            "Partial AUC": _mean_cell(panel, loss, first.noise, "partial_auc_fpr20"),
-            "FPR at 90%": _mean_cell(panel, loss, first.noise, "fpr_at_tpr90"),
+            "Partial AUC": text.number_cell(panel.mean_score(loss, *first.noise, column="partial_auc_fpr20")),
+            "FPR at 90%": text.number_cell(panel.mean_score(loss, *first.noise, column="fpr_at_tpr90")),
         }
         # A smaller stack shares its overhead among fewer runs, so only a timed study's steps compare.
         if study.timed:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from rollbench.bench.analysis.degradation import degradation
+from rollbench.bench.analysis.panel import Panel
 from rollbench.bench.analysis.ranking import Ranking
-from rollbench.bench.analysis.results import Panel
 from rollbench.bench.report import names, text
 from rollbench.bench.report.facts.evidence import compared, expected, grounds
 from rollbench.bench.report.palette import file_name
