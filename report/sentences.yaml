@@ -34,8 +34,8 @@ headline:
     up to one), while replacing the usual class-weighted cross-entropy with another loss adds nothing.
   backbone_first: In a test on images, a better pretrained model helped even more than correct labels, and both more than any loss.
   backbone: >-
-    In a test on images, a better pretrained model adds {{ backbone | number }}, and correct labels add {{ labels | number }}. Another
-    loss adds at most {{ loss | number }}, whichever model it starts from.
+    In a test on images, a better pretrained model adds {{ backbone | number }}, and correct labels add {{ labels | number }}. The best
+    other loss adds {{ loss | number }}, on the model that suits it best.
   backbone_alone: >-
     In a test on images, a better pretrained model adds {{ backbone | number }} and correct labels add {{ labels | number }}, while no
     other loss that we tried adds anything.
